@@ -1,0 +1,94 @@
+# Everything is installed below the checkout: .venv for Python, .tools for the programs that the tests run.
+
+PYTHON ?= python3
+CONDA ?= $(firstword $(foreach client,micromamba mamba conda,$(shell command -v $(client))))
+NEWEST_CORE := 2.22
+
+UV := .venv/bin/uv
+INSTALL := $(UV) pip install --quiet --constraint constraints.txt
+CREATE := $(CONDA) create --quiet --yes --override-channels --channel conda-forge --prefix
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+# A test whose program is missing is skipped, and says what to install.
+TOOLS := .tools/core-2.16/done .tools/salt/done
+ifneq ($(CONDA),)
+TOOLS += .tools/programs/done .tools/terraform-0.13/done .tools/core-newest/done
+endif
+ifneq ($(shell command -v npm),)
+TOOLS += .tools/azurite/done
+endif
+
+.PHONY: demo test unit lint bench tools constraints
+
+demo: .venv/product
+	@ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1 ansible-inventory -i examples/inventory/terraform.yml --graph
+
+test: tools
+	pytest --numprocesses auto --dist loadgroup $(if $(CORE),--core $(CORE)) $(ARGS)
+
+unit: .venv/dev
+	pytest tests/unit $(ARGS)
+
+lint: .venv/dev
+	ruff check
+	ruff format --check
+	mypy
+	ANSIBLE_COLLECTIONS_PATH=.dev ansible-lint --offline
+
+bench: tools
+	PYTHONPATH=tests python -m benchmarks $(if $(PEER),--peer $(PEER)) $(ONLY)
+
+tools: .venv/dev $(TOOLS)
+
+# ansible-core and its linters stay unpinned: their versions follow the Python in use.
+constraints: $(UV)
+	$(UV) pip compile --quiet --universal --no-header --no-annotate --python-version 3.11 --all-extras --group dev \
+		--no-emit-package ansible-core --no-emit-package resolvelib pyproject.toml > constraints.txt
+
+$(UV):
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet uv
+
+.venv/product: pyproject.toml constraints.txt | $(UV)
+	$(INSTALL) --python .venv --compile-bytecode --editable .
+	touch $@
+
+.venv/dev: .venv/product
+	$(INSTALL) --python .venv --compile-bytecode --editable . --all-extras --requirement pyproject.toml --group dev
+	touch $@
+
+# $(call core,PYTHON,VERSION): another ansible-core with our dependencies. The extras are rarely imported there, so
+# they are not compiled.
+define core
+$(UV) venv --quiet --clear --python $(1) $(@D)
+$(INSTALL) --python $(@D) --compile-bytecode --requirement pyproject.toml 'ansible-core==$(2).*'
+$(INSTALL) --python $(@D) --all-extras --requirement pyproject.toml 'ansible-core==$(2).*'
+touch $@
+endef
+
+.tools/core-2.16/done: pyproject.toml constraints.txt | $(UV)
+	$(call core,.venv/bin/python,2.16)
+
+.tools/core-newest/done: pyproject.toml constraints.txt .tools/python/done | $(UV)
+	$(call core,.tools/python/bin/python,$(NEWEST_CORE))
+
+.tools/python/done: | .tools/terraform-0.13/done
+	$(CREATE) $(CURDIR)/$(@D) python=3.13
+	touch $@
+
+.tools/terraform-0.13/done: | .tools/programs/done
+	$(CREATE) $(CURDIR)/$(@D) terraform=0.13.7
+	touch $@
+
+.tools/programs/done: tests/programs.txt
+	$(CREATE) $(CURDIR)/$(@D) --file $<
+	touch $@
+
+.tools/salt/done: | $(UV)
+	$(UV) venv --quiet --clear --python .venv/bin/python $(@D)
+	$(UV) pip install --quiet --python $(@D) --compile-bytecode salt==3008.4
+	touch $@
+
+.tools/azurite/done:
+	npm install --silent --prefix $(@D) --no-audit --no-fund --ignore-scripts azurite@3.35.0
+	touch $@

@@ -1,0 +1,15 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Where code that does not import Ansible sends its messages."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+
+class Log(Protocol):
+    """The part of Ansible's `Display` that we use."""
+
+    def warning(self, msg: str, /) -> None: ...
+
+    def vvv(self, msg: str, /) -> None: ...

@@ -1,0 +1,44 @@
+"""What every test shares: a closed environment, and the real programs as fixtures."""
+
+import pytest
+from hypothesis import settings
+
+from support.environment import close_environment
+
+close_environment()
+
+from ansible.plugins.loader import init_plugin_loader  # noqa: E402 (Ansible reads the environment on import)
+
+from support.front_door import CORES, Ansible  # noqa: E402
+from support.moto import serve_moto  # noqa: E402
+
+init_plugin_loader()
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--core", choices=CORES, help="run every front-door test on this ansible-core alone")
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("every_core") and not metafunc.config.option.core:
+        metafunc.parametrize("core", CORES, scope="session")
+
+
+@pytest.fixture(scope="session")
+def core(request):
+    return request.config.option.core or "default"
+
+
+@pytest.fixture
+def ansible(core, tmp_path):
+    return Ansible(core, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def moto(tmp_path_factory):
+    """The URL of a moto server that other tests use too: give what you create a name of its own."""
+    with serve_moto(tmp_path_factory.mktemp("moto")) as url:
+        yield url
