@@ -1,0 +1,51 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The `handoff-terraform` command. Terraform starts it on every plan, so only the chosen subcommand is imported."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import sys
+from typing import Any
+
+from ._errors import HandoffError
+
+PROGRAM = "handoff-terraform"
+COMMANDS = {
+    "convert": "turn a folder's provisioner blocks into a playbook",
+    "ecs-desired-count": "print the count that an ECS service should keep, for an external data source",
+    "external": "run any command as an external data source",
+}
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version  # Slower to import than all the rest.
+
+        print(PROGRAM, version(PROGRAM))
+        parser.exit()
+
+
+def main() -> int:
+    arguments = sys.argv[1:]
+    parser = argparse.ArgumentParser(
+        prog=PROGRAM, description="The parts of handoff.terraform that run outside a play."
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        subparser = commands.add_parser(name, help=summary)
+        if arguments[:1] == [name]:
+            command = importlib.import_module(f"._commands.{name.replace('-', '_')}", __package__)
+            subparser.description = command.__doc__
+            command.add_arguments(subparser)
+    options = parser.parse_args(arguments)
+    try:
+        status: int = command.run(options)
+    except HandoffError as error:
+        print(f"{PROGRAM}: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status
