@@ -1,0 +1,61 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The configuration files of one folder. Parsing is slow, so only files that can hold what is asked for are parsed."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from .._errors import HandoffError
+from .blocks import Block
+from .parser import parse, read_text
+
+_SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json")
+
+
+def configuration_files(folder: Path, *, tofu: bool = True) -> list[Path]:
+    """In the order of loading, overrides last. For OpenTofu `x.tofu` hides `x.tf`; Terraform does not see it."""
+    try:
+        names = {path.name for path in folder.iterdir() if path.name.endswith(_SUFFIXES) and path.is_file()}
+    except OSError as error:
+        raise HandoffError(f"Cannot read the folder {folder}: {error.strerror}.") from error
+    for name in [name for name in names if name.endswith(_SUFFIXES[2:])]:
+        names.discard(".tf".join(name.rsplit(".tofu", 1)) if tofu else name)
+    paths = [folder / name for name in names if not name.startswith(".")]
+    return sorted(paths, key=lambda path: (is_override(path), path.name))
+
+
+def is_override(path: Path) -> bool:
+    stem = Path(path.name.removesuffix(".json")).stem
+    return stem == "override" or stem.endswith("_override")
+
+
+class Folder:
+    def __init__(self, path: Path, *, tofu: bool = True, base: Path | None = None) -> None:
+        """Messages name files from `base`, if it is given."""
+        self._texts = {
+            os.path.relpath(file, base) if base else str(file): read_text(file)
+            for file in configuration_files(path, tofu=tofu)
+        }
+        self._parsed: dict[str, Block] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._texts)
+
+    def files(self, *words: str) -> list[Block]:
+        """The files that hold all of `words`, parsed, in the order of loading."""
+        names = [name for name, text in self._texts.items() if all(word in text for word in words)]
+        for name in names:
+            if name not in self._parsed:
+                self._parsed[name] = parse(self._texts[name], name)
+        return [self._parsed[name] for name in names]
+
+    def find(self, kind: str, *labels: str) -> Block | None:
+        """The block with these labels, its overrides applied."""
+        found = None
+        for file in self.files(kind, *labels):
+            for block in file.blocks(kind, len(labels)):
+                if block.labels == labels:
+                    found = found.overridden_by(block) if found else block
+        return found

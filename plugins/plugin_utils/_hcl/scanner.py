@@ -1,0 +1,152 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Strings, heredocs and templates, which python-hcl2 reads wrongly or not at all.
+
+They are read here and masked, as are comments and the liberties of Terraform 0.11. python-hcl2 parses what is left.
+"""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+from .expressions import Expression, Literal
+from .source import Source, Span
+from .templates import Marker, Piece, assemble
+from .tree import Masked, read_expression
+
+_CODE = re.compile(
+    r"""(?P<comment>(?:\#|//)[^\n]*|/\*.*?\*/)
+    |(?P<string>"|<<(?P<flush>-?)(?P<delimiter>\w[\w.-]*)[ \t]*\n)
+    |(?P<dotted>^[ \t]+[a-zA-Z_][\w-]*(?:\.[\w-]+)+(?=[ \t]*=[^=>]))
+    |(?P<open>[(\[]|\{(?=\s*for\s+[\w-]+\s*(?:,|in\b)))|(?P<body>\{)|(?P<close>~?\}|[)\]])
+    |(?P<assignment>=\s*\n)|(?P<separator>[,\n])|(?P<foreign>[^\x20-\x7e\t]|['`;]|/\*)""",
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
+_QUOTED_TEXT = re.compile(r'(?:\$\$\{|%%\{|\\.|(?![$%]\{)[^"\\\n])+')
+_LINE_TEXT = re.compile(r"(?:\$\$\{|%%\{|(?![$%]\{).)+\n?|\n")
+_OPENING = re.compile(
+    r"\$\{(~?)|%\{(~?)\s*(?P<keyword>if|else|endif|endfor|for(?=\s))\b(?:(?<=for)(?P<names>[\w\s,-]+?)\sin\b)?"
+)
+_ESCAPE = re.compile(r"\$\$\{|%%\{|\\u[0-9a-fA-F]{4}|\\U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|\\.")
+_ESCAPES = {"$${": "${", "%%{": "%{", r"\n": "\n", r"\r": "\r", r"\t": "\t", r"\"": '"', "\\\\": "\\"}
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+
+
+def mask(source: Source, start: int = 0, *, interpolation: bool = False) -> Masked:
+    """The code from `start` to the end of the file, or to the brace that ends an interpolation."""
+    text, position = source.text, start
+    output: list[str] = []
+    strings: dict[int, Expression] = {}
+    opened: list[re.Match[str]] = []
+    while token := _CODE.search(text, position):
+        output.append(text[position : token.start()])
+        position, replacement = token.end(), token[0]
+        in_body = opened[-1]["body"] if opened else not interpolation
+        match token.lastgroup:
+            case "comment":
+                replacement = " " * len(token[0])
+            case "string" | "dotted":
+                strings[token.start() + 1], position = _string(source, token)
+                replacement = " ".ljust(position - token.start(), "_")
+            case "open" | "body":
+                opened.append(token)
+            case "close" if interpolation and not opened and token[0].endswith("}"):
+                return Masked(source, start, "".join(output), strings)
+            case "close":
+                if not opened or _CLOSERS[opened.pop()[0]] != token[0]:
+                    raise source.error(
+                        token.start(), f"this {token[0]} closes nothing. Look for a missing bracket above."
+                    )
+            case "assignment":
+                replacement = "=".ljust(len(token[0]))
+            case "separator":
+                replacement = "\n" if in_body else token[0].replace("\n", " ")
+            case _:
+                replacement = _letter(source, token)
+        output.append(replacement)
+    if opened or interpolation:
+        raise source.error(opened[-1].start() if opened else start, "a bracket that opens here is never closed.")
+    return Masked(source, start, "".join(output) + text[position:], strings)
+
+
+def _letter(source: Source, token: re.Match[str]) -> str:
+    """Names may have any letter. Other strange characters come from pasting."""
+    if token[0].isalpha():
+        return "_"
+    if token[0] == "/*":
+        raise source.error(token.start(), "a comment that starts here is never closed.")
+    name = unicodedata.name(token[0], "control character").lower()
+    if token[0].isspace():
+        cause = f"it has a non-breaking or other special space ({name}). Replace it with a plain space."
+    elif "quotation" in name:
+        cause = f'it has a typographic quote ({name}). Replace it with a plain ".'
+    else:
+        cause = f"it has the character U+{ord(token[0]):04X} ({name}) outside a string. Strings take double quotes."
+    raise source.error(token.start(), cause)
+
+
+def _string(source: Source, token: re.Match[str]) -> tuple[Expression, int]:
+    """The string that starts with `token`, and where it ends."""
+    if token["dotted"]:
+        return Literal(Span(source, *token.span()), token[0].strip()), token.end()
+    if token["delimiter"]:
+        closing = re.compile(rf"^[^\S\n]*{re.escape(token['delimiter'])}[^\S\n]*$", re.MULTILINE)
+        if not (found := closing.search(source.text, token.end())):
+            raise source.error(token.start(), f"the heredoc has no closing line {token['delimiter']}.")
+        pieces, _ = _pieces(source, token.end(), found.start(), _LINE_TEXT)
+        return assemble(Span(source, token.start(), found.end()), pieces, flush=bool(token["flush"])), found.end()
+    pieces, end = _pieces(source, token.end(), len(source.text), _QUOTED_TEXT)
+    if not source.text.startswith('"', end):
+        raise source.error(token.start(), 'a string is not closed on its line. Look for a missing or typographic ".')
+    return assemble(Span(source, token.start(), end + 1), pieces), end + 1
+
+
+def scan_template(source: Source) -> Expression:
+    """A whole text as a template: a file for `templatefile`, or a string of JSON."""
+    pieces, end = _pieces(source, 0, len(source.text), _LINE_TEXT)
+    return assemble(Span(source, 0, end), pieces)
+
+
+def _pieces(source: Source, position: int, end: int, plain: re.Pattern[str]) -> tuple[list[Piece], int]:
+    pieces: list[Piece] = []
+    while position < end:
+        if text := plain.match(source.text, position, end):
+            pieces.append(_unescape(source, text))
+            position = text.end()
+        elif opening := _OPENING.match(source.text, position):
+            pieces.append(marker := _marker(source, opening))
+            position = marker.span.end
+        elif source.text.startswith("%{", position):
+            raise source.error(position, "%{ starts no if or for. Write %%{ for the characters themselves.")
+        else:
+            break
+    return pieces, position
+
+
+def _marker(source: Source, opening: re.Match[str]) -> Marker:
+    code = mask(source, opening.end(), interpolation=True)
+    end = code.start + len(code.text)
+    strip_after = source.text[end] == "~"
+    keyword = opening["keyword"] or ""
+    return Marker(
+        Span(source, opening.start(), end + 1 + strip_after),
+        keyword,
+        names=re.findall(r"[\w-]+", opening["names"] or ""),
+        expression=read_expression(code) if keyword in ("", "if", "for") else None,
+        strip_before=bool(opening[1] or opening[2]),
+        strip_after=strip_after,
+    )
+
+
+def _unescape(source: Source, text: re.Match[str]) -> str:
+    def character(escape: re.Match[str]) -> str:
+        if escape[0] in _ESCAPES:
+            return _ESCAPES[escape[0]]
+        if len(escape[0]) == 2:
+            raise source.error(text.start(), "a string has an unknown escape. Write a backslash as two.")
+        return chr(int(escape[0][2:], 16))
+
+    if text.re is _QUOTED_TEXT:
+        return _ESCAPE.sub(character, text[0])
+    return re.sub(r"([$%])\1\{", r"\1{", text[0])

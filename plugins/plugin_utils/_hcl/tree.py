@@ -1,0 +1,166 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""python-hcl2's parse tree, turned into our blocks and expressions."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from .._errors import require_library
+from .blocks import Block
+from .expressions import Access, Call, Conditional, Expression, For, Literal, Name, Object, Operation, Splat, Tuple
+from .source import Source, Span
+
+_KEYWORDS = {"true": True, "false": False, "null": None}
+_POSTFIX = ("get_attr_expr_term", "index_expr_term", "attr_splat_expr_term", "full_splat_expr_term")
+
+
+class Masked(NamedTuple):
+    """Code in which each string is replaced by a name of the same length, so that positions stay true."""
+
+    source: Source
+    start: int
+    text: str
+    strings: dict[int, Expression]
+    """By the position of the name."""
+
+
+def read_body(masked: Masked) -> Block:
+    reader = _Reader(masked, "")
+    return Block(Span(masked.source, 0, 0), (), reader.members(reader.body))
+
+
+def read_expression(masked: Masked) -> Expression:
+    reader = _Reader(masked, "v=")
+    attribute, *rest = _branches(reader.body)
+    if rest:
+        raise masked.source.error(reader.span(rest[0]).start, "an expression is followed by more text.")
+    return reader.expression(_branches(attribute)[-1])
+
+
+def _branches(node: Any) -> list[Any]:
+    return [child for child in node.children if getattr(child, "data", None) not in (None, "new_line_or_comment")]
+
+
+def _has(node: Any, token: str) -> bool:
+    return any(isinstance(child, str) and str(child) == token for child in node.children)
+
+
+class _Reader:
+    def __init__(self, masked: Masked, prefix: str) -> None:
+        self.masked = masked
+        self.shift = masked.start - len(prefix)
+        hcl2 = require_library("hcl2", "python-hcl2>=8.3,<9", "Reading Terraform configuration")
+        from lark import UnexpectedInput
+
+        try:
+            (self.body,) = hcl2.parses_to_tree(prefix + masked.text).children
+        except UnexpectedInput as error:
+            position = self.shift + (error.pos_in_stream or 0)
+            cause = "the syntax is not valid here. Look for a missing =, comma, value or quotation mark."
+            raise masked.source.error(position, cause) from None
+
+    def span(self, node: Any, last: Any = None) -> Span:
+        start = self.shift + node.meta.start_pos
+        end = self.shift + (last or node).meta.end_pos
+        return Span(self.masked.source, start - (start in self.masked.strings), end)
+
+    def name(self, node: Any) -> str:
+        match self.masked.strings.get(self.shift + node.meta.start_pos):
+            case Literal(value=str(value)):
+                return value
+        return self.span(node).text
+
+    def members(self, body: Any) -> list[tuple[str, Expression | Block]]:
+        members: list[tuple[str, Expression | Block]] = []
+        for node in _branches(body):
+            name, *labels, content = _branches(node)
+            if node.data == "attribute":
+                members.append((self.name(name), self.expression(content)))
+            else:
+                block = Block(self.span(node), tuple(map(self.name, labels)), self.members(content))
+                members.append((self.name(name), block))
+        return members
+
+    def expression(self, node: Any) -> Expression:
+        span, branches = self.span(node), _branches(node)
+        match node.data:
+            case "expr_term":
+                return self.expression(branches[0])
+            case "identifier" | "keyword" | "literal_value":
+                if string := self.masked.strings.get(self.shift + node.meta.start_pos):
+                    return string
+                return Literal(span, _KEYWORDS[span.text]) if span.text in _KEYWORDS else Name(span, span.text)
+            case "int_lit":
+                return Literal(span, int(span.text))
+            case "float_lit":
+                number = float(span.text)
+                return Literal(span, int(number) if number.is_integer() else number)
+            case "tuple":
+                return Tuple(span, self.expressions(branches))
+            case "object":
+                pairs = [_branches(element) for element in branches]
+                return Object(span, [self.key(key) for key, _ in pairs], self.expressions([v for _, v in pairs]))
+            case "conditional":
+                return Conditional(span, *self.expressions(branches))
+            case "unary_op":
+                return Operation(span, str(node.children[0]), self.expressions(branches))
+            case "binary_op":
+                operator, right = _branches(branches[1])
+                return Operation(span, operator.children[0].strip(), self.expressions([branches[0], right]))
+            case "function_call":
+                function = "::".join(self.name(branch) for branch in branches if branch.data == "identifier")
+                if branches[-1].data != "arguments":
+                    return Call(span, function, [])
+                return Call(span, function, self.expressions(_branches(branches[-1])), _has(branches[-1], "..."))
+            case "for_tuple_expr" | "for_object_expr":
+                return self.comprehension(node)
+        return self.traversal(node)
+
+    def expressions(self, nodes: list[Any]) -> list[Expression]:
+        return [self.expression(node) for node in nodes]
+
+    def key(self, node: Any) -> Expression:
+        """A bare word is text, unless it stands in parentheses."""
+        key = self.expression(_branches(node)[0])
+        return Literal(key.span, key.name) if isinstance(key, Name) and key.name == self.span(node).text else key
+
+    def comprehension(self, node: Any) -> For:
+        intro, *results = _branches(node)
+        *names, collection = _branches(intro)
+        condition = self.expression(_branches(results.pop())[0]) if results[-1].data == "for_cond" else None
+        return For(
+            self.span(node),
+            key_name=self.name(names[0]) if names[1:] else None,
+            value_name=self.name(names[-1]),
+            collection=self.expression(collection),
+            value=self.expression(results[-1]),
+            key=self.expression(results[0]) if results[1:] else None,
+            condition=condition,
+            grouped=_has(node, "..."),
+        )
+
+    def traversal(self, node: Any) -> Expression:
+        """python-hcl2 ends splats in other places than Terraform, so the steps are grouped anew."""
+        steps: list[Any] = []
+        while node.data in _POSTFIX:
+            term, step = _branches(node)
+            steps[:0] = [step, *_branches(step)] if step.data.endswith("splat") else [step]
+            node = term if _has(term, "(") or term.children[0].data not in _POSTFIX else term.children[0]
+        return self.follow(self.expression(node), steps, node)
+
+    def follow(self, target: Expression, steps: list[Any], root: Any) -> Expression:
+        while steps:
+            step, *steps = steps
+            span = self.span(root, step)
+            if step.data.endswith("splat"):
+                inside: list[Any] = []
+                while steps and (step.data == "full_splat" or steps[0].data in ("get_attr", "short_index")):
+                    inside.append(steps.pop(0))
+                target = Splat(span, target, self.follow(Name(span, "*"), inside, root))
+            elif step.data == "braces_index":
+                target = Access(span, target, self.expression(_branches(step)[0]))
+            else:
+                key = int(step.children[-1]) if step.data == "short_index" else self.name(_branches(step)[0])
+                target = Access(span, target, Literal(span, key))
+        return target
