@@ -1,0 +1,25 @@
+---
+habitat_version: ""
+habitat_skip_install: false
+habitat_installer_url: https://raw.githubusercontent.com/habitat-sh/habitat/main/components/hab/install.sh
+habitat_use_sudo: true
+habitat_service_type: systemd
+habitat_service_name: hab-supervisor
+habitat_permanent_peer: false
+habitat_listen_ctl: ""
+habitat_listen_gossip: ""
+habitat_listen_http: ""
+habitat_http_disable: false
+habitat_url: ""
+habitat_channel: ""
+habitat_auto_update: false
+habitat_events: ""
+habitat_organization: ""
+habitat_peers: []
+habitat_peer: ""
+habitat_ring_key: ""
+habitat_ring_key_content: ""
+habitat_ctl_secret: ""
+habitat_builder_auth_token: ""
+habitat_gateway_auth_token: ""
+habitat_service: []
