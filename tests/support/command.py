@@ -1,0 +1,20 @@
+"""The `handoff-terraform` command, started as Terraform starts it."""
+
+import json
+import os
+import subprocess
+
+from support.front_door import Run
+
+
+def handoff_terraform(*arguments, query=None, env=None, cwd=None):
+    """`query` is sent as JSON, unless it is bytes."""
+    process = subprocess.run(
+        ["handoff-terraform", *map(str, arguments)],
+        input=query if isinstance(query, bytes) else json.dumps(query or {}).encode(),
+        env={**os.environ, **(env or {})},
+        cwd=cwd,
+        capture_output=True,
+        timeout=120,
+    )
+    return Run(process.returncode, process.stdout.decode(), process.stderr.decode(errors="replace"))
