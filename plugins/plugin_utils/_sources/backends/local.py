@@ -1,0 +1,74 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""State in files on the controller."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from ..._errors import HandoffError, suggest
+from ..._state import formats
+from .base import DEFAULT, Backend, Missing, Settings
+
+STATE_NAME = "terraform.tfstate"
+WORKSPACES_NAME = "terraform.tfstate.d"
+
+
+class Reader(Backend):
+    PLACE = ("path", "workspace_dir")
+
+    def __init__(self, settings: Settings, timeout: float) -> None:
+        super().__init__(settings, timeout)
+        for name in sorted(settings.arguments.keys() - self.PLACE):
+            raise HandoffError(f"The local backend has no argument {name!r}. {suggest(name, self.PLACE)}")
+        self._default = settings.folder / str(settings.arguments.get("path") or STATE_NAME)
+        self._others = settings.folder / str(settings.arguments.get("workspace_dir") or WORKSPACES_NAME)
+
+    def _path(self, workspace: str) -> Path:
+        return self._default if workspace == DEFAULT else self._others / workspace / STATE_NAME
+
+    def origin(self, workspace: str) -> str:
+        return str(self._path(workspace))
+
+    def identity(self, workspace: str) -> object:
+        return os.path.realpath(self._path(workspace))
+
+    def workspaces(self) -> list[str]:
+        names = [path.parent.name for path in self._others.glob(f"*/{STATE_NAME}")]
+        return [DEFAULT, *names] if self._default.exists() else names
+
+    def read(self, workspace: str) -> bytes:
+        path = self._path(workspace)
+        try:
+            size = path.stat().st_size
+        except FileNotFoundError:
+            raise Missing("The file does not exist.") from None
+        if not path.is_file():
+            raise HandoffError("It is not a file. Give a Terraform folder as project_path.")
+        if size > formats.MAX_BYTES:
+            raise HandoffError(f"It has {size:,} bytes, and the limit is {formats.MAX_BYTES >> 30} GiB.")
+        if (data := path.read_bytes()) or self.applying(workspace):
+            return data
+        if (backup := Path(f"{path}.backup")).exists():
+            raise HandoffError(
+                f"It is empty (0 bytes). Terraform leaves it so, beside {backup.name}, when it moves the state to a "
+                "remote backend: give that project as project_path. After a crash, restore the backup."
+            )
+        raise Missing("The file is empty (0 bytes), as when a first apply was stopped or a redirected command failed.")
+
+    def applying(self, workspace: str) -> bool:
+        path = self._path(workspace)
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            try:
+                os.lockf(file.fileno(), os.F_TEST, 0)
+            except (BlockingIOError, PermissionError):
+                # The note alone proves nothing: a killed apply leaves it behind.
+                note = path.with_name(f".{path.name}.lock.info")
+                return not note.exists() or b"OperationTypePlan" not in note.read_bytes()
+        return False
+
+    def explain(self, error: Exception) -> str:
+        return f"{error.strerror}." if isinstance(error, OSError) else str(error)

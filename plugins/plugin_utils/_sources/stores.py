@@ -1,0 +1,116 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""From the options to the backends that they mean, each with a name."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from .._errors import HandoffError
+from .backends import local
+from .backends.base import DEFAULT, Backend, NeedsBinary, Settings, backend_class
+from .discovery import find_backend, is_project, selected_workspace
+from .options import Request
+
+
+class Store(NamedTuple):
+    """One project's backend or one state file, and the workspaces wanted from it."""
+
+    name: str
+    backend: Backend
+    workspaces: list[str]
+    """Names and globs."""
+    request: Request
+
+
+def find_stores(requests: list[Request], base: Path) -> list[Store]:
+    """The stores in the order of the options, and the matches of a glob in the order of their paths."""
+    try:
+        stores = [store for request in requests for store in _stores(request, base)]
+    except OSError as error:
+        raise HandoffError(f"Cannot read {error.filename}: {error.strerror}.") from None
+    labels = short_labels([store.name for store in stores if not store.request.name])
+    named = []
+    for store in stores:
+        name = store.request.name
+        if not name:
+            name = labels[store.name]
+        elif len(peers := [other.name for other in stores if other.request is store.request]) > 1:
+            name += f"-{short_labels(peers)[store.name]}"
+        named.append(store._replace(name=name))
+    return named
+
+
+def is_glob(text: str) -> bool:
+    return any(mark in text for mark in "*?[")
+
+
+def short_labels(places: list[str]) -> dict[str, str]:
+    """For each path or URL, as few of its last parts as tell it from the others."""
+    parts = {place: _telling_parts(place) for place in places}
+    labels: dict[str, str] = {}
+    for length in range(1, max(map(len, parts.values()), default=0) + 1):
+        tails = {place: "-".join(words[-length:]) for place, words in parts.items()}
+        counts = Counter([*tails.values(), *labels.values()])
+        labels |= {place: tail for place, tail in tails.items() if counts[tail] == 1 and place not in labels}
+    for number, place in enumerate((place for place in parts if place not in labels), 1):
+        labels[place] = f"{parts[place][-1]}-{number}"
+    return labels
+
+
+def _telling_parts(place: str) -> list[str]:
+    telling = re.sub(r"(/(terraform|default))?\.tfstate(\.json)?$|\.json$", "", place)
+    return re.findall(r"[^/:]+", telling) or ["root"]
+
+
+def _stores(request: Request, base: Path) -> Iterator[Store]:
+    """Each store is named by its whole path or URL as yet."""
+    for path in _expand(request, "state_file", base, Path.is_file):
+        if path.name == local.STATE_NAME and path.parent.parent.name == local.WORKSPACES_NAME:
+            place, workspace, arguments = path.parents[2], path.parent.name, {"workspace_dir": str(path.parents[1])}
+        else:
+            place, workspace, arguments = path, DEFAULT, {"path": str(path)}
+        backend = local.Reader(Settings("local", arguments, path.parent), request.request_timeout)
+        yield Store(str(place).removesuffix(f"/{local.STATE_NAME}"), backend, [workspace], request)
+    if request.state_file:
+        return
+    for folder in _expand(request, "project_path", base, is_project) if request.project_path else [base]:
+        if not folder.is_dir():
+            fault = "is a file. Give its folder, or use state_file" if folder.exists() else "does not exist"
+            raise HandoffError(f"The project_path {folder} {fault}.")
+        opened = _open(find_backend(folder, request), request)
+        workspaces = request.workspace or [opened.implied_workspace(selected_workspace(opened.settings.folder))]
+        by_backend = request.sets_backend and not request.project_path
+        yield Store(opened.origin(DEFAULT) if by_backend else str(folder), opened, workspaces, request)
+
+
+def _expand(request: Request, option: str, base: Path, wanted: Callable[[Path], bool]) -> Iterator[Path]:
+    for pattern in map(os.path.expanduser, getattr(request, option)):
+        if not is_glob(pattern) or (base / pattern).exists():
+            yield _tidy(base / pattern)
+            continue
+        names = sorted(glob.glob(pattern, root_dir=base, recursive=True))  # noqa: PTH207 (takes absolute patterns too)
+        paths = [_tidy(base / name) for name in names if wanted(base / name)]
+        if not paths and request.missing_state == "error":
+            raise HandoffError(f"The {option} {pattern!r} matches nothing to read, starting from {base}.")
+        yield from paths
+
+
+def _tidy(path: Path) -> Path:
+    """Without `..`, which would make a poor name. Other links keep the name that the user knows."""
+    return Path(os.path.realpath(path)) if ".." in path.parts else path
+
+
+def _open(settings: Settings, request: Request) -> Backend:
+    try:
+        return backend_class(settings.type)(settings, request.request_timeout)
+    except NeedsBinary as reason:
+        from .backends.binary import Binary
+
+        return Binary(settings, request, reason)
