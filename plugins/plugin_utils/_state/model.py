@@ -7,6 +7,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from .addresses import Key, format_key
+from .depth import within_depth
 
 Location = tuple[str | int, ...]
 """The keys and positions that lead to one value inside an instance's attributes."""
@@ -37,6 +38,14 @@ class Resource(NamedTuple):
 class Output(NamedTuple):
     value: Any
     sensitive: bool
+
+
+def read_outputs(members: dict[str, Any] | None) -> dict[str, Output]:
+    """Outputs as every format but version 1 stores them."""
+    return {
+        name: Output(within_depth(member.get("value")), bool(member.get("sensitive")))
+        for name, member in (members or {}).items()
+    }
 
 
 class State(NamedTuple):

@@ -1,0 +1,67 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Amazon EC2 and Lightsail."""
+
+from __future__ import annotations
+
+from ..table import Derived, Join, Paths, Table
+
+_ID: Paths = ["spot_instance_id", "id"]
+_NIC = "primary_network_interface_id"
+_ELASTIC_IP = Table(public_ip="public_ip", public_dns="public_dns")
+
+INSTANCE = Table(
+    name=None,
+    id=_ID,
+    public_ip="public_ip",
+    private_ip="private_ip",
+    ipv6="ipv6_addresses",
+    public_dns="public_dns",
+    private_dns="private_dns",
+    tags=["tags", "tags_all"],
+    zone=["availability_zone", "region"],
+    joins=(
+        Join(
+            "aws_eip_association",
+            on={"network_interface_id": _NIC, "instance_id": _ID},
+            gives=Table(public_ip="public_ip", joins=(Join("aws_eip", on={"id": "allocation_id"}, gives=_ELASTIC_IP),)),
+            wins=True,
+        ),
+        Join(
+            "aws_eip",
+            on={"network_interface": _NIC, "network_interface_id": _NIC, "instance": _ID, "instance_id": _ID},
+            gives=_ELASTIC_IP,
+            wins=True,
+        ),
+        Join("aws_ec2_tag", on={"resource_id": _ID}, gives=Table(tags=Derived("", lambda tag: [tag]))),
+        Join(
+            "aws_ec2_instance_state",
+            on={"instance_id": _ID},
+            attributes={"instance_state": "state"},
+            releases="[state=stopped]",
+        ),
+        Join("aws_ami", on={"id": "ami"}, attributes={"platform": "platform", "platform_details": "platform_details"}),
+    ),
+)
+
+TABLES = {
+    "aws_instance": INSTANCE,
+    "aws_spot_instance_request": INSTANCE,
+    "aws_lightsail_instance": Table(
+        public_ip="public_ip_address",
+        private_ip="private_ip_address",
+        ipv6="ipv6_addresses",
+        tags=["tags", "tags_all"],
+        zone=["availability_zone", "region"],
+        user="username",
+        joins=(
+            Join(
+                "aws_lightsail_static_ip_attachment",
+                on={"instance_name": "name"},
+                same="region",
+                gives=Table(public_ip="ip_address"),
+                wins=True,
+            ),
+        ),
+    ),
+}

@@ -1,0 +1,147 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The smaller public clouds. Most of their reserved addresses are additions: the machine's own comes first."""
+
+from __future__ import annotations
+
+from ..table import Derived, Join, Table
+
+_PUBLIC = Table(public_ip="ip_address")
+
+_ALICLOUD = Table(
+    name=["instance_name", "host_name"],
+    public_ip="public_ip",
+    private_ip=["private_ip", "primary_ip_address"],
+    ipv6="ipv6_addresses",
+    tags="tags",
+    zone="availability_zone",
+    joins=(
+        Join(
+            "alicloud_eip_association",
+            on={"instance_id": "id"},
+            gives=Table(
+                joins=tuple(
+                    Join(kind, {"id": "allocation_id"}, _PUBLIC) for kind in ("alicloud_eip_address", "alicloud_eip")
+                )
+            ),
+            wins=True,
+        ),
+    ),
+)
+
+_DIGITALOCEAN = Table(
+    public_ip="ipv4_address",
+    private_ip="ipv4_address_private",
+    ipv6="ipv6_address",
+    tags="tags",
+    zone="region",
+    joins=tuple(
+        Join(f"digitalocean_{kind}", {"droplet_id": "id"}, _PUBLIC)
+        for kind in ("reserved_ip", "reserved_ip_assignment", "floating_ip", "floating_ip_assignment")
+    ),
+)
+
+_EQUINIX = Table(
+    name="hostname",
+    public_ip=["access_public_ipv4", "network[public=true].address"],
+    private_ip=["access_private_ipv4", "network[public=false].address"],
+    ipv6="access_public_ipv6",
+    tags="tags",
+    zone=["metro", "deployed_facility", "facility"],
+)
+
+_EXOSCALE = Table(
+    public_ip=["public_ip_address", "ip_address"],
+    private_ip="network_interface[].ip_address",
+    ipv6=["ipv6_address", "ip6_address"],
+    public_dns="reverse_dns",
+    tags=["labels", "tags"],
+    zone="zone",
+    joins=(Join("exoscale_elastic_ip", {"id": "elastic_ip_ids[]"}, _PUBLIC),),
+)
+
+_HETZNER = Table(
+    public_ip="ipv4_address",
+    private_ip="network[].ip",
+    ipv6="ipv6_address",
+    tags="labels",
+    zone=["location", "datacenter"],
+    joins=(
+        Join("hcloud_server_network", {"server_id": "id"}, Table(private_ip="ip")),
+        Join("hcloud_floating_ip", {"server_id": "id"}, _PUBLIC),
+        Join(
+            "hcloud_floating_ip_assignment",
+            on={"server_id": "id"},
+            gives=Table(joins=(Join("hcloud_floating_ip", {"id": "floating_ip_id"}, _PUBLIC),)),
+        ),
+    ),
+)
+
+_LINODE = Table(
+    name="label",
+    public_ip=["ip_address", Derived("ipv4[]", lambda ip: None if str(ip).startswith("192.168.") else ip)],
+    private_ip=["private_ip_address", Derived("ipv4[]", lambda ip: ip if str(ip).startswith("192.168.") else None)],
+    ipv6="ipv6",
+    tags="tags",
+    zone="region",
+    secrets=("stackscript_data",),
+    joins=(
+        Join(
+            "linode_instance_ip",
+            on={"linode_id": "id"},
+            gives=Table(public_ip="[public=true].address", private_ip="[public=false].address"),
+        ),
+    ),
+)
+
+_SCALEWAY = Table(
+    public_ip=["public_ip", "public_ips[].address"],
+    private_ip=["private_ips[].address", "private_ip"],
+    ipv6=["ipv6_address", "public_ipv6"],
+    tags="tags",
+    zone="zone",
+    joins=(
+        Join("scaleway_instance_ip", {"id": ["ip_id", "ip_ids[]"]}, Table(public_ip="address")),
+        Join("scaleway_instance_private_nic", {"server_id": "id"}, Table(private_ip="private_ips[].address")),
+    ),
+)
+
+_UPCLOUD = Table(
+    name=["hostname", "title"],
+    public_ip="network_interface[type=public].ip_address",
+    private_ip="network_interface[type=private].ip_address",
+    ipv6="network_interface[ip_address_family=IPv6].ip_address",
+    public_dns="hostname",
+    tags=["labels", "tags"],
+    zone="zone",
+    user="login[0].user",
+    joins=(Join("upcloud_floating_ip_address", {"mac_address": "network_interface[].mac_address"}, _PUBLIC),),
+)
+
+_VULTR = Table(
+    name=["label", "hostname"],
+    public_ip="main_ip",
+    private_ip="internal_ip",
+    ipv6="v6_main_ip",
+    tags=["tags", Derived("tag", lambda tag: [tag])],
+    zone="region",
+    user=Derived("user_scheme", lambda scheme: "linuxuser" if scheme == "limited" else "root"),
+    secrets=("kvm",),
+    joins=(Join("vultr_reserved_ip", {"instance_id": "id"}, Table(public_ip="subnet")),),
+)
+
+TABLES = {
+    "alicloud_instance": _ALICLOUD,
+    "digitalocean_droplet": _DIGITALOCEAN,
+    "equinix_metal_device": _EQUINIX,
+    "exoscale_compute": _EXOSCALE,
+    "exoscale_compute_instance": _EXOSCALE,
+    "hcloud_server": _HETZNER,
+    "linode_instance": _LINODE,
+    "packet_device": _EQUINIX,
+    "scaleway_instance_server": _SCALEWAY,
+    "scaleway_server": _SCALEWAY,
+    "upcloud_server": _UPCLOUD,
+    "vultr_bare_metal_server": _VULTR,
+    "vultr_instance": _VULTR,
+}

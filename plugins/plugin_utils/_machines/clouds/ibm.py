@@ -1,0 +1,50 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""IBM Cloud, and its classic infrastructure, once SoftLayer."""
+
+from __future__ import annotations
+
+from ..table import Join, Table, qualified_name
+
+_FLOATING_IP = Table(public_ip="address")
+_CLASSIC = Table(
+    name="hostname",
+    public_ip="ipv4_address",
+    private_ip="ipv4_address_private",
+    ipv6="ipv6_address",
+    public_dns=qualified_name("", host="hostname", domain="domain"),
+    tags="tags",
+    zone="datacenter",
+    secrets=("user_metadata",),
+)
+
+TABLES = {
+    "ibm_is_instance": Table(
+        private_ip=[
+            "primary_network_interface[0].primary_ip[0].address",
+            "primary_network_attachment[0].primary_ip[0].address",
+            "primary_network_interface[0].primary_ipv4_address",
+        ],
+        tags=["tags", "access_tags"],
+        zone="zone",
+        joins=(
+            Join(
+                "ibm_is_floating_ip",
+                on={
+                    "target": [
+                        "primary_network_interface[0].id",
+                        "primary_network_attachment[0].virtual_network_interface[0].id",
+                    ]
+                },
+                gives=_FLOATING_IP,
+            ),
+            Join(
+                "ibm_is_virtual_network_interface_floating_ip",
+                on={"virtual_network_interface": "primary_network_attachment[0].virtual_network_interface[0].id"},
+                gives=_FLOATING_IP,
+            ),
+        ),
+    ),
+    "ibm_compute_vm_instance": _CLASSIC,
+    "softlayer_virtual_guest": _CLASSIC,
+}

@@ -1,0 +1,60 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""OpenStack, the clouds built on it, and CloudStack."""
+
+from __future__ import annotations
+
+from ..table import Join, Table
+
+_PORTS = "network[].port"
+_FLOATING_IP = Table(public_ip="floating_ip")
+
+
+def _instance(provider: str) -> Table:
+    return Table(
+        public_ip=["floating_ip", "network[].floating_ip"],
+        private_ip=["access_ip_v4", "network[].fixed_ip_v4"],
+        ipv6=["access_ip_v6", "network[].fixed_ip_v6"],
+        tags=["metadata", "all_metadata", "tag", "tags", "all_tags"],
+        zone=["availability_zone", "region"],
+        secrets=("personality",),
+        joins=(
+            Join(f"{provider}_compute_floatingip_associate_v2", {"instance_id": "id"}, _FLOATING_IP, wins=True),
+            Join(f"{provider}_networking_floatingip_associate_v2", {"port_id": _PORTS}, _FLOATING_IP, wins=True),
+            Join(f"{provider}_networking_floatingip_v2", {"port_id": _PORTS}, Table(public_ip="address"), wins=True),
+            Join(
+                f"{provider}_networking_port_v2",
+                on={"id": _PORTS, "device_id": "id"},
+                gives=Table(
+                    private_ip="all_fixed_ips",
+                    private_dns="dns_assignment[].fqdn",
+                    joins=(
+                        Join(f"{provider}_networking_floatingip_associate_v2", {"port_id": "id"}, _FLOATING_IP),
+                        Join(f"{provider}_networking_floatingip_v2", {"port_id": "id"}, Table(public_ip="address")),
+                    ),
+                ),
+            ),
+        ),
+    )
+
+
+TABLES = {
+    "openstack_compute_instance_v2": _instance("openstack"),
+    "opentelekomcloud_compute_instance_v2": _instance("opentelekomcloud"),
+    "flexibleengine_compute_instance_v2": _instance("flexibleengine"),
+    "cloudstack_instance": Table(
+        name=["name", "display_name"],
+        private_ip=["ip_address", "ipaddress"],
+        tags="tags",
+        zone="zone",
+        joins=(
+            Join(
+                "cloudstack_static_nat",
+                on={"virtual_machine_id": "id"},
+                gives=Table(
+                    joins=(Join("cloudstack_ipaddress", {"id": "ip_address_id"}, Table(public_ip="ip_address")),)
+                ),
+            ),
+        ),
+    ),
+}

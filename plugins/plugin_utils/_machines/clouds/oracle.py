@@ -1,0 +1,29 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Oracle Cloud. A reserved public address points at a private one, not at the machine."""
+
+from __future__ import annotations
+
+from ..table import Join, Table
+
+_PRIVATE_IP = Join(
+    "oci_core_private_ip",
+    on={"ip_address": "private_ip"},
+    same="subnet_id",
+    gives=Table(joins=(Join("oci_core_public_ip", on={"private_ip_id": "id"}, gives=Table(public_ip="ip_address")),)),
+    wins=True,
+)
+
+TABLES = {
+    "oci_core_instance": Table(
+        name="display_name",
+        public_ip="public_ip",
+        private_ip="private_ip",
+        ipv6="create_vnic_details[0].ipv6address_ipv6subnet_cidr_pair_details[].ipv6address",
+        private_dns="create_vnic_details[0].hostname_label",
+        tags=["freeform_tags", "defined_tags"],
+        zone=["availability_domain", "region"],
+        secrets=("metadata", "extended_metadata", "ipxe_script"),
+        joins=(_PRIVATE_IP, _PRIVATE_IP._replace(type="oci_core_private_ips", within="private_ips[]")),
+    ),
+}

@@ -1,0 +1,53 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The border with Ansible's templating, which changed in ansible-core 2.19.
+
+Before, every string was a template unless marked otherwise. Since, none is unless marked.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import ansible.template
+from ansible.template import Templar
+
+MARKS_TEMPLATES = hasattr(ansible.template, "trust_as_template")
+
+
+def as_data(value: Any) -> Any:
+    """A value from outside, such that Ansible never takes any of it for a template."""
+    if MARKS_TEMPLATES:
+        return value
+    if isinstance(value, dict):
+        return {as_data(key): as_data(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [as_data(item) for item in value]
+    # Marking every string would double the time of a large inventory.
+    if isinstance(value, str) and ("{" in value or value.startswith("#jinja2:")):
+        from ansible.utils.unsafe_proxy import wrap_var
+
+        return wrap_var(value)
+    return value
+
+
+def as_template(text: str) -> str:
+    """A template that we wrote ourselves."""
+    return ansible.template.trust_as_template(text) if MARKS_TEMPLATES else text
+
+
+def resolve(templar: Templar, value: Any) -> Any:
+    """A user's option as plain Python, with its templates rendered and its vaulted values decrypted."""
+    return _plain(templar.template(value))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if value is None or isinstance(value, bool | int | float):
+        return value
+    # Ansible's subclasses of str survive str(), and pathlib refuses them.
+    return "".join(iter(str(value)))
