@@ -20,14 +20,19 @@ class Action(ActionBase):
     """An argument spec, as a module has it."""
     EXACTLY_ONE_OF: ClassVar[Sequence[str]] = ()
 
+    host: str
+    """The name of the inventory host that the task is for."""
+
     @abstractmethod
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         """The task's result. An argument that was not given is None. A `HandoffError` fails the task."""
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
+        variables = task_vars or {}
+        self.host = str(variables.get("inventory_hostname"))
         try:
-            return {"changed": False, **self.perform(self._checked_arguments(), task_vars or {})}
+            return {"changed": False, **self.perform(self._checked_arguments(), variables)}
         except HandoffError as error:
             return {"changed": False, "failed": True, "msg": str(error)}
 
@@ -43,6 +48,10 @@ class Action(ActionBase):
                 raise HandoffError(f"{self._task.action} has no argument {name!r}. {suggest(name, self.ARGUMENTS)}")
         # As in Terraform, null means that the argument is not given.
         self._task.args = {name: value for name, value in self._task.args.items() if value is not None}
+        for name, value in self._task.args.items():
+            # Ansible would split it at its commas, which commands and paths may hold.
+            if isinstance(value, str) and self.ARGUMENTS[name].get("type") == "list":
+                self._task.args[name] = [value]
         if self.EXACTLY_ONE_OF and len(self._task.args.keys() & self.EXACTLY_ONE_OF) != 1:
             raise HandoffError(f"Give exactly one of: {', '.join(self.EXACTLY_ONE_OF)}.")
         return dict(self.validate_argument_spec(self.ARGUMENTS)[1])
