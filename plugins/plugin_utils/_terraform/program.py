@@ -50,6 +50,9 @@ class Program:
             self.env["TF_WORKSPACE"] = workspace
         self.binary = _find(folder, binary_path, self.env.get("PATH"))
 
+    def in_workspace(self, workspace: str) -> Program:
+        return Program(self.folder, str(self.binary), workspace=workspace, env=self.env)
+
     @cached_property
     def version(self) -> Version:
         text = self.output("version").decode(errors="replace")
