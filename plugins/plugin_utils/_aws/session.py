@@ -51,6 +51,8 @@ class Login(NamedTuple):
     session_token: str | None = None
     config_file: str | None = None
     credentials_file: str | None = None
+    instance_role: bool = True
+    """Whether the EC2 metadata service may be asked for credentials."""
     web_identity: Mapping[str, Any] | None = None
     """Parameters of STS AssumeRoleWithWebIdentity."""
     roles: tuple[Mapping[str, Any], ...] = ()
@@ -77,6 +79,9 @@ class Session:
         self._session = boto3.Session(
             login.access_key, login.secret_key, login.session_token, botocore_session=core, profile_name=login.profile
         )
+        if not login.instance_role:
+            core.get_component("credential_provider").remove("iam-role")
+        self.region = login.region or os.environ.get("AWS_REGION") or self._session.region_name
         self._assumed: dict[str, str] = {}
         if login.web_identity:
             self._assume("assume_role_with_web_identity", login.web_identity)
@@ -90,7 +95,7 @@ class Session:
         login = self._login
         return self._session.client(
             service,
-            region_name=region or login.region or os.environ.get("AWS_REGION") or None,
+            region_name=region or self.region,
             endpoint_url=endpoint,
             verify=login.verify,
             config=Config(

@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """From a project folder to its backend and selected workspace.
 
-A project with local state and no backend block, the commonest case, is settled here without parsing any HCL.
+Ansible compiles what we import on every run, so each rarer case is imported where it is met. Local state with no
+backend block, and a block that plainly matches the init cache, are settled without parsing any HCL.
 """
 
 from __future__ import annotations
@@ -14,17 +15,18 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import HandoffError
+from .._log import Log
 from .backends.base import DEFAULT, Settings
 from .backends.local import STATE_NAME, WORKSPACES_NAME
 from .options import Request
 
-CONFIGURATION = (".tf", ".tf.json", ".tofu", ".tofu.json")
-TERRAGRUNT = ("terragrunt.hcl", "terragrunt.hcl.json")
+_CONFIGURATION = (".tf", ".tf.json", ".tofu", ".tofu.json")
+_TERRAGRUNT = ("terragrunt.hcl", "terragrunt.hcl.json")
 # Matches every backend and cloud block, in HCL and in JSON, and little else.
-_BLOCK = rb'(?m)(?:^|\{|\*/)[ \t]*(?:backend\b[ \t]*["\w/]|cloud[ \t]*[{/])|"(?:backend|cloud)"\s*:'
+_BLOCK = r'(?m)(?:^|\{|\*/)[ \t]*(?:backend\b[ \t]*["\w/]|cloud[ \t]*[{/])|"(?:backend|cloud)"\s*:'
 
 
-def find_backend(folder: Path, request: Request) -> Settings:
+def find_backend(folder: Path, request: Request, log: Log) -> Settings:
     """The explicit options, else the init cache, else the configuration, else local state."""
     given = request.backend_config
     if request.backend_config_files:
@@ -32,23 +34,16 @@ def find_backend(folder: Path, request: Request) -> Settings:
 
         given = read_arguments(request.backend_config_files) | given
     if request.backend_type:
-        return Settings(request.backend_type, without_nulls(given), folder)
-    if any((folder / name).exists() for name in TERRAGRUNT):
-        from .terragrunt import find_unit
+        found = Settings(request.backend_type, {}, folder)
+    elif any((folder / name).exists() for name in _TERRAGRUNT):
+        from .terragrunt import rendered_backend, working_folder
 
-        found = find_unit(folder, run=request.terragrunt)
-        if isinstance(found, Settings):
-            return found._replace(arguments=without_nulls(found.arguments | given))
-        folder = found
-    cache = read_init_cache(folder)
-    files = files_that_match(folder, _BLOCK)
-    if cache or files:
-        from .configuration import choose_backend
-
-        return choose_backend(folder, files, cache, given)
-    if given:
-        raise HandoffError(f"{folder} declares no backend for backend_config to complete. Add backend_type.")
-    return Settings("local", {}, folder, initialised=True)
+        rendered = rendered_backend(folder) if request.terragrunt else None
+        found = rendered or _own_backend(working_folder(folder), given, log)
+    else:
+        found = _own_backend(folder, given, log)
+    arguments = _without_nulls(found.arguments | given)
+    return found._replace(arguments=arguments, initialised=found.initialised and not given)
 
 
 def selected_workspace(folder: Path) -> str:
@@ -61,40 +56,40 @@ def data_folder(folder: Path) -> Path:
 
 
 def is_project(folder: Path) -> bool:
-    marks = (STATE_NAME, WORKSPACES_NAME, ".terraform", *TERRAGRUNT)
-    return folder.is_dir() and (any((folder / mark).exists() for mark in marks) or bool(configuration_files(folder)))
+    marks = (STATE_NAME, WORKSPACES_NAME, ".terraform", *_TERRAGRUNT)
+    return folder.is_dir() and (any((folder / mark).exists() for mark in marks) or bool(_configuration(folder)))
 
 
-def configuration_files(folder: Path) -> list[Path]:
-    return sorted(
-        path
-        for path in folder.iterdir()
-        if path.name.endswith(CONFIGURATION) and path.name[0] != "." and path.is_file()
-    )
+def _own_backend(folder: Path, given: dict[str, Any], log: Log) -> Settings:
+    texts = _configuration(folder)
+    files = [path for path, text in texts.items() if re.search(_BLOCK, text)]
+    if (data_folder(folder) / STATE_NAME).exists():
+        from .init_cache import read_init_cache
+
+        if cache := read_init_cache(data_folder(folder)):
+            plain = len(files) == 1 and cache.is_plainly_in(texts[files[0]])
+            if texts and not plain and not cache.type.startswith("state_store"):
+                from .configuration import check_cache
+
+                check_cache(folder, files, cache, given, log)
+            return Settings(cache.type, cache.config, folder, initialised=bool(texts))
+    if files:
+        from .configuration import declared_backend
+
+        kind, arguments = declared_backend(folder, files, given)
+        return Settings(kind, arguments, folder, initialised=kind == "local" and not arguments)
+    if given:
+        raise HandoffError(f"{folder} declares no backend for backend_config to complete. Add backend_type.")
+    return Settings("local", {}, folder, initialised=True)
 
 
-def files_that_match(folder: Path, pattern: bytes) -> list[Path]:
-    """The configuration files that are worth parsing."""
-    return [path for path in configuration_files(folder) if re.search(pattern, path.read_bytes())]
+def _configuration(folder: Path) -> dict[Path, str]:
+    paths = [path for path in folder.iterdir() if path.name.endswith(_CONFIGURATION) and path.name[0] != "."]
+    contents = {path: path.read_bytes() for path in paths if path.is_file()}
+    return {path: data.decode(json.detect_encoding(data), "replace") for path, data in contents.items()}
 
 
-def read_init_cache(folder: Path) -> dict[str, Any] | None:
-    """The `type`, `config` and `hash` of the backend that `init` last set up."""
-    path = data_folder(folder) / STATE_NAME
-    if not path.is_file():
-        return None
-    try:
-        cache = json.loads(path.read_bytes())
-        if store := cache.get("state_store"):
-            return {"type": f"state_store {store['type']}", "config": {}}
-        backend = cache.get("backend")
-        return {**backend, "type": str(backend["type"]), "config": dict(backend["config"])} if backend else None
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise HandoffError(f"The init cache {path} is damaged. Delete it, and run `terraform init` again.") from None
-
-
-def without_nulls(value: Any) -> Any:
-    """Arguments without those that are unset, at any depth."""
+def _without_nulls(value: Any) -> Any:
     if isinstance(value, dict):
-        return {name: without_nulls(item) for name, item in value.items() if item is not None}
-    return list(map(without_nulls, value)) if isinstance(value, list) else value
+        return {name: _without_nulls(item) for name, item in value.items() if item is not None}
+    return list(map(_without_nulls, value)) if isinstance(value, list) else value

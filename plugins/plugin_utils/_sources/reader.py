@@ -4,10 +4,11 @@
 
 from __future__ import annotations
 
+import shutil
 import time
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -16,13 +17,12 @@ from .._errors import HandoffError, listing
 from .._log import Log
 from .._state import formats
 from .._state.model import State
-from .backends.base import DEFAULT, Backend, Missing, NeedsBinary
+from .backends.base import CONCURRENCY, DEFAULT, Backend, Missing, NeedsBinary
 from .options import SOURCE_OPTIONS, read_requests
 from .stores import Store, find_stores, is_glob
 
 __all__ = ["SOURCE_OPTIONS", "Missing", "Source", "read_states"]
 
-CONCURRENCY = 16
 _PATIENCE = 5
 """Seconds to wait for an apply that is rewriting its state."""
 
@@ -46,7 +46,7 @@ class _Job(NamedTuple):
     source: Source
     store: Store
     listed: bool
-    """Found by a glob, so no one is surprised if it holds no state."""
+    """Found by a glob, so it may hold no state as long as another does."""
 
 
 class _Fetched(NamedTuple):
@@ -56,28 +56,34 @@ class _Fetched(NamedTuple):
 
 def read_states(options: Mapping[str, Any], base: Path, log: Log) -> Iterator[tuple[Source, State]]:
     """Each state that the options mean, in a stable order. Only one at a time is decoded."""
-    stores = find_stores(read_requests(options, base.absolute()), base.absolute())
+    stores = find_stores(read_requests(options, base.absolute()), base.absolute(), log)
     remote = any(store.backend.settings.type != "local" for store in stores)
-    each = _concurrently if remote else map
-    unique: dict[object, _Job] = {}
-    for found in each(_jobs, stores):
-        for job in found:
-            unique.setdefault(job.store.backend.identity(job.source.workspace), job)
-    jobs = list(unique.values())
-    _refuse_shared_names([job.source for job in jobs])
-    for fetched, job in zip(each(_fetch, jobs), jobs, strict=True):
-        log.vvv(f"Reading the state of {job.source.name}, workspace {job.source.workspace}, from {job.source.origin}")
-        try:
-            yield job.source, _decode(job, fetched, log)
-        except Missing as absence:
-            if not job.listed and job.store.request.missing_state == "error":
-                raise Missing(_describe_absence(job, absence)) from None
-            log.vvv(f"There is no state at {job.source.origin}")
-            if not job.listed:
-                yield job.source, State([], {})
+    each = _concurrently if remote else _in_turn
+    with ExitStack() as cleanup:
+        for store in stores:
+            cleanup.callback(store.backend.close)
+        jobs = _distinct([job for found in each(_jobs, stores) for job in found], log)
+        candidates = Counter(job.store.backend for job in jobs)
+        for job, fetched in zip(jobs, cleanup.enter_context(closing(each(_fetch, jobs))), strict=True):
+            source = job.source
+            log.vvv(f"Reading the state of {source.name}, workspace {source.workspace}, from {source.origin}")
+            try:
+                yield source, _decode(job, fetched, log)
+            except Missing as absence:
+                log.vvv(f"There is no state at {source.origin}")
+                candidates[job.store.backend] -= 1
+                if job.listed and candidates[job.store.backend]:
+                    continue
+                if job.store.request.missing_state == "error":
+                    raise Missing(_describe_absence(job, absence)) from None
+                yield source, State([], {})
 
 
-def _concurrently(action: Callable[[_Item], _Result], items: Sequence[_Item]) -> Iterator[_Result]:
+def _in_turn(action: Callable[[_Item], _Result], items: Sequence[_Item]) -> Generator[_Result, None, None]:
+    return (action(item) for item in items)
+
+
+def _concurrently(action: Callable[[_Item], _Result], items: Sequence[_Item]) -> Generator[_Result, None, None]:
     """Like `map`, but working ahead of the consumer by a bounded number of items."""
     from concurrent.futures import Future, ThreadPoolExecutor
 
@@ -104,6 +110,8 @@ def _explained(backend: Backend, attempt: str) -> Iterator[None]:
 
 def _jobs(store: Store) -> list[_Job]:
     backend, existing = store.backend, []
+    with _explained(backend, f"read the state {backend.origin(DEFAULT)}"):
+        backend.connect()
     if any(map(is_glob, store.workspaces)):
         with _explained(backend, f"list the workspaces of {backend.origin(DEFAULT)}"):
             existing = sorted(backend.workspaces())
@@ -122,30 +130,36 @@ def _jobs(store: Store) -> list[_Job]:
     return jobs
 
 
-def _refuse_shared_names(sources: list[Source]) -> None:
-    seen: dict[tuple[str, str], Source] = {}
-    for source in sources:
-        if (other := seen.setdefault((source.name, source.workspace), source)) is not source:
+def _distinct(jobs: list[_Job], log: Log) -> list[_Job]:
+    """Each state once, however often the options reach it."""
+    by_state: dict[object, _Job] = {}
+    by_name: dict[tuple[str, str], Source] = {}
+    for job in jobs:
+        source = job.source
+        if (first := by_state.setdefault(job.store.backend.identity(source.workspace), job)) is not job:
+            log.vvv(f"{source.origin} is reached twice, and is read once, as {first.source.name}")
+        elif (other := by_name.setdefault((source.name, source.workspace), source)) is not source:
             raise HandoffError(
                 f"{other.origin} and {source.origin} would both be called {source.name!r}. "
                 "Give their entries of sources a name each."
             )
+    return list(by_state.values())
 
 
 def _fetch(job: _Job) -> _Fetched:
     backend, workspace = job.store.backend, job.source.workspace
     with _explained(backend, f"read the state {job.source.origin}"):
-        applying = backend.applying(workspace)
         try:
-            return _Fetched(backend.read(workspace), applying)
+            data: bytes | Missing = backend.read(workspace)
         except Missing as absence:
-            return _Fetched(absence, applying)
+            data = absence
+        return _Fetched(data, backend.applying(workspace))
 
 
 def _decode(job: _Job, fetched: _Fetched, log: Log) -> State:
     origin, deadline = job.source.origin, time.monotonic() + _PATIENCE
     if fetched.applying:
-        log.warning(f"An apply holds the lock of {origin}, so the state may lack machines or list some that are gone.")
+        log.warning(f"{origin} is locked, as during an apply, so it may lack machines or list some that are gone.")
     while True:
         if isinstance(fetched.data, Missing):
             raise fetched.data
@@ -153,12 +167,12 @@ def _decode(job: _Job, fetched: _Fetched, log: Log) -> State:
             document = formats.decode(fetched.data, origin)
             break
         except formats.Incomplete:
-            if not fetched.applying:
+            time.sleep(0.1)
+            before, fetched = fetched, _fetch(job)
+            if fetched == before and not fetched.applying:
                 raise
             if time.monotonic() > deadline:
                 raise HandoffError(f"An apply is still writing {origin}. Try again when it has finished.") from None
-        time.sleep(0.1)
-        fetched = _fetch(job)
     if isinstance(document.get("encryption_version"), str):
         document = formats.decode(_decrypt(job, document), origin)
     return formats.read_document(document, origin)
@@ -174,8 +188,9 @@ def _decrypt(job: _Job, envelope: dict[str, Any]) -> bytes:
         try:
             return decrypt(envelope, backend.settings.folder, request)
         except NeedsBinary as reason:
-            binary = Binary(backend.settings, request, reason, program="tofu")
-    with _explained(binary, attempt):
+            binary = Binary(backend.settings, request.binary_path or shutil.which("tofu"), reason)
+    with closing(binary), _explained(binary, attempt):
+        binary.connect()
         return binary.read(job.source.workspace)
 
 
@@ -185,6 +200,8 @@ def _describe_absence(job: _Job, absence: Missing) -> str:
     with suppress(Exception):
         if names := sorted(set(job.store.backend.workspaces()) - {job.source.workspace}):
             others = f" Workspaces that exist: {listing(names)}; choose with the workspace option."
+        elif names := [name for name in job.store.backend.neighbours() if not name.endswith("lock")]:
+            others = f" Stored there: {listing(sorted(names, key=lambda name: 'tfstate' not in name))}."
     return (
         f"There is no state at {job.source.origin} (workspace {job.source.workspace}). {absence}{others} "
         "If nothing has been applied yet, set `missing_state: empty`."

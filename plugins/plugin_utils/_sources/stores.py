@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._errors import HandoffError
+from .._log import Log
 from .backends import local
 from .backends.base import DEFAULT, Backend, NeedsBinary, Settings, backend_class
 from .discovery import find_backend, is_project, selected_workspace
@@ -29,10 +30,10 @@ class Store(NamedTuple):
     request: Request
 
 
-def find_stores(requests: list[Request], base: Path) -> list[Store]:
+def find_stores(requests: list[Request], base: Path, log: Log) -> list[Store]:
     """The stores in the order of the options, and the matches of a glob in the order of their paths."""
     try:
-        stores = [store for request in requests for store in _stores(request, base)]
+        stores = [store for request in requests for store in _stores(request, base, log)]
     except OSError as error:
         raise HandoffError(f"Cannot read {error.filename}: {error.strerror}.") from None
     labels = short_labels([store.name for store in stores if not store.request.name])
@@ -69,7 +70,7 @@ def _telling_parts(place: str) -> list[str]:
     return re.findall(r"[^/:]+", telling) or ["root"]
 
 
-def _stores(request: Request, base: Path) -> Iterator[Store]:
+def _stores(request: Request, base: Path, log: Log) -> Iterator[Store]:
     """Each store is named by its whole path or URL as yet."""
     for path in _expand(request, "state_file", base, Path.is_file):
         if path.name == local.STATE_NAME and path.parent.parent.name == local.WORKSPACES_NAME:
@@ -84,7 +85,7 @@ def _stores(request: Request, base: Path) -> Iterator[Store]:
         if not folder.is_dir():
             fault = "is a file. Give its folder, or use state_file" if folder.exists() else "does not exist"
             raise HandoffError(f"The project_path {folder} {fault}.")
-        opened = _open(find_backend(folder, request), request)
+        opened = _open(find_backend(folder, request, log), request, log)
         workspaces = request.workspace or [opened.implied_workspace(selected_workspace(opened.settings.folder))]
         by_backend = request.sets_backend and not request.project_path
         yield Store(opened.origin(DEFAULT) if by_backend else str(folder), opened, workspaces, request)
@@ -107,10 +108,11 @@ def _tidy(path: Path) -> Path:
     return Path(os.path.realpath(path)) if ".." in path.parts else path
 
 
-def _open(settings: Settings, request: Request) -> Backend:
+def _open(settings: Settings, request: Request, log: Log) -> Backend:
     try:
         return backend_class(settings.type)(settings, request.request_timeout)
     except NeedsBinary as reason:
         from .backends.binary import Binary
 
-        return Binary(settings, request, reason)
+        log.vvv(f"{reason} Using `state pull` for {settings.folder}")
+        return Binary(settings, request.binary_path, reason)

@@ -10,7 +10,10 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 from ..._errors import HandoffError
+from ..._state import formats
 
+CONCURRENCY = 16
+"""How many states are fetched at once."""
 DEFAULT = "default"
 DIRECT = ("azurerm", "cloud", "consul", "gcs", "http", "kubernetes", "local", "pg", "remote", "s3")
 """The backends that have a module here, each with a class `Reader`."""
@@ -21,7 +24,7 @@ class Missing(HandoffError):
 
 
 class NeedsBinary(HandoffError):
-    """Only Terraform or OpenTofu can read this state. The message completes "because ..."."""
+    """Only Terraform or OpenTofu can read this state. The message says why."""
 
 
 class Settings(NamedTuple):
@@ -45,6 +48,12 @@ class Backend(ABC):
         self.settings = settings
         self.timeout = timeout
 
+    def connect(self) -> None:  # noqa: B027 (optional)
+        """Sign in. Only `origin` and `implied_workspace` are called before this."""
+
+    def close(self) -> None:  # noqa: B027 (optional)
+        """Remove what `connect` left on the controller."""
+
     @abstractmethod
     def origin(self, workspace: str) -> str:
         """Where a state is, for messages: a path or a URL, with no credential."""
@@ -56,6 +65,10 @@ class Backend(ABC):
     @abstractmethod
     def read(self, workspace: str) -> bytes:
         """The stored state, uncompressed. Raises `Missing`."""
+
+    def neighbours(self) -> list[str]:
+        """Some of what else is stored there, to show beside a key that is wrong."""
+        return []
 
     def applying(self, workspace: str) -> bool:
         """Whether an apply holds the lock, as far as that shows."""
@@ -74,8 +87,13 @@ class Backend(ABC):
         return str(error)
 
 
+def check_size(size: int) -> None:
+    if size > formats.MAX_BYTES:
+        raise HandoffError(f"It is larger than {formats.MAX_BYTES >> 30} GiB, the limit for a state.")
+
+
 def backend_class(kind: str) -> type[Backend]:
     if kind not in DIRECT:
-        raise NeedsBinary(f"the {kind} backend is not one of {', '.join(DIRECT)}")
+        raise NeedsBinary(f"The {kind} backend is not among those read directly ({', '.join(DIRECT)}).")
     reader: type[Backend] = importlib.import_module(f".{kind}", __package__).Reader
     return reader

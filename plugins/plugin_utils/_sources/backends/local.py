@@ -8,8 +8,7 @@ import os
 from pathlib import Path
 
 from ..._errors import HandoffError, suggest
-from ..._state import formats
-from .base import DEFAULT, Backend, Missing, Settings
+from .base import DEFAULT, Backend, Missing, Settings, check_size
 
 STATE_NAME = "terraform.tfstate"
 WORKSPACES_NAME = "terraform.tfstate.d"
@@ -46,9 +45,9 @@ class Reader(Backend):
             raise Missing("The file does not exist.") from None
         if not path.is_file():
             raise HandoffError("It is not a file. Give a Terraform folder as project_path.")
-        if size > formats.MAX_BYTES:
-            raise HandoffError(f"It has {size:,} bytes, and the limit is {formats.MAX_BYTES >> 30} GiB.")
-        if (data := path.read_bytes()) or self.applying(workspace):
+        check_size(size)
+        applying = self.applying(workspace)
+        if (data := path.read_bytes()) or applying:
             return data
         if (backup := Path(f"{path}.backup")).exists():
             raise HandoffError(

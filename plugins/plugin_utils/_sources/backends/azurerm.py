@@ -1,0 +1,111 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""State in Azure Blob Storage."""
+
+from __future__ import annotations
+
+import base64
+import re
+from itertools import islice
+from typing import Any
+
+from ..._errors import require_library
+from ..arguments import Arguments
+from .azure_login import AzureLogin, Cloud, cli_subscription
+from .base import DEFAULT, check_size
+from .server import Server, describe_status, is_passing, retried
+
+
+class Reader(Server):
+    PLACE = ("storage_account_name", "container_name", "key", "environment", "metadata_host")
+
+    def configure(self, arguments: Arguments) -> None:
+        self._account = arguments.required("storage_account_name")
+        self._name = arguments.required("container_name")
+        self._key = arguments.required("key")
+        self._access_key = arguments.secret("access_key", "ARM_ACCESS_KEY")
+        self._signature = arguments.secret("sas_token", "ARM_SAS_TOKEN")
+        self._use_entra = arguments.flag("use_azuread_auth", "ARM_USE_AZUREAD")
+        self._group = arguments.text("resource_group_name")
+        self._subscription = arguments.text("subscription_id", "ARM_SUBSCRIPTION_ID")
+        if not (self._access_key or self._signature or self._use_entra):
+            arguments.required("resource_group_name")
+        self._login = AzureLogin(arguments, self.timeout)
+        arguments.delegate("lookup_blob_endpoint", "ARM_USE_DNS_ZONE_ENDPOINT")
+        arguments.delegate("customer_provided_key", "ARM_CUSTOMER_PROVIDED_KEY")
+        arguments.ignore("encryption_scope snapshot timeout_seconds")
+
+    def prepare(self) -> None:
+        self._blobs = require_library("azure.storage.blob", "azure-storage-blob", "The azurerm backend")
+        if not (self._access_key or self._signature):
+            require_library("azure.identity", "azure-identity", "Signing in to Azure")
+
+    def connect(self) -> None:
+        cloud = self._login.cloud()
+        transport = {"connection_timeout": self.timeout, "read_timeout": self.timeout}
+        credential: Any = self._signature
+        if self._access_key or not (self._signature or self._use_entra):
+            key = self._access_key or self._ask_for_key(cloud, transport | {"retry_total": 2})
+            credential = {"account_name": self._account, "account_key": key}
+        elif not self._signature:
+            credential = self._login.credential(cloud, transport | {"retry_total": 2})
+        url = f"https://{self._account}.blob.{cloud.storage_suffix}"
+        # The storage SDK's own retries start with a pause of 15 seconds.
+        self._container = self._blobs.ContainerClient(url, self._name, credential, retry_total=0, **transport)
+
+    def origin(self, workspace: str) -> str:
+        return f"azurerm://{self._account}/{self._name}/{self._blob_name(workspace)}"
+
+    def workspaces(self) -> list[str]:
+        blobs = retried(lambda: list(self._container.list_blob_names(name_starts_with=self._key)), _may_pass)
+        names = [blob.removeprefix(f"{self._key}env:") for blob in blobs if blob.startswith(f"{self._key}env:")]
+        return [DEFAULT] * (self._key in blobs) + [name for name in names if "/" not in name]
+
+    def neighbours(self) -> list[str]:
+        return list(islice(self._container.list_blob_names(), 1000))
+
+    def download(self, workspace: str) -> bytes | None:
+        def get() -> bytes:
+            stream = self._container.download_blob(self._blob_name(workspace))
+            check_size(stream.size)
+            return bytes(stream.readall())
+
+        try:
+            return retried(get, _may_pass)
+        except Exception as error:
+            if getattr(error, "error_code", None) == "BlobNotFound":
+                return None
+            raise
+
+    def lock_note(self, workspace: str) -> bytes | None:
+        blob = self._container.get_blob_client(self._blob_name(workspace)).get_blob_properties()
+        metadata = {name.lower(): value for name, value in blob.metadata.items()}
+        return base64.b64decode(metadata.get("terraformlockid", "")) if blob.lease.status == "locked" else None
+
+    def describe(self, error: Exception) -> str:
+        if getattr(error, "error_code", None) == "ContainerNotFound":
+            return f"The container {self._name} does not exist in {self._account}. Check container_name."
+        if getattr(error, "error_code", None) and (status := getattr(error, "status_code", None)):
+            return describe_status(status)
+        return re.sub(r"sig=[^&\s]+", "sig=***", super().describe(error))
+
+    def _blob_name(self, workspace: str) -> str:
+        return self._key if workspace == DEFAULT else f"{self._key}env:{workspace}"
+
+    def _ask_for_key(self, cloud: Cloud, transport: dict[str, Any]) -> str:
+        storage = require_library("azure.mgmt.storage", "azure-mgmt-storage", "Asking Azure for the access key")
+        manager = storage.StorageManagementClient(
+            self._login.credential(cloud, transport),
+            self._subscription or cli_subscription(),
+            cloud.manager.rstrip("/"),
+            credential_scopes=[f"{cloud.manager.rstrip('/')}/.default"],
+            **transport,
+        )
+        return str(manager.storage_accounts.list_keys(self._group, self._account).as_dict()["keys"][0]["value"])
+
+
+def _may_pass(error: Exception) -> bool:
+    from azure.core.exceptions import ServiceRequestError, ServiceResponseError
+
+    status = getattr(error, "status_code", None)
+    return isinstance(error, ServiceRequestError | ServiceResponseError) or is_passing(status)

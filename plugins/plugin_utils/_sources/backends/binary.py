@@ -1,0 +1,82 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""State through `state pull`, for a backend, login or key that only Terraform or OpenTofu knows."""
+
+from __future__ import annotations
+
+import json
+import re
+import tempfile
+from pathlib import Path
+
+from ..._errors import HandoffError
+from ..._terraform.program import Program
+from .base import DEFAULT, Backend, Missing, NeedsBinary, Settings
+from .server import scrub
+
+_SECRET = re.compile("token|password|secret|credentials|auth|conn_str|_key")
+
+
+class Binary(Backend):
+    """Works in the project if that is initialised, else in a temporary folder that holds only the backend."""
+
+    def __init__(self, settings: Settings, binary_path: str | None, reason: NeedsBinary) -> None:
+        super().__init__(settings, 0)
+        self._binary_path = binary_path
+        self._reason = reason
+        self._folder = settings.folder
+        self._env: dict[str, str] = {}
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+
+    def connect(self) -> None:
+        self._binary_path = str(self._program().binary)
+        if not self.settings.initialised:
+            self._initialise_elsewhere()
+        lines = self._program().output("workspace", "list").decode().splitlines()
+        self._workspaces = [line[2:] for line in lines if line.startswith(("* ", "  "))]
+
+    def close(self) -> None:
+        if self._scratch:
+            self._scratch.cleanup()
+
+    def origin(self, workspace: str) -> str:
+        names = ("bucket", "storage_account_name", "container_name", "prefix", "key", "path", "secret_suffix")
+        parts = [str(self.settings.arguments[name]) for name in names if self.settings.arguments.get(name)]
+        place = "/".join(parts) or str(self.settings.folder)
+        return f"{self.settings.type}://{place}" + ("" if workspace == DEFAULT else f" ({workspace})")
+
+    def identity(self, workspace: str) -> object:
+        return self.origin(workspace), json.dumps(self.settings.arguments, sort_keys=True)
+
+    def workspaces(self) -> list[str]:
+        return self._workspaces
+
+    def read(self, workspace: str) -> bytes:
+        # Most backends create a workspace when they are asked for its state.
+        if workspace not in self._workspaces:
+            raise Missing("The backend has no such workspace.")
+        data = self._program(workspace).output("state", "pull")
+        if not data.strip() or re.search(rb'"lineage": ?""', data[:200]):
+            raise Missing("`state pull` found none.")
+        return data
+
+    def explain(self, error: Exception) -> str:
+        secrets = [str(value) for name, value in self.settings.arguments.items() if _SECRET.search(name)]
+        return f"{self._reason} That needs terraform or tofu. {scrub(str(error), secrets)}"
+
+    def _program(self, workspace: str | None = None) -> Program:
+        return Program(self._folder, self._binary_path, workspace=workspace, env=self._env)
+
+    def _initialise_elsewhere(self) -> None:
+        advice = f"Run `init` in {self.settings.folder}, and give no backend options."
+        if self.settings.type in ("cloud", "remote"):  # Their `init` creates workspaces.
+            raise HandoffError(advice)
+        self._scratch = tempfile.TemporaryDirectory(prefix="handoff-")
+        self._folder = Path(self._scratch.name)
+        self._env = dict.fromkeys(("TF_WORKSPACE", "TF_DATA_DIR", "TF_CLI_ARGS", "TF_CLI_ARGS_init"), "")
+        block = {"terraform": {"backend": {self.settings.type: self.settings.arguments}}}
+        (self._folder / "backend.tf.json").write_text(json.dumps(block))
+        try:
+            self._program().output("init")
+        except HandoffError as error:
+            raise HandoffError(f"{error}\nIf the backend depends on the project's files: {advice}") from None

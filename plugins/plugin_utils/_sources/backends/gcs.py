@@ -1,0 +1,120 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""State in Google Cloud Storage."""
+
+from __future__ import annotations
+
+import base64
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from ..._errors import HandoffError, require_library
+from ..arguments import Arguments
+from .base import check_size
+from .server import Server, describe_status, is_passing, object_key, retried
+
+_SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
+_SUFFIX = ".tfstate"
+
+
+class Reader(Server):
+    PLACE = ("bucket", "prefix", "storage_custom_endpoint")
+
+    def configure(self, arguments: Arguments) -> None:
+        def variables(name: str) -> tuple[str, str]:
+            return f"GOOGLE_BACKEND_{name}", f"GOOGLE_{name}"
+
+        self._name = arguments.required("bucket")
+        self._prefix = arguments.text("prefix").lstrip("/")
+        self._token = arguments.secret("access_token", "GOOGLE_OAUTH_ACCESS_TOKEN")
+        self._account = arguments.secret("credentials", *variables("CREDENTIALS"))
+        self._impersonate = arguments.text("impersonate_service_account", *variables("IMPERSONATE_SERVICE_ACCOUNT"))
+        self._delegates = arguments.texts("impersonate_service_account_delegates")
+        self._encoded_key = arguments.secret("encryption_key", "GOOGLE_ENCRYPTION_KEY")
+        self._endpoint = arguments.text("storage_custom_endpoint", *variables("STORAGE_CUSTOM_ENDPOINT"))
+        arguments.ignore("kms_encryption_key project region")
+
+    def prepare(self) -> None:
+        self._storage = require_library("google.cloud.storage", "google-cloud-storage", "The gcs backend")
+
+    def connect(self) -> None:
+        options = {"api_endpoint": re.sub(r"/storage/v1/?$", "", self._endpoint)} if self._endpoint else None
+        client = self._storage.Client(project=None, credentials=self._credentials(), client_options=options)
+        self._bucket = client.bucket(self._name)
+        self._key = base64.b64decode(self._text_or_file(self._encoded_key)) if self._encoded_key else None
+        self._once = {"timeout": self.timeout, "retry": None}
+
+    def origin(self, workspace: str) -> str:
+        return f"gs://{self._name}/{object_key(self._prefix, workspace + _SUFFIX)}"
+
+    def identity(self, workspace: str) -> object:
+        return self._endpoint, self.origin(workspace)
+
+    def workspaces(self) -> list[str]:
+        prefix = f"{object_key(self._prefix)}/" if self._prefix else ""
+        names = [name.removeprefix(prefix) for name in self._list(prefix=prefix, delimiter="/")]
+        return [name.removesuffix(_SUFFIX) for name in names if name.endswith(_SUFFIX) and "/" not in name]
+
+    def neighbours(self) -> list[str]:
+        return self._list(max_results=1000)
+
+    def download(self, workspace: str) -> bytes | None:
+        data = self._get(workspace + _SUFFIX, self._key)
+        if data is None:
+            self._list(max_results=1)  # A missing bucket is a 404 too.
+        return data
+
+    def lock_note(self, workspace: str) -> bytes | None:
+        return self._get(f"{workspace}.tflock", None)
+
+    def describe(self, error: Exception) -> str:
+        status = getattr(error, "code", None)
+        if status == 404:
+            return f"The bucket {self._name} does not exist. Check its name."
+        if type(error).__name__ == "RefreshError":
+            return "Google does not accept the credentials, or they have expired. Renew them."
+        return describe_status(int(status)) if isinstance(status, int) else super().describe(error)
+
+    def _credentials(self) -> Any:
+        import google.auth
+        from google.auth import impersonated_credentials
+        from google.oauth2.credentials import Credentials
+
+        credentials: Any
+        if self._token:
+            credentials = Credentials(self._token.strip())
+        elif self._account:
+            try:
+                account = json.loads(self._text_or_file(self._account))
+            except ValueError:
+                raise HandoffError("credentials is neither JSON nor the path of a JSON file.") from None
+            credentials, _ = google.auth.load_credentials_from_dict(account, _SCOPES)
+        else:
+            credentials, _ = google.auth.default(_SCOPES)
+        if self._impersonate:
+            return impersonated_credentials.Credentials(credentials, self._impersonate, _SCOPES, self._delegates)
+        return credentials
+
+    def _text_or_file(self, text: str) -> bytes:
+        path = self.settings.folder / Path(text).expanduser()
+        return path.read_bytes() if os.path.isfile(path) else text.encode()  # noqa: PTH113 (it may be too long a name)
+
+    def _list(self, **query: Any) -> list[str]:
+        return retried(lambda: [blob.name for blob in self._bucket.list_blobs(**query, **self._once)], _may_pass)
+
+    def _get(self, name: str, key: bytes | None) -> bytes | None:
+        def get() -> bytes | None:
+            if not (found := self._bucket.get_blob(object_key(self._prefix, name), encryption_key=key, **self._once)):
+                return None
+            check_size(found.size or 0)
+            # A fresh handle: the one that was found is tied to a generation, which an apply may replace.
+            return bytes(self._bucket.blob(found.name, encryption_key=key).download_as_bytes(**self._once))
+
+        return retried(get, _may_pass)
+
+
+def _may_pass(error: Exception) -> bool:
+    return isinstance(error, OSError) or is_passing(getattr(error, "code", None))

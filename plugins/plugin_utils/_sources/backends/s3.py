@@ -1,0 +1,109 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""State in Amazon S3, or a store that speaks its protocol."""
+
+from __future__ import annotations
+
+import base64
+from typing import Any
+
+from ..._aws.session import error_code, explain
+from ..._errors import require_library
+from ..arguments import Arguments
+from ..aws_login import AwsLogin
+from .base import CONCURRENCY, DEFAULT, check_size
+from .server import Server, object_key, retried
+
+
+class Reader(Server):
+    PLACE = ("bucket", "key", "workspace_key_prefix", "endpoint", "endpoints.s3")
+
+    def configure(self, arguments: Arguments) -> None:
+        self._bucket = arguments.required("bucket")
+        self._key = arguments.required("key")
+        prefix = arguments.text("workspace_key_prefix")
+        self._prefix = prefix if "workspace_key_prefix" in self.settings.arguments else "env:"
+        self._login = AwsLogin(arguments, self.timeout)
+        self._endpoint = self._login.endpoint("s3", "endpoint")
+        self._path_style = arguments.flag("use_path_style") | arguments.flag("force_path_style")
+        customer_key = arguments.secret("sse_customer_key", "AWS_SSE_CUSTOMER_KEY")
+        self._customer_key = customer_key if arguments.flag("encrypt") else ""
+        self._lock_file = arguments.flag("use_lockfile")
+        self._lock_table = arguments.text("dynamodb_table") or arguments.text("lock_table")
+        self._lock_endpoint = self._login.endpoint("dynamodb", "dynamodb_endpoint")
+        arguments.ignore("acl kms_key_id lock_table lock_tags skip_s3_checksum state_tags")
+
+    def prepare(self) -> None:
+        require_library("boto3", "boto3", "The s3 backend")
+
+    def connect(self) -> None:
+        session, config = self._login.connect(), self._login.config
+        style = "path" if self._path_style else "virtual" if self._endpoint else "auto"
+        self._client = session.client(
+            "s3", endpoint=self._endpoint, s3={"addressing_style": style}, max_pool_connections=CONCURRENCY, **config
+        )
+        self._object: dict[str, Any] = {"Bucket": self._bucket}
+        if self._customer_key:
+            self._object |= {"SSECustomerAlgorithm": "AES256", "SSECustomerKey": base64.b64decode(self._customer_key)}
+        self._locks = None
+        if self._lock_table and session.region:
+            self._locks = session.client(
+                "dynamodb", endpoint=self._lock_endpoint, max_pool_connections=CONCURRENCY, **config
+            )
+
+    def origin(self, workspace: str) -> str:
+        return f"s3://{self._bucket}/{self._key_of(workspace)}"
+
+    def identity(self, workspace: str) -> object:
+        return self._endpoint, self.origin(workspace)
+
+    def workspaces(self) -> list[str]:
+        prefix = f"{object_key(self._prefix)}/" if self._prefix else ""
+        pages = self._client.get_paginator("list_objects_v2").paginate(Bucket=self._bucket, Prefix=prefix)
+        keys = {item["Key"] for page in pages for item in page.get("Contents", ())}
+        names = {key.removeprefix(prefix).partition("/")[0] for key in keys} - {DEFAULT}
+        return [DEFAULT] * self._may_have_default() + [name for name in names if self._key_of(name) in keys]
+
+    def neighbours(self) -> list[str]:
+        return [item["Key"] for item in self._client.list_objects_v2(Bucket=self._bucket).get("Contents", ())]
+
+    def download(self, workspace: str) -> bytes | None:
+        return self._get(self._key_of(workspace))
+
+    def lock_note(self, workspace: str) -> bytes | None:
+        key = self._key_of(workspace)
+        if self._lock_file:
+            return self._get(f"{key}.tflock")
+        if not self._locks:
+            return None
+        item = self._locks.get_item(TableName=self._lock_table, Key={"LockID": {"S": f"{self._bucket}/{key}"}})
+        return str(item["Item"]).encode() if "Item" in item else None
+
+    def describe(self, error: Exception) -> str:
+        if error_code(error) == "NoSuchBucket":
+            return f"The bucket {self._bucket} does not exist. Check its name, the account and the endpoint."
+        return explain(error)
+
+    def _key_of(self, workspace: str) -> str:
+        return self._key if workspace == DEFAULT else object_key(self._prefix, workspace, self._key)
+
+    def _may_have_default(self) -> bool:
+        try:
+            self._client.head_object(Key=self._key, **self._object)
+        except self._client.exceptions.ClientError as error:
+            return error_code(error) != "404"
+        return True
+
+    def _get(self, key: str) -> bytes | None:
+        from botocore.exceptions import IncompleteReadError, ResponseStreamingError
+
+        def get() -> bytes:
+            response = self._client.get_object(Key=key, **self._object)
+            check_size(response.get("ContentLength", 0))
+            return bytes(response["Body"].read())
+
+        try:
+            # The SDK's own retries end when the body starts.
+            return retried(get, lambda error: isinstance(error, IncompleteReadError | ResponseStreamingError))
+        except self._client.exceptions.NoSuchKey:
+            return None

@@ -1,0 +1,95 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The backend as the configuration files declare it."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .._errors import HandoffError
+from .._hcl.expressions import NotLiteral, literal
+from .._hcl.folder import configuration_files, is_override
+from .._hcl.parser import parse_file
+from .._log import Log
+from .arguments import how_to_supply
+from .init_cache import InitCache
+
+
+class Declaration(NamedTuple):
+    """A `backend` or `cloud` block. A project without one declares local state."""
+
+    type: str = "local"
+    arguments: dict[str, Any] = {}  # noqa: RUF012 (never changed)
+    unresolved: tuple[str, ...] = ()
+    """The arguments that are expressions, which only OpenTofu can evaluate."""
+    where: str = ""
+
+
+def read_arguments(paths: list[Path]) -> dict[str, Any]:
+    """The content of files for `-backend-config`."""
+    return {name: value for path in paths for name, value in parse_file(path).literals().items()}
+
+
+def declared_backend(folder: Path, files: list[Path], given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The type and arguments, from `files`: those of the folder's that may hold a block."""
+    block = _declaration(folder, files, tofu=True)
+    if unresolved := [name for name in block.unresolved if name not in given]:
+        raise HandoffError(
+            f"The backend at {block.where} has an expression in {' and '.join(unresolved)}, and the project is not "
+            f"initialised. {how_to_supply(unresolved)}"
+        )
+    return block.type, block.arguments
+
+
+def check_cache(folder: Path, files: list[Path], cache: InitCache, given: dict[str, Any], log: Log) -> None:
+    """Raise if the configuration, edited since `init`, names another state than the cache does."""
+    try:
+        block = _declaration(folder, files, tofu=True)
+        change = _change(block, cache, given)
+        # Terraform does not see .tofu files, so a folder that has some can be initialised in two ways.
+        if not change or (
+            _has_tofu_files(folder) and not _change(_declaration(folder, files, tofu=False), cache, given)
+        ):
+            return
+    except HandoffError as error:
+        log.warning(f"{error} The backend is taken from the init cache of {folder}, unchecked.")
+        return
+    raise HandoffError(
+        f"The init cache and the configuration of {folder} name different states, so neither is read: {change}. "
+        "Run `terraform init` there, with -migrate-state or -reconfigure, or give backend_type and backend_config."
+    )
+
+
+def _has_tofu_files(folder: Path) -> bool:
+    return any(folder.glob("*.tofu*"))
+
+
+def _change(block: Declaration, cache: InitCache, given: dict[str, Any]) -> str:
+    if not block.where:
+        unmoved = cache.type == "local" and not any(cache.config.values())
+        return "" if unmoved else f"the cache has the {cache.type} backend, and the configuration has no block"
+    if block.type != cache.type:
+        return f"the cache has the {cache.type} backend, and {block.where} has {block.type}"
+    names = [name for name in cache.differences(block.arguments, bool(block.unresolved)) if name not in given]
+    return f"{' and '.join(names)} changed at {block.where}" if names else ""
+
+
+def _declaration(folder: Path, files: list[Path], *, tofu: bool) -> Declaration:
+    """An override replaces the block whole."""
+    found = Declaration()
+    for path in filter(files.__contains__, configuration_files(folder, tofu=tofu)):
+        for top in parse_file(path).blocks("terraform"):
+            for block in [*top.blocks("backend", 1), *top.blocks("cloud")]:
+                if found.where and not is_override(path):
+                    raise HandoffError(f"{found.where} and {block.span.where} both declare a backend. Remove one.")
+                arguments = {}
+                for name, expression in block.arguments.items():
+                    with suppress(NotLiteral):
+                        arguments[name] = literal(expression)
+                unresolved = tuple(sorted(block.arguments.keys() - arguments.keys()))
+                found = Declaration(
+                    block.labels[0] if block.labels else "cloud", arguments, unresolved, block.span.where
+                )
+    return found
