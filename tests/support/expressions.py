@@ -1,0 +1,18 @@
+"""Many Jinja expressions, tried in one playbook run."""
+
+import json
+
+
+def evaluate(ansible, expressions, **options):
+    """Each expression's value, or for one that fails a `ValueError` with the message."""
+    tasks = [
+        # The prefix keeps ansible-core 2.16 from reading the JSON as a Python literal.
+        {"debug": {"msg": "={{ (" + expression + ") | to_json }}"}, "ignore_errors": True}
+        for expression in expressions
+    ]
+    results = ansible.tasks(tasks, **options).results
+    return {
+        expression: json.loads(message[1:]) if line["status"] == "ok" else ValueError(message)
+        for expression, line in zip(expressions, results, strict=True)
+        for message in [line["result"]["msg"]]
+    }
