@@ -1,0 +1,3 @@
+param($PuppetServiceEnsure)
+record install-puppet $PuppetServiceEnsure
+ln -s /opt/puppet /usr/local/bin/puppet

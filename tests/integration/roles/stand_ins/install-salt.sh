@@ -1,0 +1,3 @@
+#!/bin/sh
+record install-salt "$@"
+ln -s /opt/salt-call /usr/local/bin/salt-call
