@@ -27,7 +27,7 @@ options:
     description:
       - Arguments of the backend, under Terraform's own names.
       - Without O(backend_type) they complete or replace the project's own, as C(init -backend-config) does.
-    type: dict
+    type: raw
   backend_config_files:
     description:
       - One or several HCL or JSON files of backend arguments. Later files win, and O(backend_config) wins over all.

@@ -11,7 +11,10 @@ from collections.abc import Mapping
 from typing import Any
 
 import ansible.template
+from ansible.errors import AnsibleError
 from ansible.template import Templar
+
+from ._errors import HandoffError
 
 MARKS_TEMPLATES = hasattr(ansible.template, "trust_as_template")
 
@@ -37,9 +40,15 @@ def as_template(text: str) -> str:
     return ansible.template.trust_as_template(text) if MARKS_TEMPLATES else text
 
 
-def resolve(templar: Templar, value: Any) -> Any:
-    """A user's option as plain Python, with its templates rendered and its vaulted values decrypted."""
-    return _plain(templar.template(value))
+def resolve(templar: Templar, name: str, value: Any) -> Any:
+    """A user's option or variable as plain Python, with its templates rendered and its vaulted values decrypted."""
+    try:
+        return _plain(templar.template(value))
+    except AnsibleError as error:
+        # Ansible quotes a template that it cannot parse, and that may be a passphrase with braces in it.
+        broken = any(sign in str(error) for sign in ("template error while templating", "Syntax error in template"))
+        cause = "it has a broken template. Mark plain text with !unsafe" if broken else str(error).rstrip(".")
+        raise HandoffError(f"Cannot work out {name}: {cause}.") from None
 
 
 def _plain(value: Any) -> Any:

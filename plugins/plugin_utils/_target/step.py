@@ -59,8 +59,8 @@ class Step(Action):
     def scope(self, variables: dict[str, Any]) -> object:
         """What sets this run apart from others for the same machine whose markers may be in the same folder."""
         delegate = variables.get("ansible_delegated_vars", {}).get(self._task.delegate_to, {})
-        machine = resolve(self._templar, delegate.get("tf_id"))
-        return None if machine == resolve(self._templar, variables.get("tf_id")) else machine
+        machine = resolve(self._templar, "tf_id", delegate.get("tf_id"))
+        return None if machine == resolve(self._templar, "tf_id", variables.get("tf_id")) else machine
 
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         marker, fields = self._marker(arguments, variables)
@@ -118,7 +118,7 @@ class Step(Action):
             return None, {}
         if label.lower() in ("", "true", "false", "yes", "no"):
             raise HandoffError(f"once is {label!r}, but takes a label that names this step, such as 'bootstrap'.")
-        machine = str(resolve(self._templar, variables.get("tf_id")) or self.host)
+        machine = str(resolve(self._templar, "tf_id", variables.get("tf_id")) or self.host)
         looping = self._task.loop is not None or self._task.loop_with
         item = variables.get(variables.get("ansible_loop_var", "")) if looping else None
         fields = {"once": label, "machine": machine, "triggers": fingerprint(arguments["triggers"])}
@@ -126,7 +126,7 @@ class Step(Action):
 
     def _adopting(self, variables: dict[str, Any]) -> bool:
         try:
-            return bool(boolean(resolve(self._templar, variables.get("handoff_adopt", False))))
+            return bool(boolean(resolve(self._templar, "handoff_adopt", variables.get("handoff_adopt", False))))
         except TypeError as error:
             raise HandoffError("The variable handoff_adopt must be true or false.") from error
 

@@ -1,0 +1,66 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The variables that all hosts of one state share, and the groups that carry them."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Collection
+from typing import Any
+
+from .._log import Log
+from .._sources.reader import Source
+from .._state.model import State
+from .groups import EVERY_HOST, Groups
+from .options import Options
+
+_LARGE = 5_000_000
+"""Characters of outputs times hosts. Ansible takes a few seconds to list that much."""
+
+
+def source_variables(source: Source, state: State, options: Options) -> dict[str, Any]:
+    wanted = options.outputs
+    outputs = {
+        name: output.value
+        for name, output in state.outputs.items()
+        if (
+            wanted and (options.include_sensitive or not output.sensitive)
+            if isinstance(wanted, bool)
+            else name in wanted
+        )
+    }
+    return {"tf_source": source.name, "tf_workspace": source.workspace} | ({"tf_outputs": outputs} if outputs else {})
+
+
+def group_sources(
+    shared: dict[Source, dict[str, Any]], groups: Groups, taken: Collection[str]
+) -> dict[Source, list[str]]:
+    """The groups of each state's hosts. `taken` are those that carry the variables of an earlier inventory file."""
+    every = groups.details[EVERY_HOST]
+    if len(shared) == 1 and EVERY_HOST not in taken:
+        ((source, every.variables),) = shared.items()
+        return {source: [EVERY_HOST]}
+    workspaces = Counter(source.name for source in shared)
+    parents = {name: groups.unused(f"tf_source_{name}", taken) for name in sorted(workspaces)}
+    every.children += parents.values()
+    membership = {}
+    for source, variables in shared.items():
+        carrier = parent = parents[source.name]
+        if workspaces[source.name] > 1:
+            carrier = groups.unused(f"{parent}_{source.workspace}", taken)
+            groups.details[parent].children.append(carrier)
+        # A state without outputs must not inherit those of the earlier file.
+        groups.details[carrier].variables = {"tf_outputs": {}} | variables if EVERY_HOST in taken else variables
+        membership[source] = [EVERY_HOST, parent, carrier]
+    return membership
+
+
+def warn_of_large_outputs(source: Source, variables: dict[str, Any], hosts: int, log: Log) -> None:
+    sizes = {name: len(json.dumps(value)) for name, value in variables.get("tf_outputs", {}).items()}
+    if hosts > 1 and (total := sum(sizes.values()) * hosts) > _LARGE:
+        log.warning(
+            f"`ansible-inventory --list` repeats the outputs of {source.origin} for each of {hosts} hosts, which makes "
+            f"{total / 1e6:.0f} MB. The largest is {max(sizes, key=sizes.__getitem__)!r}. Set the outputs option to "
+            "the names that you need, or to false."
+        )
