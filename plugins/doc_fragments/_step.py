@@ -10,7 +10,8 @@ class ModuleDocFragment:
 options:
   once:
     description:
-      - A label for this step, which then runs once for each machine. Give each step its own. In a loop, each item counts apart.
+      - A label for this step, which then runs once for each machine. Give each step its own. In a loop, each item
+        counts apart.
       - A marker is written after success, keyed by the label and C(tf_id) (without it, the host's name).
         So a replaced machine, or one booted from an image of another, runs the step again.
       - With the variable C(handoff_adopt=true) the marker is written and nothing runs.
@@ -40,7 +41,8 @@ options:
     description: A path or pattern. Unless it exists, nothing runs.
     type: str
   stream:
-    description: Show lines of output as they come, unless the task has C(no_log). They do not pass through callback plugins.
+    description:
+      - Show lines of output as they come, unless the task has C(no_log). They do not pass through callback plugins.
     type: bool
     default: false
 attributes:

@@ -51,7 +51,8 @@ options:
     description: Make the groups C(tf_KIND_VALUE). Any of V(type), V(resource), V(module), V(zone) and V(workspace).
     type: raw
   include_tags:
-    description: Keep only hosts that match. A map from key to one or several globs; every key must match one of its globs.
+    description:
+      - Keep only hosts that match. A map from key to one or several globs; every key must match one of its globs.
     type: raw
   exclude_tags:
     description: Leave out hosts that match. It has the form of O(include_tags).

@@ -20,14 +20,16 @@ options:
       - A file or folder on the controller, looked for as M(ansible.builtin.copy) does. Links are followed, and files
         that Ansible Vault encrypted are decrypted. Give this or O(content).
       - With a trailing slash, the contents of the folder go into O(destination).
-      - Without one, the folder goes inside O(destination) if that exists. If not, it becomes O(destination), and later runs keep to that.
+      - Without one, the folder goes inside O(destination) if that exists. If not, it becomes O(destination), and later
+        runs keep to that.
     type: str
   content:
     description: The exact text of the file. A list or map is written as JSON.
     type: raw
   destination:
     description:
-      - The path on the machine. A relative one starts at the login folder, and a leading C(~) or C($HOME) is expanded. Missing parents are made.
+      - The path on the machine. A relative one starts at the login folder, and a leading C(~) or C($HOME) is expanded.
+        Missing parents are made.
       - With a trailing slash, a single file goes into that folder under its own name.
     type: str
     required: true

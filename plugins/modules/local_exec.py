@@ -8,19 +8,25 @@ version_added: 1.0.0
 author: The handoff.terraform maintainers
 description:
   - Runs a command on the controller, with no input, for each host of the play. It never connects to the host.
-  - The C(become) of a play or a host is meant for the machine. It applies here only if the task itself says C(become), or its connection is local.
-  - Markers of O(once) are kept on the controller, in C(handoff/once) below C(ANSIBLE_HOME). Keep that folder between the runs of a CI job.
+  - The C(become) of a play or a host is meant for the machine. It applies here only if the task itself says C(become),
+    or its connection is local.
+  - Markers of O(once) are kept on the controller, in C(handoff/once) below C(ANSIBLE_HOME). Keep that folder between
+    the runs of a CI job.
 extends_documentation_fragment:
   - handoff.terraform._attributes
   - handoff.terraform._step
   - handoff.terraform._step.command
 options:
   command:
-    description: The last argument of O(interpreter). Other users of the controller can see it, so pass secrets in O(environment).
+    description:
+      - The last argument of O(interpreter). Other users of the controller can see it, so pass secrets in
+        O(environment).
     type: raw
     required: true
   working_dir:
-    description: Where the command runs, and where O(creates) and O(removes) start. By default the playbook's folder, where a relative path starts too.
+    description:
+      - Where the command runs, and where O(creates) and O(removes) start. By default the playbook's folder, where a
+        relative path starts too.
     type: str
   interpreter:
     description: A program and its first arguments, such as V([perl, -e]). By default C(/bin/sh -c).

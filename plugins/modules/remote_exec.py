@@ -7,8 +7,10 @@ short_description: Run scripts on a machine, as Terraform's remote-exec provisio
 version_added: 1.0.0
 author: The handoff.terraform maintainers
 description:
-  - Runs a script on a machine that has only a POSIX shell, or on Windows. Give one of O(inline), O(script) and O(scripts).
-  - The script starts in the login folder with no terminal and no input. Only its user can read it, and it is always removed.
+  - Runs a script on a machine that has only a POSIX shell, or on Windows. Give one of O(inline), O(script) and
+    O(scripts).
+  - The script starts in the login folder with no terminal and no input. Only its user can read it, and it is always
+    removed.
   - Neither the script nor the task's C(environment) appears on a command line.
   - Any exit status but 0 fails the task, 255 included. What the script leaves running in the background lives on.
 extends_documentation_fragment:

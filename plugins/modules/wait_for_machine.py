@@ -7,7 +7,8 @@ short_description: Wait until a new machine takes a login
 version_added: 1.0.0
 author: The handoff.terraform maintainers
 description:
-  - Tries to log in until a command runs. Unlike M(ansible.builtin.wait_for_connection), it needs no Python on the machine.
+  - Tries to log in until a command runs. Unlike M(ansible.builtin.wait_for_connection), it needs no Python on the
+    machine.
   - Set C(gather_facts) to false in the play, since gathering would come first.
 extends_documentation_fragment:
   - handoff.terraform._attributes
@@ -15,7 +16,8 @@ extends_documentation_fragment:
 options:
   cloud_init:
     description:
-      - Then wait until cloud-init has finished, within the same O(timeout) and across a reboot. The task fails if cloud-init did.
+      - Then wait until cloud-init has finished, within the same O(timeout) and across a reboot. The task fails if
+        cloud-init did.
       - A machine without cloud-init is ready at once.
     type: bool
     default: false

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from ansible.errors import AnsibleError, AnsibleUndefinedVariable
 from ansible.inventory.group import to_safe_group_name
@@ -56,8 +56,8 @@ class Constructor(Constructable):
     ) -> None:
         super().__init__()
         self.templar, self._vars, self._given = templar, extra_vars, options
-        self._recorder: Any = _Recorder(groups)
-        self.inventory = self._recorder
+        self._recorder = _Recorder(groups)
+        self.inventory = cast(Any, self._recorder)
         self._sanitize_group_name = functools.cache(
             lambda text: groups.note(to_safe_group_name(text, force=True, silent=True), (str(text),))
         )

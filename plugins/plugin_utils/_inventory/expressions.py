@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -30,7 +31,7 @@ class Expression(NamedTuple):
         for step in self.path:
             if not isinstance(value, dict if isinstance(step, str) else list):
                 raise Undecided
-            value = value[step]
+            value = operator.getitem(value, step)
         if MARKS_TEMPLATES or _survives_rendering(value):
             return value
         raise Undecided
@@ -60,6 +61,7 @@ def parse_expression(text: str, option: str) -> Expression:
 def _path(node: nodes.Node) -> tuple[str | int, ...]:
     if isinstance(node, nodes.Name):
         return (node.name,)
+    step: Any
     if isinstance(node, nodes.Getattr):
         step = node.attr
     elif isinstance(node, nodes.Getitem) and isinstance(node.arg, nodes.Const):

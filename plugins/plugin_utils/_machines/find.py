@@ -142,7 +142,8 @@ def _corrected_tags(resource: Resource, table: Table, joined: dict[str, str | No
 
 def _names(paths: Paths) -> list[str]:
     """The paths that are a whole attribute."""
-    return [path for path in (paths if isinstance(paths, list) else [paths]) if str(path).isidentifier() and path]
+    every = paths if isinstance(paths, list) else [paths]
+    return [path for path in every if isinstance(path, str) and path.isidentifier()]
 
 
 def _public_ip(report: Report) -> str:

@@ -49,8 +49,10 @@ class Joiner:
             if join.type not in self._by_type:
                 continue
             for other in self._matches(resource, join):
-                reports += self.follow(other, join.gives, position - len(table.joins) if join.wins else 1).reports
-                theirs = self._readable(other)
+                further = self.follow(other, join.gives, position - len(table.joins) if join.wins else 1)
+                reports += further.reports
+                theirs = self._readable(other) | further.newer
+                newer |= {name: [*newer.get(name, ()), *values(theirs, path)] for name, path in join.lists.items()}
                 newer |= {name: value for name, path in join.attributes.items() for value in values(theirs, path)}
                 released = released or bool(values(theirs, join.releases))
         attributes = self._readable(resource) | newer if newer else self._readable(resource)

@@ -53,6 +53,8 @@ class Join(NamedTuple):
     """Whether their addresses replace the machine's own, which were recorded earlier."""
     attributes: Mapping[str, str] = {}
     """Our attribute to the path of its newer value."""
+    lists: Mapping[str, Paths] = {}
+    """A new attribute of ours to the path of what each match adds to it."""
     same: str | None = None
     """An attribute that must agree too, where both have it."""
     within: str = ""

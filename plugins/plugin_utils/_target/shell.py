@@ -96,5 +96,6 @@ def move_to_controller(action: ActionBase) -> bool:
         action._connection = connection_loader.get("ansible.builtin.local", action._play_context, None)
         action._connection.set_options()
         action._connection._shell.set_options()
-        action._connection.set_become_plugin(become)
+        if become:
+            action._connection.set_become_plugin(become)
     return bool(action._connection.become)

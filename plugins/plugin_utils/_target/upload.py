@@ -56,7 +56,9 @@ def _staged(change: Change, stage_name: str) -> str:
 def _settle(differences: Differences, wanted: Permissions, stage_name: str) -> Iterator[Call]:
     """Set permissions and rename, with one command for all the files that need the same."""
     groups: dict[Call, dict[str, None]] = defaultdict(dict)
-    ownership = [(verb, name) for verb, name in (("set_owner", wanted.owner), ("set_group", wanted.group)) if name]
+    ownership: list[Call] = [
+        (verb, name) for verb, name in (("set_owner", wanted.owner), ("set_group", wanted.group)) if name
+    ]
     for call in ownership:
         groups[call] = dict.fromkeys(path for path in differences.folders if path not in differences.parents)
     for change in differences.files:

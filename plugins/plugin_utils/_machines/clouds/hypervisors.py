@@ -26,12 +26,11 @@ def _user_keys(config: object) -> dict[str, object]:
 _TEMPLATE = "[template=true]"
 
 _VSPHERE_TAG = Table(
-    tags=[
-        Derived("name", lambda name: [name]),
-        Derived("", lambda tag: [{"key": tag.get("category"), "value": tag.get("name")}]),
-    ],
+    tags=Derived("name", lambda name: [name]),
     joins=(Join("vsphere_tag_category", on={"id": "category_id"}, attributes={"category": "name"}),),
 )
+# A category may hold several of a machine's tags, so it cannot be a key of the tag map.
+_WITH_CATEGORY = Derived("", lambda tag: tag.get("category") and f"{tag['category']}:{tag.get('name')}")
 
 _LXD = Table(
     private_ip="ipv4_address",
@@ -120,6 +119,6 @@ TABLES = {
         ],
         private_dns=qualified_name("clone[0].customize[0].linux_options[0]", host="host_name", domain="domain"),
         secrets=("extra_config", "vapp", "windows_sysprep_text"),
-        joins=(Join("vsphere_tag", on={"id": "tags[]"}, gives=_VSPHERE_TAG),),
+        joins=(Join("vsphere_tag", on={"id": "tags[]"}, gives=_VSPHERE_TAG, lists={"category_tags": _WITH_CATEGORY}),),
     ),
 }

@@ -1,0 +1,2 @@
+---
+plugin: handoff.terraform.inventory

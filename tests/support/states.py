@@ -1,0 +1,38 @@
+"""Sample states, and small ones made to order."""
+
+import json
+
+from support.environment import ROOT
+
+SAMPLES = ROOT / "tests/states"
+ESTATE = SAMPLES / "estate.tfstate"
+
+
+def resource(kind, name, key=None, *, module=None, mode="managed", instance=None, **attributes):
+    record = {"attributes": attributes, **({} if key is None else {"index_key": key}), **(instance or {})}
+    return {"mode": mode, "type": kind, "name": name, "instances": [record], **({"module": module} if module else {})}
+
+
+def ec2(name, key=None, *, tags=None, private_ip="192.0.2.1", **more):
+    return resource(
+        "aws_instance", name, key, **{"id": f"i-{name}{key or ''}", **more}, private_ip=private_ip, tags=tags
+    )
+
+
+def marked(*paths):
+    """The `instance` argument that marks paths such as `("tags", "Secret")` as sensitive."""
+    steps = [
+        [{"type": "get_attr", "value": name}, *({"type": "index", "value": {"value": key}} for key in keys)]
+        for name, *keys in paths
+    ]
+    return {"sensitive_attributes": steps}
+
+
+def state_of(*resources, **outputs):
+    values = {name: {"value": value} for name, value in outputs.items()}
+    return {"version": 4, "serial": 1, "lineage": "test", "outputs": values, "resources": list(resources)}
+
+
+def write_state(folder, *resources, **outputs):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "terraform.tfstate").write_text(json.dumps(state_of(*resources, **outputs)))
