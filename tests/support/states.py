@@ -8,9 +8,10 @@ SAMPLES = ROOT / "tests/states"
 ESTATE = SAMPLES / "estate.tfstate"
 
 
-def resource(kind, name, key=None, *, module=None, mode="managed", instance=None, **attributes):
-    record = {"attributes": attributes, **({} if key is None else {"index_key": key}), **(instance or {})}
-    return {"mode": mode, "type": kind, "name": name, "instances": [record], **({"module": module} if module else {})}
+def resource(kind, name, key=None, /, *, module=None, mode="managed", record=None, **attributes):
+    """`record` holds members of the instance itself, such as `status`."""
+    instance = {"attributes": attributes, **({} if key is None else {"index_key": key}), **(record or {})}
+    return {"mode": mode, "type": kind, "name": name, "instances": [instance], **({"module": module} if module else {})}
 
 
 def ec2(name, key=None, *, tags=None, private_ip="192.0.2.1", **more):
@@ -20,7 +21,7 @@ def ec2(name, key=None, *, tags=None, private_ip="192.0.2.1", **more):
 
 
 def marked(*paths):
-    """The `instance` argument that marks paths such as `("tags", "Secret")` as sensitive."""
+    """The `record` argument that marks paths such as `("tags", "Secret")` as sensitive."""
     steps = [
         [{"type": "get_attr", "value": name}, *({"type": "index", "value": {"value": key}} for key in keys)]
         for name, *keys in paths

@@ -24,30 +24,48 @@ KNOWN_HOSTS = "handoff_known_hosts.v1"
 
 _LOGIN = {"user": "ansible_user", "port": "ansible_port", "key": "ansible_ssh_private_key_file"}
 
-# Logins often come from group_vars or the command line, which only a template can see. It is quoted for the shell that
-# ssh starts, then for ssh's % tokens, then for Ansible's splitting of the arguments.
+# Logins often come from group_vars, which only a template can see. The command is quoted for the shell that ssh starts,
+# then for ssh's % tokens, then for Ansible's splitting of the arguments.
 _JUMP = (
+    "{% set usual = tf_bastion.usual %}"
     "{% set hop = hostvars[tf_bastion.host] if 'host' in tf_bastion else {} %}"
-    "{% set user = tf_bastion.user | default(hop.ansible_user) | default(ansible_user) | default('') %}"
+    "{% set user = tf_bastion.user | default(hop.ansible_user) | default(ansible_user) | default(usual.user) %}"
     "{% set port = tf_bastion.port | default(hop.ansible_port) | default('') %}"
     "{% set key = tf_bastion.key | default(hop.ansible_ssh_private_key_file) | default(hop.ansible_private_key_file)"
-    " | default(ansible_ssh_private_key_file) | default(ansible_private_key_file) | default('') %}"
-    "{% set checks = hop.ansible_host_key_checking | default(tf_bastion.checks) | bool %}"
+    " | default(ansible_ssh_private_key_file) | default(ansible_private_key_file) | default(usual.key) %}"
+    "{% set checks = hop.ansible_host_key_checking | default(tf_bastion.checks) | default(usual.checks) | bool %}"
     "{% set words = (['-l', user] if user else []) + (['-p', port] if port else []) + (['-i', key] if key else [])"
     " + ([] if checks else ['-o', 'StrictHostKeyChecking=no']) + ['--', tf_bastion.address] %}"
-    "{% set rest = hop.ansible_ssh_common_args | default(tf_bastion.args) ~ ' ' ~ words | map('quote') | join(' ') %}"
-    "-o {{ ('ProxyCommand=ssh -W \"[%h]:%p\" ' ~ rest | replace('%', '%%')) | quote }} {{ tf_ssh_args }}"
+    "{% set args = hop.ansible_ssh_common_args | default(tf_bastion.args) | default(usual.args) %}"
+    "{% set rest = args ~ ' ' ~ words | map('quote') | join(' ') %}"
+    "-o {{ ('ProxyCommand=ssh -W \"[%h]:%p\" ' ~ rest | replace('%', '%%')) | quote }}"
+    " {{ tf_bastion.target_args }}"
 )
 
 
 def connect(hosts: list[Host], every: list[Host], options: Options, base: Path, log: Log) -> None:
     """`every` has the hosts that were left out too, since one of them may be the bastion."""
-    connection_loader.get("ssh", class_only=True)
-    configured = constants.config.get_config_value("ssh_common_args", plugin_type="connection", plugin_name="ssh") or ""
+    usual = _usual_settings()
     if options.host_keys == "per_machine":
-        _pin_keys(every, configured, log)
+        _pin_keys(every, usual["args"], log)
     if options.bastion:
-        _route(hosts, every, _read_bastion(options.bastion, base), configured)
+        _route(hosts, every, _read_bastion(options.bastion, base), usual)
+
+
+def _usual_settings() -> dict[str, Any]:
+    """What the command line, the environment and ansible.cfg say about ssh."""
+    connection_loader.get("ssh", class_only=True)
+    options = {
+        "args": "ssh_common_args",
+        "user": "remote_user",
+        "key": "private_key_file",
+        "checks": "host_key_checking",
+    }
+    return {
+        name: "" if value is None else value
+        for name, option in options.items()
+        for value in [constants.config.get_config_value(option, plugin_type="connection", plugin_name="ssh")]
+    }
 
 
 def _pin_keys(hosts: list[Host], configured: str, log: Log) -> None:
@@ -98,7 +116,7 @@ def _read_bastion(option: object, base: Path) -> dict[str, str]:
     return bastion | ({"key": str(base / Path(bastion["key"]).expanduser())} if "key" in bastion else {})
 
 
-def _route(hosts: list[Host], every: list[Host], bastion: dict[str, str], configured: str) -> None:
+def _route(hosts: list[Host], every: list[Host], bastion: dict[str, str], usual: dict[str, Any]) -> None:
     name = bastion.pop("host")
     hops = [host for host in every if name == host.name] or [
         host for host in every if name == host.wanted or name in host.groups
@@ -108,7 +126,7 @@ def _route(hosts: list[Host], every: list[Host], bastion: dict[str, str], config
     for host in hosts:
         if host in direct or not host.addressed_by or host.variables["ansible_host"] in host.public_addresses:
             continue
-        route: dict[str, Any] = {"checks": constants.config.get_config_value("HOST_KEY_CHECKING"), "args": configured}
+        route = {"usual": usual, "target_args": host.variables.pop("ansible_ssh_common_args", usual["args"])}
         if not hops:
             route["address"] = _address(name, every)
         elif hop := nearest.get(host.source) or (len(nearest) == 1 and next(iter(nearest.values()))):
@@ -118,11 +136,7 @@ def _route(hosts: list[Host], every: list[Host], bastion: dict[str, str], config
                 f"bastion {name!r} could mean {listing(hop.name for hop in nearest.values())} for {host.name}, whose "
                 "state has none. Name one of them."
             )
-        host.variables |= {
-            "tf_bastion": route | bastion,
-            "tf_ssh_args": host.variables.pop("ansible_ssh_common_args", configured),
-            "ansible_control_path": _control_path(host),
-        }
+        host.variables |= {"tf_bastion": route | bastion, "ansible_control_path": _control_path(host)}
         host.templates["ansible_ssh_common_args"] = _JUMP
 
 

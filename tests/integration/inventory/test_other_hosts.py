@@ -6,17 +6,13 @@ from support.states import SAMPLES, ec2, marked, resource, write_state
 
 
 def declared(label, kind="ansible_host", **attributes):
-    record = resource(kind, label, instance=attributes.pop("instance", None))
-    record["instances"][0]["attributes"] = attributes
-    return record
+    return resource(kind, label, **attributes)
 
 
 def test_the_provider_of_ansible(listed):
     variables = {"ansible_port": "2222", "peers": '["a"]', "pin": "1234"}
     run = listed(
-        declared(
-            "h", name="www.example.com", groups=["web"], variables=variables, instance=marked(("variables", "pin"))
-        ),
+        declared("h", name="www.example.com", groups=["web"], variables=variables, record=marked(("variables", "pin"))),
         declared("g", "ansible_group", name="prod", children=["web", "idle"], variables={"tier": "1"}),
         declared("all", "ansible_group", name="all", children=None, variables={"site": "a"}),
     )

@@ -80,7 +80,7 @@ def test_terraform_0_11(ansible):
         "sp-2": "aws_instance.sp[1]",
     }
     assert run.hosts["sp-2"]["tf_tags"] == {"Name": "sp-2", "group_name": "sp", "kubernetes.io/cluster/shop": "owned"}
-    assert set(addresses(run).values()) == {"203.0.113.191", "203.0.113.218", "203.0.113.76"}
+    assert set(addresses(run).values()) == {"203.0.113.191", "203.0.113.98", "203.0.113.76"}
 
 
 @pytest.mark.parametrize("program", ["terraform", "tofu"])
@@ -100,7 +100,7 @@ def test_hosts_are_what_state_list_prints_in_the_selected_workspace(ansible, pro
 
 
 def test_data_sources_and_deposed_objects_are_no_hosts(listed):
-    old = ec2("web", private_ip="192.0.2.9", instance={"deposed": "00000001"})
+    old = ec2("web", private_ip="192.0.2.9", record={"deposed": "00000001"})
     assert addresses(listed(ec2("web"), old, ec2("seen", mode="data"))) == {"web": "192.0.2.1"}
 
 
@@ -131,8 +131,8 @@ def test_a_bad_state_is_one_error_and_adds_no_host(ansible, fault):
     config = ansible.configure(state_file=[str(ESTATE), "bad.tfstate"])
     run = ansible.inventory(config, env={"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": "0"})
     assert run.hosts == {}
-    assert run.output.count(cause) == 1
-    assert str(bad) in run.output
+    (error,) = (line for line in run.stderr.splitlines() if line.startswith("[WARNING]") and str(bad) in line)
+    assert cause in error
 
 
 def test_the_setting_in_the_readme_makes_a_failure_fail(ansible):

@@ -119,9 +119,10 @@ def test_text_from_state_stays_text(ansible, listed):
 def test_secrets_come_only_when_named(listed):
     tags = {"Name": "canary-name", "Token": "canary-tag", "Role": "web"}
     marks = marked(("tags", "Name"), ("tags", "Token"))
-    machine = ec2("a", tags=tags, tags_all=tags, user_data="canary-data", password_data="canary", instance=marks)
-    joined = resource("aws_ec2_tag", "t", resource_id="i-a", value="canary-joined", instance=marked(("value",)))
-    joined["instances"][0]["attributes"]["key"] = "Joined"
+    machine = ec2("a", tags=tags, tags_all=tags, user_data="canary-data", password_data="canary", record=marks)
+    joined = resource(
+        "aws_ec2_tag", "t", resource_id="i-a", key="Joined", value="canary-joined", record=marked(("value",))
+    )
     options = {"hostnames": ["tag:Token", "tags.Name"], "keyed_groups": [{"key": "tags_all"}, {"key": "tags"}]}
 
     hidden = listed(machine, joined, attributes="all", flags=["-vvvv"], **options)

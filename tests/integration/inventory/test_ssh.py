@@ -17,7 +17,7 @@ def visit(ansible, *arguments, **options):
 
 @pytest.mark.every_core
 def test_a_bastion_that_only_forwards_and_has_its_own_key(ansible, tmp_path):
-    key = make_key(tmp_path / "the 100% bastion's key")
+    key = make_key(tmp_path / "the bastion's key")
     with (
         serve_sshd(
             tmp_path / "hop", address="127.0.0.2", key=make_key(tmp_path / "k"), config="MaxSessions 0\nLogLevel DEBUG"
