@@ -8,6 +8,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.plugins.action import ActionBase
 
 from ._errors import HandoffError, suggest
@@ -32,7 +33,7 @@ class Action(ActionBase):
         variables = task_vars or {}
         self.host = str(variables.get("inventory_hostname"))
         try:
-            return {"changed": False, **self.perform(self._checked_arguments(), variables)}
+            return {"changed": False, **self.perform(self.checked(self._task.args, self.ARGUMENTS), variables)}
         except HandoffError as error:
             return {"changed": False, "failed": True, "msg": str(error)}
 
@@ -42,16 +43,22 @@ class Action(ActionBase):
         self._compute_environment_string(environment)
         return {str(name): str(value) for name, value in environment.items()}
 
-    def _checked_arguments(self) -> dict[str, Any]:
-        for name in self._task.args:
-            if name not in self.ARGUMENTS:
-                raise HandoffError(f"{self._task.action} has no argument {name!r}. {suggest(name, self.ARGUMENTS)}")
+    def checked(self, given: Mapping[str, Any], spec: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+        for name in given:
+            if name not in spec:
+                raise HandoffError(f"{self._task.action} has no argument {name!r}. {suggest(name, spec)}")
         # As in Terraform, null means that the argument is not given.
-        self._task.args = {name: value for name, value in self._task.args.items() if value is not None}
-        for name, value in self._task.args.items():
+        arguments = {name: value for name, value in given.items() if value is not None}
+        for name, value in arguments.items():
             # Ansible would split it at its commas, which commands and paths may hold.
-            if isinstance(value, str) and self.ARGUMENTS[name].get("type") == "list":
-                self._task.args[name] = [value]
-        if self.EXACTLY_ONE_OF and len(self._task.args.keys() & self.EXACTLY_ONE_OF) != 1:
+            if isinstance(value, str) and spec[name].get("type") == "list":
+                arguments[name] = [value]
+            # Ansible's message would quote the value, and maps are where secrets go.
+            if spec[name].get("type") == "dict" and not isinstance(value, Mapping):
+                raise HandoffError(f"{name} must be a map.")
+        if self.EXACTLY_ONE_OF and len(arguments.keys() & self.EXACTLY_ONE_OF) != 1:
             raise HandoffError(f"Give exactly one of: {', '.join(self.EXACTLY_ONE_OF)}.")
-        return dict(self.validate_argument_spec(self.ARGUMENTS)[1])
+        result = ArgumentSpecValidator(spec).validate(arguments)
+        if result.error_messages:
+            raise HandoffError(" ".join(result.error_messages))
+        return dict(result.validated_parameters)

@@ -14,7 +14,7 @@ _OUR_PLAYBOOKS = Path(__file__).resolve().parents[2] / "playbooks"
 def base_folder(variables: Mapping[str, Any]) -> Path:
     """The playbook's folder. Under a playbook of this collection, which holds no user's files, the inventory's."""
     playbook = Path(variables.get("playbook_dir", "."))
-    if playbook.resolve() != _OUR_PLAYBOOKS:
+    if not playbook.resolve().is_relative_to(_OUR_PLAYBOOKS):
         return playbook.absolute()
     for source in map(Path, variables.get("ansible_inventory_sources", ())):
         if source.exists():

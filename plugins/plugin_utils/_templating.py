@@ -8,10 +8,12 @@ Before, every string was a template unless marked otherwise. Since, none is unle
 from __future__ import annotations
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import ansible.template
 from ansible.errors import AnsibleError
+from ansible.parsing.dataloader import DataLoader
 from ansible.template import Templar
 
 from ._errors import HandoffError
@@ -38,6 +40,12 @@ def as_data(value: Any) -> Any:
 def as_template(text: str) -> str:
     """A template that we wrote ourselves."""
     return ansible.template.trust_as_template(text) if MARKS_TEMPLATES else text
+
+
+def load_options(loader: DataLoader, path: Path) -> Any:
+    """A YAML file of the user's, whose templates `resolve` may render."""
+    trust: dict[str, Any] = {"trusted_as_template": True} if MARKS_TEMPLATES else {}
+    return loader.load_from_file(str(path), **trust)
 
 
 def resolve(templar: Templar, name: str, value: Any) -> Any:

@@ -98,7 +98,7 @@ def _azure_cloud(request):
         return Reply(body={"issuer": f"{url}/tenant/v2.0", **endpoints})
     if request.path == "/github" and request.headers["Authorization"] == "Bearer job-token":
         return Reply(body={"value": "right-proof"})
-    if request.path == "/tenant/token" and b"=right-proof" in request.body:
+    if request.path.endswith("/token") and b"=right-proof" in request.body:
         now = int(time.time())
         claims = {"aud": "https://storage.azure.com", "iss": "https://sts.windows.net/x/", "iat": now, "nbf": now - 60}
         parts = [base64.urlsafe_b64encode(json.dumps(part).encode()) for part in ({}, {**claims, "exp": now + 3600})]

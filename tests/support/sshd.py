@@ -76,7 +76,9 @@ def _link_tools(folder, hidden, windows):
         tool.name: tool for source in ("/sbin", "/usr/sbin", "/bin", "/usr/bin") for tool in Path(source).iterdir()
     }
     if windows:
-        tools |= dict.fromkeys(("powershell", "PowerShell"), require("pwsh"))
+        # conda's pwsh finds its files from its own path, so a link will not do.
+        for name in ("powershell", "PowerShell"):
+            write_program(folder / name, f'exec "{require("pwsh")}" "$@"')
     for name, tool in tools.items():
         if not name.startswith(("python", "pypy", *hidden)) and not (folder / name).is_symlink():
             (folder / name).symlink_to(tool)

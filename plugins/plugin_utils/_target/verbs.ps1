@@ -40,7 +40,7 @@ function find_powershell { @(Get-Command powershell -CommandType Application)[0]
 function exists($Pattern) {
     $Path = expand $Pattern
     $Literal = [IO.File]::Exists($Path) -or [IO.Directory]::Exists($Path)
-    reply $(if ($Literal -or (Test-Path -Path $Path)) { 'yes' })
+    reply $(if ($Literal -or (Get-Item -Path $Path -Force -ErrorAction Ignore)) { 'yes' })
 }
 
 function receive($Path, [int]$Size) {

@@ -77,7 +77,10 @@ prepare_marker() {
         fail "The marker for 'once' cannot be kept in ${_marker%/*}. Set XDG_STATE_HOME in the task's environment to a lasting folder that $(id -un) can write."
 }
 
-offer_marker() { make_marker_folder "$1" && printf '%s\n' "$2" >"$_marker.$$" && mv -f "$_marker.$$" "$_marker"; }
+offer_marker() {
+    make_marker_folder "$1" && (umask 077 && printf '%s\n' "$2" >"$_marker.$$") && mv -f "$_marker.$$" "$_marker"
+}
+
 write_marker() { offer_marker "$@" || fail "$_marker cannot be written."; }
 write_marker_on_success() { _success_name=$1 _success_text=$2; }
 

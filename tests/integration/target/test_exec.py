@@ -119,8 +119,8 @@ def test_become(ansible, machine, open_folder, method):
         "ansible_become_user": "nobody",
         "ansible_su_flags": "-s /bin/sh",
     }
-    # su keeps the environment, where TMPDIR is one that only root can reach.
-    write_program(machine.bin / "su", 'unset TMPDIR; exec /bin/su "$@"')
+    # su keeps the environment, where TMPDIR and PATH name folders that only root can reach.
+    write_program(machine.bin / "su", 'unset TMPDIR; PATH=/usr/bin:/bin exec /bin/su "$@"')
     copy = step("file", source="d", destination=f"{open_folder}/t")
     state = {"environment": {"XDG_STATE_HOME": str(open_folder / "state"), "V": "v"}}
     steps = {

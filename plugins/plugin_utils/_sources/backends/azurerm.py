@@ -85,8 +85,8 @@ class Reader(Server):
     def describe(self, error: Exception) -> str:
         if getattr(error, "error_code", None) == "ContainerNotFound":
             return f"The container {self._name} does not exist in {self._account}. Check container_name."
-        if getattr(error, "error_code", None) and (status := getattr(error, "status_code", None)):
-            return describe_status(status)
+        if (code := getattr(error, "error_code", None)) and (status := getattr(error, "status_code", None)):
+            return describe_status(403 if code == "InvalidAuthenticationInfo" else status)
         return re.sub(r"sig=[^&\s]+", "sig=***", super().describe(error))
 
     def _blob_name(self, workspace: str) -> str:
