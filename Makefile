@@ -18,10 +18,13 @@ ifneq ($(shell command -v npm),)
 TOOLS += .tools/azurite/done
 endif
 
-.PHONY: demo test unit lint bench tools constraints
+.PHONY: demo demo-deploy test unit lint bench tools constraints
 
 demo: .venv/product
 	@ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1 ansible-inventory -i examples/inventory/terraform.yml --graph
+
+demo-deploy: .venv/dev $(if $(CONDA),.tools/programs/done)
+	@PYTHONPATH=tests python -m support.story
 
 test: tools
 	pytest --numprocesses auto --dist loadgroup $(if $(CORE),--core $(CORE)) $(ARGS)

@@ -26,18 +26,20 @@ class ActionModule(Action):
     _requires_connection = False
 
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        return self.converge(arguments, variables, plan_only=self._task.check_mode or arguments["state"] == "planned")
+
+    def converge(self, arguments: dict[str, Any], variables: dict[str, Any], *, plan_only: bool) -> dict[str, Any]:
         with tempfile.TemporaryDirectory(prefix="handoff-apply-") as private:
             project = open_project(arguments, base_folder(variables), self.task_environment(), Path(private))
             saved = arguments["plan_file"] and project.folder / Path(arguments["plan_file"]).expanduser()
-            plan_only = self._task.check_mode or arguments["state"] == "planned"
             if saved and not plan_only and not saved.is_file():
                 raise HandoffError(f"plan_file {saved} does not exist. Write it first, with `state: planned`.")
             project.prepare()
             leaves_nothing = not saved and (plan_only or arguments["state"] == "absent")
             with project.without_new_workspace() if leaves_nothing else nullcontext():
-                return self._converge(project, arguments, Path(private, "plan"), saved, plan_only=plan_only)
+                return self._plan_and_apply(project, arguments, Path(private, "plan"), saved, plan_only=plan_only)
 
-    def _converge(
+    def _plan_and_apply(
         self, project: Project, arguments: dict[str, Any], path: Path, saved: Path | None, *, plan_only: bool
     ) -> dict[str, Any]:
         events = Events(self._progress, self._warn)

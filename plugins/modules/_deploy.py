@@ -1,0 +1,27 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+DOCUMENTATION = r"""
+module: _deploy
+short_description: Private steps of the deploy and destroy playbooks
+version_added: 1.0.0
+author:
+  - The handoff.terraform maintainers (!UNKNOWN)
+description:
+  - Not for use in other playbooks, since it may change in any release. Use M(handoff.terraform.apply) there.
+options:
+  step:
+    description: The step to take.
+    type: str
+    required: true
+    choices: [plan, apply, find_created, finish]
+  destroy:
+    description: Destroy everything.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Deploy
+  ansible.builtin.import_playbook: handoff.terraform.deploy
+"""
