@@ -33,6 +33,15 @@ class ActionModule(Step):
     EXACTLY_ONE_OF = ("source", "content")
     IDLE_RESULT: ClassVar = {"changed_paths": []}
 
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        # Once a playbook of ours is loaded, Ansible gives us every task that says `file`, in the user's roles too.
+        if self._task.action == "file" and "destination" not in self._task.args:
+            try:
+                return dict(self._execute_module("ansible.legacy.file", task_vars=task_vars))
+            finally:
+                self._remove_tmp_path(self._connection._shell.tmpdir)
+        return super().run(tmp, task_vars)
+
     def prepare(self, arguments: dict[str, Any]) -> None:
         if not arguments["destination"] or "\n" in arguments["destination"]:
             raise HandoffError("destination must be a path on one line.")

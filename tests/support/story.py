@@ -21,6 +21,7 @@ REGION = "eu-central-1"
 
 
 def tell(folder, say=lambda text: None):
+    """Asserts each step, and returns the runs."""
     project = Terraform(shutil.copytree(ROOT / "examples/deploy", folder / "shop"), providers=["aws"])
     with ExitStack() as servers:
         moto, port = servers.enter_context(serve_moto(folder)), free_port()
@@ -80,9 +81,10 @@ def tell(folder, say=lambda text: None):
         assert new != b
         assert tasks.index("Leave the cluster") < tasks.index("Apply the plan")
 
-        run("Everything is destroyed", "destroy", web_count=3, handoff_confirm_destroy=True)
+        last = run("Everything is destroyed", "destroy", web_count=3, handoff_confirm_destroy=True)
         assert [history.splitlines()[-1] for history in histories()] == [f"left {a}", f"left {new}", f"left {c}"]
         assert (instances(), ecs.list_clusters()["clusterArns"] and service()["status"]) in (([], []), ([], "INACTIVE"))
+    return first, second, third, fourth, last
 
 
 if __name__ == "__main__":

@@ -1,0 +1,8 @@
+import pytest
+
+from support.story import tell
+
+
+@pytest.mark.xdist_group("story")
+def test_from_nothing_to_nothing(tmp_path):
+    assert len(tell(tmp_path)) == 5
