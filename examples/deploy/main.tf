@@ -27,17 +27,15 @@ resource "aws_vpc" "main" {
 
 resource "aws_subnet" "private" {
   vpc_id     = aws_vpc.main.id
-  cidr_block = "127.20.1.0/24"
+  cidr_block = "127.20.1.0/28"
 }
 
 resource "aws_instance" "web" {
-  count                       = var.web_count
-  ami                         = var.ami
-  instance_type               = "t3.micro"
-  subnet_id                   = aws_subnet.private.id
-  private_ip                  = cidrhost(aws_subnet.private.cidr_block, 10 + count.index)
-  associate_public_ip_address = false
-  tags                        = { Name = "web", Role = "web" }
+  count         = var.web_count
+  ami           = var.ami
+  instance_type = "t3.micro"
+  subnet_id     = aws_subnet.private.id
+  tags          = { Name = "web", Role = "web", Number = count.index }
 }
 
 resource "aws_ecs_cluster" "shop" {

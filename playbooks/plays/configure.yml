@@ -9,6 +9,7 @@
       handoff.terraform.wait_for_machine:
         timeout: "{{ handoff_timeout | default('5m') }}"
         cloud_init: "{{ handoff_cloud_init | default(true) }}"
+      when: handoff_wait | default(true) | bool
       tags: [always]
 
     # Unless facts are asked for, a machine without Python is no failure.

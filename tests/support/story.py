@@ -5,6 +5,7 @@
 
 import shutil
 import tempfile
+from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -25,18 +26,16 @@ def tell(folder, say=lambda text: None):
     project = Terraform(shutil.copytree(ROOT / "examples/deploy", folder / "shop"), providers=["aws"])
     with ExitStack() as servers:
         moto, port = servers.enter_context(serve_moto(folder)), free_port()
-        machines = [
-            servers.enter_context(
-                serve_sshd(folder / str(n), address=f"127.20.1.{10 + n}", port=port, key=folder / "key")
-            )
-            for n in range(3)
-        ]
+        machines = {
+            address: servers.enter_context(serve_sshd(folder / address, address=address, port=port, key=folder / "key"))
+            for address in (f"127.20.1.{n}" for n in range(4, 15))
+        }
         s3, ec2, ecs = (boto3.client(name, REGION, endpoint_url=moto) for name in ("s3", "ec2", "ecs"))
         s3.create_bucket(Bucket="shop-states", CreateBucketConfiguration={"LocationConstraint": REGION})
         ansible = Ansible("default", project.folder)
         ansible.env |= project.env | {"AWS_ENDPOINT_URL": moto, "ANSIBLE_SSH_COMMON_ARGS": "-F /dev/null"}
         ansible.env["ANSIBLE_DISPLAY_SKIPPED_HOSTS"] = "false"
-        ansible.write("group_vars/terraform.yml", machines[0].login | {"handoff_gather_facts": False})
+        ansible.write("group_vars/terraform.yml", machines["127.20.1.4"].login | {"handoff_gather_facts": False})
         settings = {"ami": ec2.describe_images()["Images"][0]["ImageId"], "handoff_binary_path": str(project.binary)}
 
         def run(title, playbook="deploy", **variables):
@@ -47,22 +46,23 @@ def tell(folder, say=lambda text: None):
             return done
 
         def instances():
-            running = [{"Name": "instance-state-name", "Values": ["running"]}]
-            found = [
-                item for group in ec2.describe_instances(Filters=running)["Reservations"] for item in group["Instances"]
-            ]
-            return [item["InstanceId"] for item in sorted(found, key=lambda item: item["PrivateIpAddress"])]
+            """The id and address of each running instance, by its number."""
+            groups = ec2.describe_instances(Filters=[{"Name": "instance-state-name", "Values": ["running"]}])
+            found = [item for group in groups["Reservations"] for item in group["Instances"]]
+            found.sort(key=lambda item: next(tag["Value"] for tag in item["Tags"] if tag["Key"] == "Number"))
+            return {item["InstanceId"]: item["PrivateIpAddress"] for item in found}
 
-        def histories():
-            return [path.read_text() if path.exists() else "" for path in (each.home / "history" for each in machines)]
+        def history():
+            paths = [machine.home / "history" for machine in machines.values()]
+            return Counter(line for path in paths if path.exists() for line in path.read_text().splitlines())
 
         def service():
             return ecs.describe_services(cluster="shop", services=["api"])["services"][0]
 
         first = run("Two web machines and an ECS service are created and configured")
-        a, b = instances()
-        assert histories() == [f"joined {a}\n", f"joined {b}\n", ""]
-        assert (machines[1].home / "www/index.html").read_text() == "This is web-1 at 127.20.1.11.\n"
+        a, b = addresses = instances()
+        assert history() == (expected := Counter([f"joined {a}", f"joined {b}"]))
+        assert (machines[addresses[b]].home / "www/index.html").read_text() == f"This is web-1 at {addresses[b]}.\n"
         assert (first.result("Find the new machines")["hosts"], service()["desiredCount"]) == (["web-0", "web-1"], 2)
 
         second = run("A second run changes nothing")
@@ -70,20 +70,20 @@ def tell(folder, say=lambda text: None):
 
         ecs.update_service(cluster="shop", service="api", desiredCount=7)
         third = run("The service was scaled to 7, and count is raised to 3", web_count=3)
-        c = instances()[2]
-        assert histories() == [f"joined {a}\n", f"joined {b}\n", f"joined {c}\n"]
+        _, _, c = instances()
+        assert history() == (expected := expected + Counter([f"joined {c}"]))
         assert (third.result("Find the new machines")["hosts"], service()["desiredCount"]) == (["web-2"], 7)
 
         fourth = run("One machine is replaced, after it has left", web_count=3, handoff_replace="aws_instance.web[1]")
-        new = instances()[1]
-        assert histories() == [f"joined {a}\n", f"joined {b}\nleft {b}\njoined {new}\n", f"joined {c}\n"]
+        _, new, _ = instances()
+        assert history() == (expected := expected + Counter([f"left {b}", f"joined {new}"]))
         tasks = [line["task"] for line in fourth.results]
         assert new != b
         assert tasks.index("Leave the cluster") < tasks.index("Apply the plan")
 
         last = run("Everything is destroyed", "destroy", web_count=3, handoff_confirm_destroy=True)
-        assert [history.splitlines()[-1] for history in histories()] == [f"left {a}", f"left {new}", f"left {c}"]
-        assert (instances(), ecs.list_clusters()["clusterArns"] and service()["status"]) in (([], []), ([], "INACTIVE"))
+        assert history() == expected + Counter([f"left {a}", f"left {new}", f"left {c}"])
+        assert (instances(), ecs.list_clusters()["clusterArns"] and service()["status"]) in (({}, []), ({}, "INACTIVE"))
     return first, second, third, fourth, last
 
 

@@ -14,6 +14,7 @@ from ansible.inventory.data import InventoryData
 
 from .._errors import listing
 from .._log import Log
+from .._machines.facts import NO_ADDRESS
 from .._sources.reader import Source, read_states
 from .collect import Collector
 from .groups import Groups, own_groups
@@ -25,9 +26,6 @@ from .source_groups import group_sources, warn_of_large_outputs
 
 if TYPE_CHECKING:
     from .constructed import Constructor
-
-NO_ADDRESS = "no-address.invalid."
-"""Never resolves (RFC 6761). Without it Ansible would look up the host's name, and might reach a stranger."""
 
 
 def build(

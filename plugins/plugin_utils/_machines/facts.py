@@ -12,15 +12,17 @@ from .._state.paths import spell
 from .table import Table, values
 
 ADDRESS_KINDS = ("public_ip", "private_ip", "ipv6", "public_dns", "private_dns")
+NO_ADDRESS = "no-address.invalid."
+"""Never resolves (RFC 6761). Without it Ansible would look up the host's name, and might reach a stranger."""
 
 _ADDRESS = re.compile(r"\[?([\w:][\w.:-]*)\]?(?:/[0-9]+)?")
-_NO_ADDRESS = re.compile(r"0\.0\.0\.0|::|169\.254\..*|fe80:.*|auto|dhcp|manual|none|slaac|true|false", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"0\.0\.0\.0|::|169\.254\..*|fe80:.*|auto|dhcp|manual|none|slaac|true|false", re.IGNORECASE)
 
 
 def clean_address(value: object) -> str | None:
     """An IP address or DNS name without brackets or prefix length. None for a placeholder or a link-local address."""
     match = _ADDRESS.fullmatch(value.strip()) if isinstance(value, str) else None
-    return match[1] if match and not _NO_ADDRESS.fullmatch(match[1]) else None
+    return match[1] if match and not _PLACEHOLDER.fullmatch(match[1]) else None
 
 
 def read_addresses(attributes: Mapping[str, Any], table: Table) -> dict[str, list[str]]:

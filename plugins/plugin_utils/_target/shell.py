@@ -24,6 +24,7 @@ class Shell:
         self._connection: Any = action._connection
         self.windows = bool(getattr(self._connection._shell, "_IS_WINDOWS", False))
         self.dialect = PowerShell() if self.windows else Posix()
+        self.address = action._play_context.remote_addr if self._connection.transport != "local" else None
         self.token = secrets.token_hex(8)
         for name in environment:
             if not self.dialect.variable_name.fullmatch(name):

@@ -15,6 +15,7 @@ from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from .._duration import parse_duration
 from .._errors import HandoffError
 from .._log import Log
+from .._machines.facts import NO_ADDRESS
 from .shell import Shell
 
 _Value = TypeVar("_Value")
@@ -39,6 +40,8 @@ class Wait:
         return time.monotonic() - self._start
 
     def for_login(self) -> None:
+        if self._shell.address == NO_ADDRESS:
+            raise AnsibleConnectionFailure("The machine has no address. Start it, and refresh the state.")
         self._retry(self._shell.log_in, "a login")
 
     def for_cloud_init(self) -> str:

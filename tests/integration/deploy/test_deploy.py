@@ -39,7 +39,7 @@ def site(ansible, tmp_path):
     project = Terraform(tmp_path)
     ansible.env |= project.env
     ansible.write("main.tf", MAIN)
-    types = {"terraform_data": {"private_ip": "input.value.ip"}}
+    types = {"terraform_data": {"private_ip": "input.ip"}}
     ansible.configure(missing_state="empty", machine_types=types, binary_path=str(project.binary))
     for name, word in {"roles/welcome/tasks/main.yml": "welcome", "drain.yml": "drain"}.items():
         lines = [f"test {{{{ fail | default('-') }}}} != {word} && echo {word} {{{{ inventory_hostname }}}} >> history"]

@@ -35,7 +35,7 @@ SOURCES = {
     "folder-link/l": Path("../d"),
     "file-link/l": Path("../d/sub/b"),
     "dangling/l": Path("nowhere"),
-    "loop/l": Path("."),
+    "loop/l": Path(),
     "newline/a\nb": "N",
     "plain.sh": "echo plain\n",
     "bash.sh": "#!/bin/bash\na=(x y); echo ${a[1]}\n",

@@ -1,7 +1,10 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from support.sshd import make_key, serve_sshd, write_program
+from support.states import ec2, write_state
 from support.steps import run_steps, statuses, step, write_tree
 
 
@@ -83,3 +86,10 @@ def test_cloud_init(ansible, machine):
     assert "recoverable errors" in run.output
     assert "a bad package" in run.result("error")["msg"]
     assert "Last error: status: running" in run.result("slow")["msg"]
+
+
+@pytest.mark.every_core
+def test_a_machine_without_an_address_is_not_waited_for(ansible, tmp_path):
+    write_state(tmp_path, ec2("stopped", private_ip=""))
+    play = {"hosts": "all", "gather_facts": False, "tasks": [step("wait_for_machine", timeout=20)]}
+    assert "The machine has no address" in ansible.playbook([play], inventory=ansible.configure(), check=False).output
