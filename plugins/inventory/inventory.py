@@ -154,7 +154,7 @@ class InventoryModule(BaseInventoryPlugin):
     NAME = "handoff.terraform.inventory"
 
     def verify_file(self, path: str) -> bool:
-        return path.endswith((".yml", ".yaml")) and bool(super().verify_file(path))
+        return path.endswith((".yml", ".yaml")) and bool(super().verify_file(path))  # type: ignore[no-untyped-call]
 
     def parse(self, inventory: InventoryData, loader: DataLoader, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path)

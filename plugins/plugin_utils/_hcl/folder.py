@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 
 from .._errors import HandoffError
@@ -45,7 +46,20 @@ class Folder:
 
     def files(self, *words: str) -> list[Block]:
         """The files that hold all of `words`, parsed, in the order of loading."""
-        names = [name for name, text in self._texts.items() if all(word in text for word in words)]
+        return self._parse([name for name, text in self._texts.items() if all(word in text for word in words)])
+
+    def declaring(self, kind: str, *labels: str) -> list[Block]:
+        """The files in which a block may start with these words."""
+        header = re.compile(r'[\s"]+'.join(map(re.escape, (kind, *labels))) + r'(?:"|\s+["{]|\{|[ \t]+[\w-]+[\s"{])')
+        return self._parse(
+            [
+                name
+                for name, text in self._texts.items()
+                if all(word in text for word in (kind, *labels)) and (name.endswith(".json") or header.search(text))
+            ]
+        )
+
+    def _parse(self, names: list[str]) -> list[Block]:
         for name in names:
             if name not in self._parsed:
                 self._parsed[name] = parse(self._texts[name], name)
@@ -54,7 +68,7 @@ class Folder:
     def find(self, kind: str, *labels: str) -> Block | None:
         """The block with these labels, its overrides applied."""
         found = None
-        for file in self.files(kind, *labels):
+        for file in self.declaring(kind, *labels):
             for block in file.blocks(kind, len(labels)):
                 if block.labels == labels:
                     found = found.overridden_by(block) if found else block

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -32,8 +33,9 @@ def read_text(path: Path) -> str:
     return data.decode(json.detect_encoding(data), errors="replace")
 
 
-def parse_file(path: Path) -> Block:
-    return parse(read_text(path), str(path))
+def parse_file(path: Path, base: Path | None = None) -> Block:
+    """Messages name the file from `base`, if it is given."""
+    return parse(read_text(path), os.path.relpath(path, base) if base else str(path))
 
 
 def parse(text: str, name: str) -> Block:
@@ -46,7 +48,8 @@ def parse(text: str, name: str) -> Block:
 
 
 def parse_template(text: str, name: str) -> Expression:
-    return scan_template(_source(text, name))
+    """A template file's line endings are part of its result."""
+    return scan_template(Source(name, text))
 
 
 def _source(text: str, name: str) -> Source:

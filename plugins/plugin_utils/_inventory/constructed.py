@@ -153,7 +153,7 @@ class Constructor(Constructable):
                 raise AnsibleUndefinedVariable(f"{error} is undefined") from None
             except Undecided:
                 pass
-        return super()._compose(template, variables)
+        return super()._compose(template, variables)  # type: ignore[no-untyped-call]
 
 
 def _filter(entry: object) -> tuple[bool, Any]:

@@ -4,9 +4,8 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
 
@@ -31,7 +30,7 @@ class Expression(NamedTuple):
         for step in self.path:
             if not isinstance(value, dict if isinstance(step, str) else list):
                 raise Undecided
-            value = operator.getitem(value, step)
+            value = cast(Any, value)[step]
         if MARKS_TEMPLATES or _survives_rendering(value):
             return value
         raise Undecided

@@ -43,6 +43,11 @@ def public_attributes(resource: Resource, secrets: Collection[str] = ()) -> dict
     return public
 
 
+def keeps_secrets(resource_type: str) -> bool:
+    """Whether holding a secret is what this type is for."""
+    return resource_type in _SECRETS_OF_OTHER_TYPES or bool(re.search("secret|password|private_key", resource_type))
+
+
 def named_attributes(resource: Resource, names: Collection[str], secrets: Collection[str] = ()) -> dict[str, Any]:
     """The attributes that the user named. A secret comes when named itself, never as a part of something else."""
     named = {name: value for name, value in resource.attributes.items() if name in names}
@@ -59,12 +64,12 @@ def _scrub(value: Any, secrets: set[str]) -> Any:
     return {
         name: item if _holds_tags(name) else _scrub(item, secrets)
         for name, item in value.items()
-        if isinstance(item, bool) or not (name in secrets or _sounds_secret(name))
+        if isinstance(item, bool) or not (name in secrets or sounds_secret(name))
     }
 
 
 @functools.cache
-def _sounds_secret(name: str) -> bool:
+def sounds_secret(name: str) -> bool:
     return bool(_SECRET_NAME.search(name))
 
 

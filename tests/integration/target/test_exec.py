@@ -84,7 +84,8 @@ def test_a_cut_connection_does_not_run_the_script_again(ansible, machine):
 
 def test_lines_are_shown_while_the_script_runs(ansible, machine):
     log = ansible.folder / "ansible.log"
-    script = f"echo ear''ly; timeout 20 sh -c 'until grep -q \"web: e[a]rly\" {log}; do sleep 0.1; done' && printf late >&2; exit 3"
+    shown = f"timeout 20 sh -c 'until grep -q \"web: e[a]rly\" {log}; do sleep 0.1; done'"
+    script = f"echo ear''ly; {shown} && printf late >&2; exit 3"
     steps = {
         "remote": step("remote_exec", inline=script, stream=True),
         "local": step("local_exec", command="echo here", stream=True),
@@ -135,7 +136,7 @@ def test_become(ansible, machine, open_folder, method):
     assert statuses(run) == dict.fromkeys(steps, "changed") | {"homeless": "failed", "again": "ok"}
     assert (run.result("remote")["stdout"], run.result("remote")["stderr"]) == ("v nobody\n", "e\r\n")
     assert "XDG_STATE_HOME" in run.result("homeless")["msg"]
-    assert sorted(os.listdir(open_folder)) == ["state", "t"]
+    assert sorted(path.name for path in open_folder.iterdir()) == ["state", "t"]
     assert read_tree(open_folder / "t") == {"a": "A\r\n"}
     assert (open_folder / "t/a").owner() == "nobody"
     assert [run.result(name)["stdout"] for name in ("local", "local-become")] == ["root\n", "nobody\n"]

@@ -32,7 +32,7 @@ def test_only_what_differs_changes(ansible, machine):
     assert run.result("third")["changed_paths"] == [f"{machine.home}/t/sub/b"]
     assert "-B\n+new\n" in run.stdout
     assert read_tree(machine.home / "kept") == read_tree(machine.home / "t/site") == SITE | {"sub/b": "new\n"}
-    assert os.listdir(machine.home / "t") == ["site"]
+    assert [path.name for path in (machine.home / "t").iterdir()] == ["site"]
     assert not run.stderr
 
 

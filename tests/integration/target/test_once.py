@@ -45,7 +45,8 @@ def test_when_a_step_is_due(ansible, machine, module):
 
 def test_markers_of_this_version_stay_valid(ansible, machine):
     name = ".local/state/handoff/once/f3afc98fbfb9fd85afc56199b220b23adff73a1aee9c6a0e5c448c90188eb748"
-    text = '{"version": %d, "once": "a", "machine": "id-web", "triggers": "74234e98afe7498fb5daf1f36ac2d78acc339464f950703b8c019892f982b90b"}\n'
+    triggers = "74234e98afe7498fb5daf1f36ac2d78acc339464f950703b8c019892f982b90b"
+    text = '{"version": %d, "once": "a", "machine": "id-web", "triggers": "' + triggers + '"}\n'
     task = {"copy": step("file", content="C", destination="t", once="a")}
     assert statuses(run_steps(ansible, machine, task)) == {"copy": "changed"}
     assert read_tree(machine.home) == {"t": "C", name: (text % 1, 0o600)}

@@ -1,0 +1,33 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The work of the convert playbook."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ..plugin_utils._action import Action
+from ..plugin_utils._convert.conversion import convert
+from ..plugin_utils._templating import as_data
+
+
+class ActionModule(Action):
+    ARGUMENTS: ClassVar = {
+        "folder": {"type": "path", "required": True},
+        "output": {"type": "path"},
+        "var_files": {"type": "list", "elements": "path", "default": []},
+        "force": {"type": "bool", "default": False},
+    }
+    _requires_connection = False
+
+    def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        folder, output = arguments["folder"], arguments["output"] or arguments["folder"]
+        conversion = convert(Path(folder), Path(output), list(map(Path, arguments["var_files"])))
+        changed = bool(conversion.changes(force=arguments["force"]))
+        if not self._task.check_mode:
+            conversion.write(force=arguments["force"])
+        return {
+            "changed": changed,
+            **as_data({"summary": conversion.summary.split("\n"), "problems": conversion.problems}),
+        }

@@ -1,0 +1,134 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""`connection` blocks as Ansible's variables."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from .._hcl.blocks import Block
+from .._hcl.expressions import Expression, Literal
+from .._language.ssh import ssh_arguments
+from .._machines.facts import NO_ADDRESS
+from .code import UNKNOWN, Code, as_bool, as_text, choose, compose, constant, mapping
+from .kinds import WORD
+from .project import Resource, Unconvertible
+from .scope import Scope
+from .text import as_data
+
+SECRET_ARGUMENTS = ("password", "private_key", "bastion_password", "bastion_private_key", "proxy_user_password")
+
+_FILES = ("private_key", "certificate", "bastion_private_key", "bastion_certificate", "cacert")
+_OF_SSH = ("agent", "agent_identity", "certificate", "host_key")
+_OF_BASTION = ("host", "user", "port", "password", "private_key", "certificate", "host_key")
+_INHERITED = ("user", "port", "password", "private_key")
+_KNOWN = {
+    *("type", "host", "timeout", "script_path", "target_platform", "https", "insecure", "use_ntlm", "cacert"),
+    *_INHERITED,
+    *_OF_SSH,
+    *(f"bastion_{name}" for name in _OF_BASTION),
+}
+
+
+@dataclass
+class Connection:
+    variables: dict[str, Any]
+    timeout: Code | None
+    script_path: Code | None
+
+
+def merged(resource: Resource, provisioner: Block) -> dict[str, Expression]:
+    """The provisioner's arguments over the resource's. A null gives the default back."""
+    blocks = [*resource.block.blocks("connection"), *provisioner.blocks("connection")]
+    arguments = {name: value for block in blocks for name, value in block.arguments.items()}
+    return {name: value for name, value in arguments.items() if value != Literal(value.span, None)}
+
+
+def read_connection(scope: Scope, resource: Resource, provisioner: Block, *, on_machine: bool) -> Connection:
+    arguments = merged(resource, provisioner)
+    for name in sorted(arguments.keys() - _KNOWN):
+        raise Unconvertible(arguments[name].span, f"the connection argument {name} has no counterpart", quote=name)
+    if "host" not in arguments and not on_machine:
+        raise Unconvertible(
+            provisioner.span, "its connection has no host", quote=f"provisioner {provisioner.labels[0]}"
+        )
+    given = {name: scope.code(value) for name, value in arguments.items()}
+    given = {name: _file(code) if name in _FILES else code for name, code in given.items()}
+    kind, platform = (_choice(name, given, arguments) for name in ("type", "target_platform"))
+    variables = {"ansible_connection": constant(kind or "ssh")} if kind == "winrm" or not on_machine else {}
+    if "host" in given:
+        # With an empty address Ansible would connect to the host's name.
+        variables["ansible_host"] = _or(as_text(given["host"]), constant(NO_ADDRESS))
+    variables["ansible_user"] = _or(given.get("user"), constant("Administrator" if kind == "winrm" else "root"))
+    if "password" in given:
+        variables["ansible_password"] = given["password"]
+    variables |= (
+        _winrm(given) if kind == "winrm" else _ssh(scope, given | {"user": variables["ansible_user"]}, resource)
+    )
+    script_path = given.get("script_path")
+    if kind == "winrm" or platform == "windows":
+        variables["ansible_shell_type"] = constant("powershell")
+        folder = "C:/Temp" if kind == "winrm" else "C:/windows/temp"
+        script_path = _or(script_path, constant(f"{folder}/terraform_%RAND%.cmd"))
+    data = {name: as_data(code) for name, code in variables.items()}
+    return Connection(data, _timeout(given.get("timeout")), script_path)
+
+
+def _choice(name: str, given: dict[str, Code], arguments: dict[str, Expression]) -> Any:
+    if name in given and given[name].value is UNKNOWN:
+        raise Unconvertible(arguments[name].span, f"the connection's {name} becomes known only at run time")
+    return given[name].value if name in given else None
+
+
+def _or(code: Code | None, default: Code) -> Code:
+    if not code or (code.fixed and not code.value):
+        return default
+    if code.value is not UNKNOWN and code.value:
+        return code
+    return (
+        compose("{:f} | default({}, true)", code, default, kind=WORD) if default.fixed else choose(code, code, default)
+    )
+
+
+def _file(content: Code) -> Code:
+    """Terraform takes a key's content, and Ansible its path."""
+    return content.file or compose("{:f} | handoff.terraform.private_file", content, kind=WORD)
+
+
+def _timeout(code: Code | None) -> Code | None:
+    """Terraform takes a timeout without a unit for five minutes."""
+    if code and code.value is not UNKNOWN and not re.search(r"[smh]\Z", str(code.value)):
+        return None
+    return code
+
+
+def _ssh(scope: Scope, given: dict[str, Code], resource: Resource) -> dict[str, Code]:
+    variables = {"ansible_port": _or(given["port"], constant(22))} if "port" in given else {}
+    if "private_key" in given:
+        variables["ansible_ssh_private_key_file"] = given["private_key"]
+    checks = given.get("host_key", constant(""))
+    variables["ansible_host_key_checking"] = (
+        constant(bool(checks.value)) if checks.fixed else compose("{:f} is truthy", checks)
+    )
+    names = [*_OF_SSH, *((*_INHERITED, *(f"bastion_{n}" for n in _OF_BASTION)) if "bastion_host" in given else ())]
+    options = {name: given[name] for name in names if name in given}
+    if all(name == "agent" and code.fixed for name, code in options.items()):
+        plain = ssh_arguments({name: code.value for name, code in options.items()}, str)
+        return variables | {"ansible_ssh_extra_args": constant(plain)}
+    written = mapping([(constant(name), code) for name, code in options.items()])
+    named = scope.context.define(f"{resource.address}.ssh", written, f"the connection of {resource.address}")
+    return variables | {"ansible_ssh_extra_args": compose("{:f} | handoff.terraform.ssh_args", named, kind=WORD)}
+
+
+def _winrm(given: dict[str, Code]) -> dict[str, Code]:
+    def switch(name: str, then: object, otherwise: object) -> Code:
+        return choose(as_bool(given.get(name, constant(False))), constant(then), constant(otherwise))
+
+    return {
+        "ansible_port": _or(given.get("port"), switch("https", 5986, 5985)),
+        "ansible_winrm_scheme": switch("https", "https", "http"),
+        "ansible_winrm_transport": switch("use_ntlm", "ntlm", "basic"),
+        "ansible_winrm_server_cert_validation": switch("insecure", "ignore", "validate"),
+    } | ({"ansible_winrm_ca_trust_path": given["cacert"]} if "cacert" in given else {})

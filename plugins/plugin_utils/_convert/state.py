@@ -1,0 +1,63 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Resources and data sources, which the playbook reads from state when it runs."""
+
+from __future__ import annotations
+
+from .._hcl.blocks import Block
+from .._machines.clouds import TABLES
+from .._machines.secrets import keeps_secrets, sounds_secret
+from .code import Binding, Code, access, compose, constant, function, mapping
+from .kinds import ANY, NATURAL, WORD, Kind
+from .scope import Scope
+from .text import concatenate
+
+_OBJECT = Kind("map", ANY)
+
+
+def key_kind(block: Block) -> Kind | None:
+    """What tells the instances of a block apart, if it has several."""
+    return NATURAL if block.get("count") else WORD if block.get("for_each") else None
+
+
+def resource(scope: Scope, name: str, block: Block) -> Code:
+    """In the shape that Terraform gives it: one object, a list by `count`, or a map by `for_each`."""
+    address = concatenate(_module_address(scope), name)
+    if block.get("count"):
+        code = read(scope, "query", address, "default=[], include_sensitive=true", Kind("list", _OBJECT))
+    elif block.get("for_each"):
+        code = read(scope, "lookup", address, "by='key', default=dict(), include_sensitive=true", Kind("map", _OBJECT))
+    else:
+        code = one_instance(scope, address)
+    secret = keeps_secrets(name.split(".")[-2])
+    return scope.context.define(scope.qualified(name), code, f"{scope.qualified(name)}, from state", secret=secret)
+
+
+def of_host(scope: Scope, resource_type: str, attribute: str) -> Code:
+    """An attribute of the play's host. A secret does not go into the inventory."""
+    if sounds_secret(attribute) or attribute in TABLES[resource_type].secrets:
+        machine = scope.context.define("machine", one_instance(scope, Code("tf_address")), "self", secret=True)
+        return access(machine, constant(attribute))
+    scope.context.attributes.add(attribute)
+    return access(Code("tf_attributes"), constant(attribute))
+
+
+def one_instance(scope: Scope, address: Code) -> Code:
+    return read(scope, "lookup", address, "include_sensitive=true", _OBJECT)
+
+
+def read(scope: Scope, function_name: str, address: Code, options: str, kind: Kind = ANY) -> Code:
+    context = scope.context
+    where = mapping([(constant("project_path"), context.project_dir)])
+    state = context.define("terraform_state", where, "where the state is; keep it the same as in terraform.yml")
+    pattern = f"{function_name}('handoff.terraform.resource', {{}}, {options}, **{{}})"
+    return compose(pattern, address, state, kind=kind, binding=Binding.ATOM)
+
+
+def _module_address(scope: Scope) -> Code:
+    """Such as `module.web["a"].`, or nothing at the root."""
+    if not scope.caller:
+        return constant("")
+    key = scope.caller.instance and scope.caller.instance.key
+    index = ("[", function("jsonencode", key, kind=WORD), "]") if key else ()
+    return concatenate(_module_address(scope.caller), f"module.{scope.module.names[-1]}", *index, ".")
