@@ -5,16 +5,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from pathlib import Path
 
-from .._errors import HandoffError
 from .._hcl.expressions import Call
-from .._hcl.parser import parse_template, read_text
 from .._language.functions import FUNCTIONS
 from .code import Binding, Code, access, as_text, compose, constant, evaluated, function, sequence
 from .kinds import ANY, BOOL, NATURAL, STRING, WORD, Kind, common
 from .project import Unconvertible
 from .scope import Scope
+from .template_files import template_file
 
 _TEXT_FILTERS = {"lower": "lower", "upper": "upper", "trimspace": "trim"}
 _SAME_ITEMS = ("coalescelist", "compact", "concat", "distinct", "merge", "reverse", "setintersection", "setsubtract")
@@ -44,31 +42,13 @@ def _with_context(scope: Scope, expression: Call, name: str, arguments: list[Cod
             content = compose("lookup('ansible.builtin.file', {}, rstrip=false)", local, binding=Binding.ATOM)
             return replace(content, kind=STRING, file=local)
         case "templatefile", [path, values]:
-            return _template(scope, expression, path, values)
+            return template_file(scope, expression.arguments[0], path, values)
         case "abspath", [path]:
             return compose("{:f} | normpath", scope.local_path(as_text(path)), kind=WORD)
         case _, [path, *rest] if name.startswith("file") and name in FUNCTIONS:
             local = compose("{:f} | expanduser", scope.local_path(as_text(path)))
             return function(name, local, *rest, kind={"fileset": Kind("set", WORD), "fileexists": BOOL}.get(name, WORD))
     return None
-
-
-def _template(scope: Scope, expression: Call, path: Code, values: Code) -> Code:
-    if not isinstance(path.value, str):
-        raise Unconvertible(expression.arguments[0].span, "which template this is becomes known only at run time")
-    try:
-        text = read_text(scope.context.project.folder / Path(path.value).expanduser())
-        template = parse_template(text, str(Path(path.value)))
-    except HandoffError as error:
-        raise Unconvertible(expression.arguments[0].span, str(error).rstrip(".")) from None
-    if isinstance(values.members, dict):
-        names = values.members
-    else:
-        names = {
-            name: access(values, constant(name)) for part in template.walk() if (name := getattr(part, "name", ""))
-        }
-    code = as_text(replace(scope, names=names).code(template))
-    return scope.context.define(f"template_{Path(path.value).name}", code, f"the template {Path(path.value)}")
 
 
 def _plain(name: str, arguments: list[Code]) -> Code | None:

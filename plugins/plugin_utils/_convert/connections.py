@@ -12,8 +12,8 @@ from .._hcl.blocks import Block
 from .._hcl.expressions import Expression, Literal
 from .._language.ssh import ssh_arguments
 from .._machines.facts import NO_ADDRESS
-from .code import UNKNOWN, Code, as_bool, as_text, choose, compose, constant, mapping
-from .kinds import WORD
+from .code import UNKNOWN, Binding, Code, as_bool, as_text, choose, compose, constant, mapping
+from .kinds import BOOL, WORD
 from .project import Resource, Unconvertible
 from .scope import Scope
 from .text import as_data
@@ -56,30 +56,50 @@ def read_connection(scope: Scope, resource: Resource, provisioner: Block, *, on_
         )
     given = {name: scope.code(value) for name, value in arguments.items()}
     given = {name: _file(code) if name in _FILES else code for name, code in given.items()}
-    kind, platform = (_choice(name, given, arguments) for name in ("type", "target_platform"))
-    variables = {"ansible_connection": constant(kind or "ssh")} if kind == "winrm" or not on_machine else {}
+    winrm = _is(given.get("type"), "winrm")
+    windows = choose(winrm, constant(True), _is(given.get("target_platform"), "windows"))
+    variables = {} if on_machine and _never(winrm) else {"ansible_connection": _either(winrm, "winrm", "ssh")}
     if "host" in given:
         # With an empty address Ansible would connect to the host's name.
         variables["ansible_host"] = _or(as_text(given["host"]), constant(NO_ADDRESS))
-    variables["ansible_user"] = _or(given.get("user"), constant("Administrator" if kind == "winrm" else "root"))
+    variables["ansible_user"] = _or(given.get("user"), _either(winrm, "Administrator", "root"))
+    if "port" in given or not _never(winrm):
+        variables["ansible_port"] = _or(
+            given.get("port"), choose(winrm, _switch(given, "https", 5986, 5985), constant(22))
+        )
     if "password" in given:
         variables["ansible_password"] = given["password"]
-    variables |= (
-        _winrm(given) if kind == "winrm" else _ssh(scope, given | {"user": variables["ansible_user"]}, resource)
-    )
+    if not (winrm.fixed and winrm.value):
+        variables |= _ssh(scope, given | {"user": variables["ansible_user"]}, resource)
+    if not _never(winrm):
+        variables |= _winrm(given)
     script_path = given.get("script_path")
-    if kind == "winrm" or platform == "windows":
-        variables["ansible_shell_type"] = constant("powershell")
-        folder = "C:/Temp" if kind == "winrm" else "C:/windows/temp"
-        script_path = _or(script_path, constant(f"{folder}/terraform_%RAND%.cmd"))
+    if not _never(windows):
+        variables["ansible_shell_type"] = _either(windows, "powershell", "sh")
+        # The suffix makes the commands a batch file, as they are in Terraform.
+        batch = _either(winrm, "C:/Temp/terraform_%RAND%.cmd", "C:/windows/temp/terraform_%RAND%.cmd")
+        script_path = _or(script_path, choose(windows, batch, constant("")))
     data = {name: as_data(code) for name, code in variables.items()}
     return Connection(data, _timeout(given.get("timeout")), script_path)
 
 
-def _choice(name: str, given: dict[str, Code], arguments: dict[str, Expression]) -> Any:
-    if name in given and given[name].value is UNKNOWN:
-        raise Unconvertible(arguments[name].span, f"the connection's {name} becomes known only at run time")
-    return given[name].value if name in given else None
+def _is(code: Code | None, word: str) -> Code:
+    """Decided now if it can be, which spares most playbooks the variables of both kinds of connection."""
+    if not code or code.value is not UNKNOWN:
+        return constant(bool(code and code.value == word))
+    return compose("{:f} == {}", code, constant(word), kind=BOOL, binding=Binding.OPERATOR)
+
+
+def _never(condition: Code) -> bool:
+    return condition.fixed and not condition.value
+
+
+def _either(condition: Code, then: object, otherwise: object) -> Code:
+    return choose(condition, constant(then), constant(otherwise))
+
+
+def _switch(given: dict[str, Code], name: str, then: object, otherwise: object) -> Code:
+    return _either(as_bool(_or(given.get(name), constant(False))), then, otherwise)
 
 
 def _or(code: Code | None, default: Code) -> Code:
@@ -87,9 +107,7 @@ def _or(code: Code | None, default: Code) -> Code:
         return default
     if code.value is not UNKNOWN and code.value:
         return code
-    return (
-        compose("{:f} | default({}, true)", code, default, kind=WORD) if default.fixed else choose(code, code, default)
-    )
+    return compose("{:f} | default({}, true)", code, default, kind=WORD)
 
 
 def _file(content: Code) -> Code:
@@ -105,9 +123,7 @@ def _timeout(code: Code | None) -> Code | None:
 
 
 def _ssh(scope: Scope, given: dict[str, Code], resource: Resource) -> dict[str, Code]:
-    variables = {"ansible_port": _or(given["port"], constant(22))} if "port" in given else {}
-    if "private_key" in given:
-        variables["ansible_ssh_private_key_file"] = given["private_key"]
+    variables = {"ansible_ssh_private_key_file": given["private_key"]} if "private_key" in given else {}
     checks = given.get("host_key", constant(""))
     variables["ansible_host_key_checking"] = (
         constant(bool(checks.value)) if checks.fixed else compose("{:f} is truthy", checks)
@@ -123,12 +139,8 @@ def _ssh(scope: Scope, given: dict[str, Code], resource: Resource) -> dict[str, 
 
 
 def _winrm(given: dict[str, Code]) -> dict[str, Code]:
-    def switch(name: str, then: object, otherwise: object) -> Code:
-        return choose(as_bool(given.get(name, constant(False))), constant(then), constant(otherwise))
-
     return {
-        "ansible_port": _or(given.get("port"), switch("https", 5986, 5985)),
-        "ansible_winrm_scheme": switch("https", "https", "http"),
-        "ansible_winrm_transport": switch("use_ntlm", "ntlm", "basic"),
-        "ansible_winrm_server_cert_validation": switch("insecure", "ignore", "validate"),
+        "ansible_winrm_scheme": _switch(given, "https", "https", "http"),
+        "ansible_winrm_transport": _switch(given, "use_ntlm", "ntlm", "basic"),
+        "ansible_winrm_server_cert_validation": _switch(given, "insecure", "ignore", "validate"),
     } | ({"ansible_winrm_ca_trust_path": given["cacert"]} if "cacert" in given else {})

@@ -53,10 +53,10 @@ def _inventory(context: Context) -> str:
 
 
 def _shared_login(steps: list[Step]) -> dict[str, Any]:
-    """The connection, if the steps agree on one that does not depend on a loop."""
+    """The connection, if the steps agree on one. A variable that it lacks would hide an unconverted step's message."""
     logins = [step.login for step in steps if step.login]
-    looping = any("loop" in task for step in steps for task in step.task.get("block", [step.task]))
-    return logins[0] if logins and not looping and all(login == logins[0] for login in logins) else {}
+    agreed = logins and all(login == logins[0] for login in logins)
+    return logins[0] if agreed and not any(step.problem for step in steps) else {}
 
 
 def _tasks(steps: list[Step], shared: dict[str, Any]) -> list[str]:
@@ -68,7 +68,11 @@ def _tasks(steps: list[Step], shared: dict[str, Any]) -> list[str]:
         if step.login and not shared:
             rest: dict[str, Any] = {key: task.pop(key) for key in ("block", "rescue") if key in task}
             task |= {"vars": step.login, **rest}
-        texts.append(dump([task], f'{step.provisioner.span.where}: provisioner "{step.kind}"'))
+        first, rest_of_task = dump([task]).split("\n", 1)
+        # ansible-lint takes !unsafe text for a template.
+        waiver = "  # noqa: jinja[invalid]" * ("!unsafe" in rest_of_task)
+        origin = commented(f'{step.provisioner.span.where}: provisioner "{step.kind}"')
+        texts.append(f"{origin}{first}{waiver}\n{rest_of_task}")
     return texts
 
 

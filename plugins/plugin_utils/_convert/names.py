@@ -15,6 +15,10 @@ _PREAMBLE = re.compile(r"#|set\s|export\s|cd\s|chmod\s|sudo chmod\s|sleep\s")
 
 
 def task_name(kind: str, given: dict[str, Code]) -> str:
+    return " ".join(_describe(kind, given).split())
+
+
+def _describe(kind: str, given: dict[str, Code]) -> str:
     if kind == "file":
         destination = _outline(given.get("destination"))
         return f"Copy {_base(given['source'])} to {destination}" if "source" in given else f"Write {destination}"
@@ -41,7 +45,8 @@ def _outline(code: Code | None) -> str:
         piece if isinstance(piece, str) else f"<{_last_name(piece)}>" if isinstance(piece, Code) else ""
         for piece in pieces
     ]
-    return re.sub(r"\{(?=[{%#])|[^\S\n]+|[^\n -~\xa1-\ud7ff]", lambda found: " " * found[0].isspace(), "".join(words))
+    printable = "".join(letter if letter.isprintable() or letter == "\n" else " " for letter in "".join(words))
+    return re.sub(r"\{(?=[{%#])", "{ ", printable)
 
 
 def _last_name(code: Code) -> str:

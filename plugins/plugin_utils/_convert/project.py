@@ -28,6 +28,7 @@ class Unconvertible(Exception):
 class Project:
     def __init__(self, folder: Path, variable_files: Sequence[Path]) -> None:
         self.folder = folder
+        self._folders: dict[Path, Folder] = {}
         self.root = Module(self, folder)
         if not self.root.files:
             raise HandoffError(f"{folder} has no .tf files. Give the folder in which you run Terraform.")
@@ -36,6 +37,12 @@ class Project:
         self.values: dict[str, Expression] = {}
         for path in [*filter(Path.is_file, automatic), *variable_files]:
             self.values |= parse_file(path, base=folder).arguments
+
+    def files_in(self, folder: Path) -> Folder:
+        """A module that is called many times is parsed once."""
+        if (path := folder.resolve()) not in self._folders:
+            self._folders[path] = Folder(folder, base=self.folder)
+        return self._folders[path]
 
     @cached_property
     def downloads(self) -> dict[str, Path]:
@@ -54,7 +61,7 @@ class Module:
         self.parent = parent
         self.call = call
         self.names: tuple[str, ...] = (*parent.names, *call.labels) if parent and call else ()
-        self.files = Folder(folder, base=project.folder)
+        self.files = project.files_in(folder)
 
     @cached_property
     def calls(self) -> dict[str, Block]:

@@ -52,12 +52,14 @@ def resolve(scope: Scope, expression: Expression) -> Resolved:
         case ["self", name, *_] if instance and instance.attribute:
             return instance.attribute(name), keys[1:]
         case ["module", name, *_]:
-            return _module(scope, _child(scope, name, expression), keys[1:], expression)
+            return _module(scope, _child(scope, name, expression), keys[1:])
+        case ["resource", kind, name, *_] if block := scope.module.files.find("resource", kind, name):
+            return _instances(state.resource(scope, f"{kind}.{name}", block), block, keys[2:])
         case ["data", kind, name, *_] if block := scope.module.files.find("data", kind, name):
-            return _instances(scope, state.resource(scope, f"data.{kind}.{name}", block), block, keys[2:])
+            return _instances(state.resource(scope, f"data.{kind}.{name}", block), block, keys[2:])
         case [kind, name, *_] if block := scope.module.files.find("resource", kind, name):
             own = _own_machine(scope, (kind, name), keys[1:])
-            return own or _instances(scope, state.resource(scope, f"{kind}.{name}", block), block, keys[1:])
+            return own or _instances(state.resource(scope, f"{kind}.{name}", block), block, keys[1:])
     raise Unconvertible(expression.span, "nothing here is declared under this name")
 
 
@@ -83,7 +85,7 @@ def _each_value(items: Code, key: Code) -> Code:
     return access(items, key) if items.kind.name == "map" else function("each_value", items, key)
 
 
-def _instances(scope: Scope, code: Code, block: Block, keys: list[Expression]) -> Resolved:
+def _instances(code: Code, block: Block, keys: list[Expression]) -> Resolved:
     """Terraform 0.11 lets `count = 1` go without an index."""
     if block.get("count") and keys and isinstance(keys[0], Literal) and str(keys[0].value).isidentifier():
         return access(code, constant(0)), keys
@@ -170,22 +172,22 @@ def _child(scope: Scope, name: str, use: Expression) -> Module:
     raise Unconvertible(use.span, reason)
 
 
-def _module(scope: Scope, child: Module, keys: list[Expression], use: Expression) -> Resolved:
+def _module(scope: Scope, child: Module, keys: list[Expression]) -> Resolved:
     assert child.call
     if not state.key_kind(child.call):
-        return _outputs(scope.child(child, None), keys, use)
+        return _outputs(scope.child(child, None), keys)
     if keys:
         key = scope.code(keys[0])
-        return _outputs(scope.child(child, as_number(key) if child.call.get("count") else key), keys[1:], use)
-    return _every_instance(scope, child, [], use), []
+        return _outputs(scope.child(child, as_number(key) if child.call.get("count") else key), keys[1:])
+    return _every_instance(scope, child, []), []
 
 
-def _every_instance(scope: Scope, child: Module, keys: list[Expression], use: Expression) -> Code:
+def _every_instance(scope: Scope, child: Module, keys: list[Expression]) -> Code:
     assert child.call
     every = keys_of(scope, child.call) or constant([None])
     with scope.context.loop_variable("key", every.kind.item or ANY) as key:
         inner = scope.child(child, key)
-        code, rest = _outputs(inner, keys, use)
+        code, rest = _outputs(inner, keys)
         for step in rest:
             code = access(code, scope.code(step))
     if child.call.get("count"):
@@ -200,20 +202,21 @@ def module_splat(scope: Scope, splat: Splat) -> Code | None:
     if names[:1] != ["module"] or len(traversal(splat.target)[1]) != 1 or not isinstance(root, Name):
         return None
     child = _child(scope, names[1], splat)
-    return _every_instance(scope, child, keys, splat) if child.call and child.call.get("count") else None
+    return _every_instance(scope, child, keys) if child.call and child.call.get("count") else None
 
 
-def _outputs(scope: Scope, keys: list[Expression], use: Expression) -> Resolved:
+def _outputs(scope: Scope, keys: list[Expression]) -> Resolved:
     if keys and isinstance(keys[0], Literal):
-        return _output(scope, str(keys[0].value), use), keys[1:]
+        return _output(scope, str(keys[0].value)), keys[1:]
     names = [block.labels[0] for file in scope.module.files.declaring("output") for block in file.blocks("output", 1)]
-    return mapping([(constant(name), _output(scope, name, use)) for name in names]), keys
+    return mapping([(constant(name), _output(scope, name)) for name in names]), keys
 
 
-def _output(scope: Scope, name: str, use: Expression) -> Code:
+def _output(scope: Scope, name: str) -> Code:
     block = scope.module.files.find("output", name)
     if not block or not (value := block.get("value")):
-        raise Unconvertible(use.span, f"the module has no output {name}")
+        # Terraform accepts this only inside try().
+        return compose("undef(hint={})", constant(f"The module has no output {name}."), binding=Binding.ATOM)
     label = scope.qualified(name)
     if sensitive := getattr(block.get("sensitive"), "value", None) in (True, "true"):
         scope.context.secrets.follow(scope.module, value, label)

@@ -147,4 +147,4 @@ def _members(expression: Expression) -> list[Expression]:
 
 def _has_text(expression: Expression) -> bool:
     parts = expression.parts if isinstance(expression, Template) else [expression]
-    return any(isinstance(part, Literal) and part.value not in (None, "") for part in parts)
+    return any(isinstance(part, Literal) and part.value is not None and str(part.value).strip() for part in parts)

@@ -150,9 +150,8 @@ def _role(step: Step, variables: Task, shared: Task, loop: Task) -> Task:
     if not step.destroys:
         # A role has no `once`, so an empty step keeps the marker for it.
         marker: Task = {"handoff.terraform.remote_exec": {"inline": ["exit 0"], **shared}, **loop}
-        run["when"] = (
-            "due.results | selectattr('instance', 'eq', instance) | first is changed" if loop else "due is changed"
-        )
+        among_due = "instance in due.results | select('changed') | map(attribute='instance')"
+        run["when"] = among_due if loop else "due is reachable and due is changed"
         ask = {"name": f"Ask whether {tool} is due", **marker, "check_mode": True, "register": "due"}
         tasks = [ask, run, {"name": f"Note that {tool} has run", **marker}]
     block: Task = {"name": f"Hand the machine to {tool}", "block": tasks}

@@ -10,12 +10,14 @@ from .files import DESTROY_FILES, INVENTORY, PLAYBOOK
 from .steps import Step
 from .variables import Variable
 
+_NOTHING = "There are no provisioner blocks to convert."
+
 
 def summarise(steps: list[Step], problems: list[str], variables: dict[str, Variable], written: list[str]) -> str:
     whole = [step for step in steps if not step.problem]
     supplied = [f"{name}: {variable.origin}" for name, variable in variables.items() if variable.supplied]
     sections = [
-        f"Converted {len(whole)} of {len(steps)} provisioner blocks.",
+        f"Converted {len(whole)} of {len(steps)} provisioner blocks." if steps else _NOTHING,
         _section("Wrote:", written),
         _section("Not converted:", problems),
         _section("Supply these variables, from a vault or with -e (TF_VAR_ names work for var.*):", supplied),
@@ -27,7 +29,7 @@ def summarise(steps: list[Step], problems: list[str], variables: dict[str, Varia
     if any(not step.destroys for step in steps):
         sections += [
             "In the output folder, run this once, so that machines in service do not repeat their creation steps:\n"
-            f"  {command} {PLAYBOOK} -e '{{\"handoff_adopt\": true}}'",
+            f"  {command} {PLAYBOOK} -e handoff_adopt=true",
             f"From then on, after each apply:\n  {command} {PLAYBOOK}",
         ]
     if any(name.endswith(tuple(DESTROY_FILES.values())) for name in written):

@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Strings, heredocs and templates, which python-hcl2 reads wrongly or not at all.
 
-They are read here and masked, as are comments and the liberties of Terraform 0.11. python-hcl2 parses what is left.
+They are read here and masked, as are comments, double negations and the liberties of Terraform 0.11. python-hcl2
+parses what is left.
 """
 
 from __future__ import annotations
@@ -16,10 +17,10 @@ from .templates import Marker, Piece, assemble
 from .tree import Masked, read_expression
 
 _CODE = re.compile(
-    r"""(?P<comment>(?:\#|//)[^\n]*|/\*.*?\*/)
+    r"""(?P<comment>(?:\#|//)[^\n]*|/\*.*?\*/|!!)
     |(?P<string>"|<<(?P<flush>-?)(?P<delimiter>\w[\w.-]*)[ \t]*\n)
     |(?P<dotted>^[ \t]+[a-zA-Z_][\w-]*(?:\.[\w-]+)+(?=[ \t]*=[^=>]))
-    |(?P<open>[(\[]|\{(?=\s*for\s+[\w-]+\s*(?:,|in\b)))|(?P<body>\{)|(?P<close>~?\}|[)\]])
+    |(?P<open>[(\[]|\{(?=(?:\s|(?:\#|//)[^\n]*\n)*+for\s+[\w-]+\s*(?:,|in\b)))|(?P<body>\{)|(?P<close>~?\}|[)\]])
     |(?P<assignment>=\s*\n)|(?P<separator>[,\n])|(?P<foreign>[^\x20-\x7e\t]|['`;]|/\*)""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )

@@ -5,8 +5,11 @@
 from __future__ import annotations
 
 import base64
+import csv
 import glob
+import gzip
 import hashlib
+import io
 import ipaddress
 import itertools
 import json
@@ -120,6 +123,20 @@ def _entries(value: Any) -> list[list[Any]]:
     return [list(pair) for pair in pairs]
 
 
+def _subnets(prefix: str, *widths: int) -> list[str]:
+    network, offset, subnets = ipaddress.ip_network(prefix, strict=False), 0, []
+    for bits in widths:
+        size = network.num_addresses >> bits
+        number = -(-offset // size)
+        subnets.append(_subnet(prefix, bits, number))
+        offset = (number + 1) * size
+    return subnets
+
+
+def _match_keys(values: list[Any], keys: list[Any], wanted: list[Any]) -> list[Any]:
+    return [value for value, key in zip(values, keys, strict=True) if key in wanted]
+
+
 FUNCTIONS = {
     "abs": Function("number", "number", abs),
     "alltrue": Function("list", "bool", lambda items: all(convert(items, ["list", "bool"]))),
@@ -128,6 +145,7 @@ FUNCTIONS = {
         "string", "string", lambda s: base64.b64decode(s.replace("\n", ""), validate=True).decode()
     ),
     "base64encode": Function("string", "string", lambda s: _base64(s.encode())),
+    "base64gzip": Function("string", "string", lambda s: _base64(gzip.compress(s.encode(), mtime=0))),
     "base64sha256": Function("string", "string", lambda s: _base64(bytes.fromhex(_digest("sha256", s)))),
     "basename": Function("string", "string", lambda path: PurePosixPath(path).name or path[:1] or "."),
     "ceil": Function("number", "number", math.ceil),
@@ -136,11 +154,13 @@ FUNCTIONS = {
     "cidrhost": Function("string number", "string", lambda net, n: str(ipaddress.ip_network(net, strict=False)[n])),
     "cidrnetmask": Function("string", "string", lambda net: str(ipaddress.IPv4Network(net, strict=False).netmask)),
     "cidrsubnet": Function("string number", "string", _subnet),
+    "cidrsubnets": Function("string number", "list", _subnets),
     "coalesce": Function("any", "any", lambda *values: _first([v for v in unify(values) if v not in (None, "")])),
     "coalescelist": Function("list", "list", lambda *lists: _first([items for items in lists if items])),
     "compact": Function("list", "list", lambda items: [to_string(item) for item in items if item not in (None, "")]),
     "concat": Function("list", "list", lambda *lists: [item for items in lists for item in items]),
     "contains": Function("list any", "bool", lambda items, value: value in items),
+    "csvdecode": Function("string", "list", lambda s: list(csv.DictReader(io.StringIO(s)))),
     "dirname": Function("string", "string", lambda path: posixpath.normpath(posixpath.dirname(path))),
     "distinct": Function("list", "list", lambda items: distinct(unify(items))),
     "element": Function("list number", "any", lambda items, index: items[index % len(items)]),
@@ -156,6 +176,7 @@ FUNCTIONS = {
     "flatten": Function("list", "list", _flatten),
     "floor": Function("number", "number", math.floor),
     "format": Function("string any", "string", text.format_text),
+    "formatdate": Function("string", "string", text.format_date),
     "formatlist": Function("string any", "list", text.format_list),
     "indent": Function("number string", "string", lambda width, s: s.replace("\n", "\n" + " " * width)),
     "index": Function("list any", "number", list.index),
@@ -168,6 +189,7 @@ FUNCTIONS = {
     "lookup": Function("map string any", "any", lambda m, key, *default: m.get(key, *default) if default else m[key]),
     "lower": Function("string", "string", str.lower),
     "map": Function("any", "map", lambda *items: dict(zip(items[::2], unify(items[1::2]), strict=True))),
+    "matchkeys": Function("list", "list", _match_keys),
     "max": Function("number", "number", lambda *numbers: max(numbers)),
     "md5": Function("string", "string", partial(_digest, "md5")),
     "merge": Function("map", "map", lambda *maps: {key: item for m in maps if m for key, item in m.items()}),
@@ -203,6 +225,7 @@ FUNCTIONS = {
     "tonumber": Function("number", "number", lambda value: value),
     "toset": Function("set", "set", lambda value: value),
     "tostring": Function("string", "string", lambda value: value),
+    "transpose": Function("map", "map", lambda m: to_map(_group([[v, key] for key in m for v in m[key]]))),
     "trim": Function("string", "string", str.strip),
     "trimprefix": Function("string", "string", str.removeprefix),
     "trimspace": Function("string", "string", str.strip),

@@ -7,6 +7,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 import yaml
@@ -15,6 +16,8 @@ from .values import is_collection, to_bool, to_list, to_map, to_number, to_strin
 
 _VERB = re.compile(r"%(?P<flags>[-+ 0#]*)(?P<width>\d*)(?:\.(?P<precision>\d+))?(?:\[(?P<index>\d+)\])?(?P<verb>.)")
 _GROUP = re.compile(r"\$(?:(\$)|(\w+)|\{(\w+)\})", re.ASCII)
+_DATE_FIELDS = {"YYYY": "Y", "YY": "y", "MMMM": "B", "MMM": "b", "MM": "m", "DD": "d", "EEEE": "A", "EEE": "a"}
+_TIME_FIELDS = {"hh": "H", "HH": "I", "AA": "p", "mm": "M", "ss": "S"}
 _CLASSES = {
     "alnum": "0-9A-Za-z",
     "alpha": "A-Za-z",
@@ -66,6 +69,20 @@ def format_list(pattern: str, *values: Any) -> list[str]:
     count = max((len(value) for value in values if is_collection(value)), default=1)
     columns = [value if is_collection(value) else [value] * count for value in values]
     return [format_text(pattern, *row) for row in zip(*columns, strict=True)]
+
+
+def format_date(pattern: str, timestamp: str) -> str:
+    moment = datetime.fromisoformat(timestamp)
+    offset = moment.strftime("%z")
+    zone = f"{offset[:3]}:{offset[3:]}"
+    fields = {name: moment.strftime(f"%{code}") for name, code in (_DATE_FIELDS | _TIME_FIELDS).items()}
+    fields |= {letter: str(int(fields[letter * 2])) for letter in "MDhHms"} | {"aa": fields["AA"].lower()}
+    fields |= {"ZZZZZ": zone, "ZZZZ": offset, "ZZZ": offset.replace("+0000", "UTC"), "Z": zone.replace("+00:00", "Z")}
+
+    def fill(part: re.Match[str]) -> str:
+        return fields[part[0]] if part[1] else part[0][1:-1].replace("''", "'") or "'"
+
+    return re.sub(r"([a-zA-Z])\1*|'(?:[^']|'')*'", fill, pattern)
 
 
 def _compile(pattern: str) -> re.Pattern[str]:

@@ -86,6 +86,10 @@ var.yes ? [for p in var.ports : p + 1] : [for p in var.nothing : p]
 [file("${path.module}/data/a.json"), fileexists("data/none"), fileset(".", "data/**/*.{json,txt}")]
 [filemd5("data/a.json"), filesha256("data/deep/b.txt"), filebase64("data/deep/b.txt"), abspath("data")]
 templatefile("${path.module}/data/t.tftpl", { nodes = var.nodes, word = var.word })
+[transpose({ a = var.names, b = ["a"] }), matchkeys(var.ports, ["a", var.word], [var.word]), !!var.yes]
+[cidrsubnets("10.0.0.0/16", 4, var.n, 4), csvdecode("a,b\n1,${var.word}\n")]
+formatdate("EEE, D MMM YYYY hh:mm:ss ZZZ 'at' Haa ZZZZZ Z", "2020-03-0${var.n}T14:05:09Z")
+[for name in fileset("data", "*.tftpl") : templatefile("./data/${name}", merge(var.tags, { nodes = {} }))]
 templatefile("data/crlf.tftpl", var.tags)
 format("%s-%s", var.names[0], [var.word]...)
 """.strip().splitlines()

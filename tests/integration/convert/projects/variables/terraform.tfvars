@@ -1,0 +1,3 @@
+from_file = "file"
+from_auto = "file"
+packages  = ["nginx", 7]
