@@ -9,7 +9,6 @@ from typing import Any, ClassVar
 
 from ..plugin_utils._action import Action
 from ..plugin_utils._convert.conversion import convert
-from ..plugin_utils._templating import as_data
 
 
 class ActionModule(Action):
@@ -27,7 +26,4 @@ class ActionModule(Action):
         changed = bool(conversion.changes(force=arguments["force"]))
         if not self._task.check_mode:
             conversion.write(force=arguments["force"])
-        return {
-            "changed": changed,
-            **as_data({"summary": conversion.summary.split("\n"), "problems": conversion.problems}),
-        }
+        return {"changed": changed, "summary": conversion.summary.split("\n"), "problems": conversion.problems}

@@ -50,7 +50,7 @@ def _needs(module: Module, names: tuple[str, ...]) -> Iterator[Node]:
             yield from _references(module, module.files.find(kind, *labels))
             for inner in module.lineage():
                 for argument in ("depends_on", "count", "for_each"):
-                    if inner.parent and inner.call:
+                    if inner.parent:
                         yield from _references(inner.parent, inner.call.get(argument), quoted=True)
 
 
@@ -75,7 +75,7 @@ def _node(module: Module, names: list[str], keys: list[str] | None) -> Iterator[
     match names:
         case ["module", name, *_]:
             child = module.children.get(name)
-            position = 2 if child and child.call and (child.call.get("count") or child.call.get("for_each")) else 1
+            position = 2 if child and (child.call.get("count") or child.call.get("for_each")) else 1
             if child and keys and keys[position:]:
                 yield child, ("output", keys[position])
             else:

@@ -15,7 +15,7 @@ from .._hcl.blocks import Block
 from .._hcl.expressions import Access, Expression, Literal, Name, literal
 from .._hcl.folder import Folder
 from .._hcl.parser import parse_file
-from .._hcl.source import Span
+from .._hcl.source import Source, Span
 
 
 class Unconvertible(Exception):
@@ -59,7 +59,8 @@ class Module:
         self.project = project
         self.folder = folder
         self.parent = parent
-        self.call = call
+        self.call = call or Block(Span(Source(str(folder), ""), 0, 0))
+        """Empty for the root."""
         self.names: tuple[str, ...] = (*parent.names, *call.labels) if parent and call else ()
         self.files = project.files_in(folder)
 
@@ -103,7 +104,7 @@ class Module:
 
     def given(self, name: str) -> tuple[Module, Expression] | None:
         """A variable's value, and the module in which it is written."""
-        if self.parent and self.call and (argument := self.call.get(name)):
+        if self.parent and (argument := self.call.get(name)):
             return self.parent, argument
         block = self.files.find("variable", name)
         value = (None if self.parent else self.project.values.get(name)) or (block.get("default") if block else None)

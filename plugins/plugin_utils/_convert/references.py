@@ -173,7 +173,6 @@ def _child(scope: Scope, name: str, use: Expression) -> Module:
 
 
 def _module(scope: Scope, child: Module, keys: list[Expression]) -> Resolved:
-    assert child.call
     if not state.key_kind(child.call):
         return _outputs(scope.child(child, None), keys)
     if keys:
@@ -183,7 +182,6 @@ def _module(scope: Scope, child: Module, keys: list[Expression]) -> Resolved:
 
 
 def _every_instance(scope: Scope, child: Module, keys: list[Expression]) -> Code:
-    assert child.call
     every = keys_of(scope, child.call) or constant([None])
     with scope.context.loop_variable("key", every.kind.item or ANY) as key:
         inner = scope.child(child, key)
@@ -202,7 +200,7 @@ def module_splat(scope: Scope, splat: Splat) -> Code | None:
     if names[:1] != ["module"] or len(traversal(splat.target)[1]) != 1 or not isinstance(root, Name):
         return None
     child = _child(scope, names[1], splat)
-    return _every_instance(scope, child, keys) if child.call and child.call.get("count") else None
+    return _every_instance(scope, child, keys) if child.call.get("count") else None
 
 
 def _outputs(scope: Scope, keys: list[Expression]) -> Resolved:

@@ -102,7 +102,6 @@ class Scope:
         return replace(self, instance=instance, names={})
 
     def child(self, module: Module, key: Code | None) -> Scope:
-        assert module.call
         return Scope(self.context, module, self.within(Instance(module.call, key)))
 
     def qualified(self, name: str) -> str:

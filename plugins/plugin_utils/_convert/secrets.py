@@ -129,7 +129,7 @@ class Secrets:
     ) -> None:
         match names:
             case ["var", variable, *_] if given := module.given(variable):
-                self.follow(*given, name, module.call.get("for_each") if module.call else None, keys)
+                self.follow(*given, name, module.call.get("for_each"), keys)
             case ["local", local, *_]:
                 self.follow(module, module.local(local), name, None, keys)
             case ["each", "value", *_]:

@@ -98,7 +98,7 @@ def _module_scope(context: Context, module: Module, address: Code) -> Scope:
     """The instance of a module that has this address."""
     scope = Scope(context, module.lineage()[0])
     for depth, child in enumerate(module.lineage()[1:]):
-        kind = child.call and state.key_kind(child.call)
+        kind = state.key_kind(child.call)
         scope = scope.child(child, function("module_key", address, constant(depth), kind=kind) if kind else None)
     return scope
 
@@ -116,7 +116,7 @@ def _on_machines(context: Context, resource: Resource, machine: tuple[str, str])
 
 def _from_configuration(context: Context, resource: Resource) -> Target:
     """A `null_resource` need not be in state: its instances follow from `count` or `for_each`."""
-    levels = [*(module.call for module in resource.module.lineage() if module.call), resource.block]
+    levels = [*(module.call for module in resource.module.lineage()[1:]), resource.block]
     kinds = list(map(state.key_kind, levels))
     several = sum(map(bool, kinds))
     places = iter([ITEM] if several == 1 else [access(ITEM, constant(place)) for place in range(several)])
@@ -131,10 +131,9 @@ def _from_configuration(context: Context, resource: Resource) -> Target:
 def _key_paths(scope: Scope, resource: Resource, path: list[Code], length: int) -> Code:
     """For each instance its key or, where modules have keys too, the list of all its keys."""
     child = next(iter(resource.module.lineage()[len(scope.module.names) + 1 :]), None)
-    keys = keys_of(scope, child.call if child and child.call else resource.block)
+    keys = keys_of(scope, child.call if child else resource.block)
     if not keys:
-        assert child
-        return _key_paths(scope.child(child, None), resource, path, length)
+        return _key_paths(scope.child(child, None), resource, path, length) if child else sequence([])
     if length == 1:
         return keys
     with scope.context.loop_variable("key", keys.kind.item or ANY) as key:
@@ -147,12 +146,16 @@ def _key_paths(scope: Scope, resource: Resource, path: list[Code], length: int) 
 def _as_configured(scope: Scope, resource: Resource, instance: Instance) -> Scope:
     def attribute(name: str) -> Code:
         if value := resource.block.get("input" if name == "output" else name):
-            label = scope.qualified(f"{resource.type}.{resource.name}.{name}")
-            return scope.context.define(label, scope.within(instance).code(value), f"{label}, {value.span.where}")
+            return _argument(scope.within(instance), resource, name, value)
         stored = state.resource(scope, f"{resource.type}.{resource.name}", resource.block)
         return access(access(stored, instance.key) if instance.key else stored, constant(name))
 
     return scope.within(replace(instance, attribute=attribute))
+
+
+def _argument(scope: Scope, resource: Resource, name: str, value: Expression) -> Code:
+    label = f"{resource.address}.{name}"
+    return scope.context.define(label, scope.code(value), f"{label}, {value.span.where}")
 
 
 def _from_state(context: Context, resource: Resource, *, destroy: bool) -> Target:
@@ -172,7 +175,6 @@ def _from_state(context: Context, resource: Resource, *, destroy: bool) -> Targe
 
 
 def _triggers(scope: Scope, resource: Resource) -> Code | None:
-    assert scope.instance and scope.instance.attribute
     argument, codes = _STATELESS[resource.type], list[Code]()
     value, ignored = resource.block.get(argument), list(_lifecycle(resource.block, "ignore_changes"))
     paths = [str(each.value).split(".") if isinstance(each, Literal) else reference(each) for each in ignored]
@@ -182,7 +184,7 @@ def _triggers(scope: Scope, resource: Resource) -> Code | None:
             kept = [n for n, key in enumerate(value.keys) if getattr(key, "value", None) not in dropped]
             codes.append(scope.code(Object(value.span, [value.keys[n] for n in kept], [value.values[n] for n in kept])))
         else:
-            codes.append(scope.instance.attribute(argument))
+            codes.append(_argument(scope, resource, argument, value))
     codes += map(scope.code, _lifecycle(resource.block, "replace_triggered_by"))
     return sequence(codes) if codes[1:] else next(iter(codes), None)
 
