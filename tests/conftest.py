@@ -1,5 +1,7 @@
 """What every test shares: a closed environment, and the real programs as fixtures."""
 
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -15,7 +17,8 @@ from support.moto import serve_moto  # noqa: E402
 init_plugin_loader()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
-settings.load_profile("seeded")
+settings.register_profile("fuzz", max_examples=int(os.environ.get("HANDOFF_FUZZ", 1)), deadline=None, database=None)
+settings.load_profile("fuzz" if "HANDOFF_FUZZ" in os.environ else "seeded")
 
 
 def pytest_addoption(parser):

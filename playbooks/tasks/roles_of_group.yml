@@ -12,12 +12,13 @@
     name: "{{ (_handoff_far if _handoff_near.startswith('..') else _handoff_near) if _handoff_found else _handoff_role }}"
   vars:
     _handoff_mine: "{{ group_names + ['all'] }}"
+    _handoff_roles: "{{ [_handoff_group.value] | flatten if _handoff_mine is contains(_handoff_group.key) else [] }}"
     _handoff_done: "{{ _handoff_groups[:_handoff_turn] | selectattr('key', 'in', _handoff_mine) | map(attribute='value') | flatten }}"
     _handoff_places: "{{ [inventory_dir ~ '/roles', 'roles' | realpath, query('ansible.builtin.config', 'DEFAULT_ROLES_PATH')] | flatten }}"
     _handoff_found: "{{ (_handoff_places | product([_handoff_role]) | map('path_join') | select('directory') | list)[:1] }}"
     _handoff_near: "{{ _handoff_found[0] | relpath }}"
     _handoff_far: "{{ _handoff_found[0] | dirname }}/./{{ _handoff_found[0] | basename }}"
-  loop: "{{ [_handoff_group.value] | flatten | reject('in', _handoff_done) | list if _handoff_group.key in _handoff_mine else [] }}"
+  loop: "{{ _handoff_roles | reject('in', _handoff_done) | list }}"
   loop_control:
     loop_var: _handoff_role
   tags: [always]

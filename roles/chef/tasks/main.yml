@@ -17,11 +17,12 @@
     - name: Install Chef
       handoff.terraform.remote_exec:
         script: install.{{ _chef_system.extension }}
-      environment:
-        - INSTALLER_URL: "{{ chef_installer_url or 'https://omnitruck.chef.io/install.' ~ _chef_system.extension }}"
+      environment: "{{ _chef_installer | combine(_chef_proxies) }}"
+      vars:
+        _chef_installer:
+          INSTALLER_URL: "{{ chef_installer_url or 'https://omnitruck.chef.io/install.' ~ _chef_system.extension }}"
           INSTALLER_VERSION: "{{ chef_version }}"
           INSTALLER_CHANNEL: "{{ chef_channel }}"
-        - "{{ _chef_proxies }}"
       when: not chef_skip_install | bool and 'installed' not in _chef_found.stdout_lines
 
     - name: Configure the client

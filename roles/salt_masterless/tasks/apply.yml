@@ -19,4 +19,5 @@
   ansible.builtin.fail:
     msg: "{{ _salt_masterless_failures }}"
   when: _salt_masterless_run.rc != 0
+  register: _salt_masterless_stop
   ignore_errors: "{{ salt_masterless_no_exit_on_failure | bool }}"

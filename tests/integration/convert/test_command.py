@@ -116,7 +116,8 @@ def test_triggers_run_a_step_again_and_values_come_from_a_file(project, ansible)
 
 
 def test_a_failure_stops_what_comes_after(project, ansible):
-    first = 'resource "aws_instance" "web" {\n count = 2\n provisioner "local-exec" {\n command = "exit ${count.index}"\n}\n}\n'
+    step = 'provisioner "local-exec" {\n command = "exit ${count.index}"\n}'
+    first = f'resource "aws_instance" "web" {{\n count = 2\n{step}\n}}\n'
     write_state(project, ec2("web", 0), ec2("web", 1))
     convert(project, first + SIMPLE)
     assert (provision(ansible, project, check=False).code, (project / "log").exists()) == (2, False)

@@ -1,0 +1,90 @@
+"""The archive and the wheel: what they hold, that each kind of install works, and Ansible's own checkers."""
+
+import shutil
+import sys
+import tarfile
+import zipfile
+
+import pytest
+
+from support.front_door import Ansible
+from support.states import ESTATE
+
+pytestmark = pytest.mark.xdist_group("release")
+
+PRODUCT = ("meta", "playbooks", "plugins", "roles")
+OFFLINE_SANITY = [
+    *("action-plugin-docs", "compile", "empty-init", "ignores", "line-endings", "no-assert", "no-get-exception"),
+    *("no-illegal-filenames", "no-smart-quotes", "replace-urlopen", "shebang", "symlinks", "use-argspec-type-path"),
+    "use-compat-six",
+]
+
+
+def files_of(folder, tops):
+    return {str(path.relative_to(folder)) for top in tops for path in (folder / top).rglob("*") if path.is_file()}
+
+
+def test_the_archive_holds_the_product_and_its_manual(archive, clone):
+    with tarfile.open(archive) as opened:
+        names = {member.name for member in opened if not member.isdir()}
+    loose = {"CHANGELOG.md", "FILES.json", "LICENSE", "MANIFEST.json", "README.md"}
+    assert names == files_of(clone, (*PRODUCT, "docs", "examples")) | loose
+
+
+def test_the_wheel_holds_the_product(wheel, clone):
+    names = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
+    assert names == {
+        f"ansible_collections/handoff/terraform/{name}" for name in files_of(clone, PRODUCT) | {"galaxy.yml"}
+    }
+
+
+@pytest.mark.parametrize("kind", ["archive", "git", "wheel"])
+def test_an_install_works_outside_the_checkout(kind, archive, wheel, clone, tmp_path):
+    # This ansible-core is in an environment without the checkout.
+    ansible, place = Ansible("2.16", tmp_path), tmp_path / "place"
+    ansible.env |= {"ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "nothing")}
+    assert ansible.inventory(ansible.configure(state_file=str(ESTATE)), check=False).code
+    if kind == "wheel":
+        Ansible("default", tmp_path).run("uv", "pip", "install", "--offline", "--no-deps", "--target", place, wheel)
+        ansible.env["PYTHONPATH"] = str(place)
+        assert ansible.run(place / "bin/handoff-terraform", "--version").stdout.startswith("handoff-terraform 1.")
+    else:
+        ansible.env["ANSIBLE_COLLECTIONS_PATH"] = str(place)
+        ansible.run("ansible-galaxy", "collection", "install", archive if kind == "archive" else f"git+file://{clone}")
+    assert len(ansible.inventory("terraform.yml").hosts) == 11
+    ansible.write(
+        "old/main.tf", 'resource "null_resource" "a" {\nprovisioner "local-exec" { command = "touch made" }\n}'
+    )
+    ansible.playbook("handoff.terraform.convert", "-e", "handoff_folder=old")
+    ansible.playbook("old/provision.yml")
+    assert (tmp_path / "old/made").exists()
+
+
+def test_galaxy_importer(archive, tmp_path):
+    run = Ansible("default", tmp_path).run("python", "-m", "galaxy_importer.main", archive, "--output-path", tmp_path)
+    assert "Importer processing completed successfully" in run.output
+    assert [line for line in run.stdout.splitlines() if line.startswith(("ERROR", "WARNING"))] == []
+
+
+def test_antsibull_docs(clone, tmp_path):
+    options = ["--plugin-docs", "--validate-collection-refs", "self"]
+    assert Ansible("default", tmp_path).run("antsibull-docs", "lint-collection-docs", *options, clone).stdout == ""
+
+
+def test_the_sanity_tests_that_need_no_network(installed, tmp_path):
+    collection = shutil.copytree(installed, tmp_path / "copy") / "ansible_collections/handoff/terraform"
+    python = "{}.{}".format(*sys.version_info)
+    chosen = [word for name in OFFLINE_SANITY for word in ("--test", name)]
+    run = Ansible("default", tmp_path).run(
+        "ansible-test", "sanity", "--local", "--python", python, *chosen, cwd=collection
+    )
+    assert all(f'Running sanity test "{name}"' in run.output for name in OFFLINE_SANITY)
+
+
+def test_ansible_builder_finds_the_requirements(installed, tmp_path):
+    pip, bindep = tmp_path / "pip", tmp_path / "bindep"
+    Ansible("default", tmp_path).run(
+        "ansible-builder", "introspect", installed, "--write-pip", pip, "--write-bindep", bindep
+    )
+    assert [line.split()[0] for line in pip.read_text().splitlines()] == ["boto3", "python-hcl2>=8.3,<9"]
+    assert "openssh-clients" in bindep.read_text()

@@ -1,0 +1,55 @@
+"""As AWX runs it: under ansible-runner, with credentials from the environment and an install that cannot be written."""
+
+import json
+import os
+import sys
+
+import boto3
+import pytest
+
+from support.programs import require
+from support.sshd import serve_sshd
+from support.states import ec2, state_of
+
+pytestmark = pytest.mark.xdist_group("release")
+
+READ_ONLY = 'mount --bind "$0" "$0" && mount -o remount,ro,bind "$0" && ! touch "$0/probe" 2>/dev/null && exec "$@"'
+
+
+def test_the_inventory_and_a_slice_of_after_apply(ansible, installed, moto, tmp_path):
+    s3 = boto3.client("s3", "us-east-1", endpoint_url=moto)
+    s3.create_bucket(Bucket="runner")
+    machines = [ec2("web", number, private_ip="127.0.0.1", tags={"Role": "web"}) for number in range(2)]
+    s3.put_object(Bucket="runner", Key="state", Body=json.dumps(state_of(*machines)))
+    backend = 'bucket = "runner"\nkey = "state"\nregion = "us-east-1"\nuse_path_style = true'
+    ansible.write("job/project/main.tf", f'terraform {{\nbackend "s3" {{\n{backend}\n}}\n}}\n')
+    inventory = ansible.configure("job/project/terraform.yml")
+    credentials = {"AWS_ACCESS_KEY_ID": "job", "AWS_SECRET_ACCESS_KEY": "marked", "AWS_ENDPOINT_URL": moto}
+    ansible.write("job/env/envvars", credentials | {"ANSIBLE_COLLECTIONS_PATH": str(installed)})
+    ansible.write("job/project/site.yml", [{"ansible.builtin.import_playbook": "handoff.terraform.after_apply"}])
+    task = {"handoff.terraform.remote_exec": {"inline": "echo {{ inventory_hostname }} >> history", "once": "note"}}
+    ansible.write("job/project/roles/web/tasks/main.yml", [task])
+
+    def runner(*command):
+        mounts = [require("unshare"), "--mount", *(["--map-root-user"] if os.getuid() else [])]
+        return ansible.run(*mounts, "sh", "-c", READ_ONLY, installed, *command)
+
+    listing = (
+        f"import ansible_runner; ansible_runner.get_inventory('list', [{str(inventory)!r}], private_data_dir='job')"
+    )
+    listed = runner(sys.executable, "-c", listing).stdout
+    assert "tag_Role_web" in listed
+    # AWX keeps the listing, and gives each slice of a job its own part of it.
+    part = ansible.write(
+        "job/inventory/hosts.yml", {"terraform": {"children": {"tag_Role_web": {"hosts": {"web-1": {}}}}}}
+    )
+    with serve_sshd(tmp_path / "machine") as machine:
+        settings = {"handoff_roles": {"tag_Role_web": ["web"]}, "handoff_gather_facts": False}
+        ansible.write("job/env/extravars", machine.variables | settings)
+        for source in (part, inventory):
+            assert (
+                "marked"
+                not in runner("ansible-runner", "run", "job", "-p", "site.yml", "--inventory", source, "-vvv").output
+            )
+    assert (machine.home / "history").read_text().split()[0] == "web-1"
+    assert set((machine.home / "history").read_text().split()) == {"web-0", "web-1"}
