@@ -78,6 +78,8 @@ class ActionModule(apply.ActionModule):
     def _terraform(self, counts: dict[str, int], *, plan_only: bool) -> dict[str, Any]:
         for name in filter(self._setting, FROM_INVENTORY):
             raise HandoffError(f"handoff_{name} is not read. Set {name} in the inventory file, for the hosts too.")
+        for name in filter(self._setting, ("state", "plan_file")):
+            raise HandoffError(f"handoff_{name} is not read. To only plan, use --check; else use the apply module.")
         given = {name: self._setting(name) for name in options.ARGUMENTS}
         given |= {name: self._source[name] for name in FROM_INVENTORY}
         given |= {"binary_path": given["binary_path"] or self._source["binary_path"], "state": None}

@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from .._hcl.expressions import Call
 from .._language.functions import FUNCTIONS
-from .code import Binding, Code, access, as_text, compose, constant, evaluated, function, sequence
+from .attempts import first_success, succeeds
+from .code import Binding, Code, access, as_text, choose, compose, constant, evaluated, function, sequence
 from .kinds import ANY, BOOL, NATURAL, STRING, WORD, Kind, common
 from .project import Unconvertible
 from .scope import Scope
@@ -23,11 +24,20 @@ def call(scope: Scope, expression: Call) -> Code:
     name = expression.function.removeprefix("core::")
     if name == "sensitive" and expression.arguments:
         scope.context.secrets.follow(scope.module, expression.arguments[0], "secret")
+    if name in ("try", "can") and expression.arguments:
+        return (first_success if name == "try" else succeeds)(scope, expression.arguments)
     arguments = [scope.code(argument) for argument in expression.arguments]
     if expression.expand and name in FUNCTIONS:
         *leading, rest = arguments
         return function("expand", function("concat", sequence(leading), rest) if leading else rest, constant(name))
-    if not expression.expand and (code := _with_context(scope, expression, name, arguments) or _plain(name, arguments)):
+    if not expression.expand and (code := _with_context(scope, expression, name, arguments)):
+        return code
+    # Jinja's filters raise where ours give an undefined value, which is all that try() can catch.
+    if (
+        not expression.expand
+        and not (scope.trying and name in FUNCTIONS and arguments)
+        and (code := _plain(name, arguments))
+    ):
         return code
     if name in FUNCTIONS and arguments:
         return function(name, *arguments, kind=_result(name, arguments))
@@ -40,6 +50,9 @@ def _with_context(scope: Scope, expression: Call, name: str, arguments: list[Cod
         case "file", [path]:
             local = scope.local_path(as_text(path))
             content = compose("lookup('ansible.builtin.file', {}, rstrip=false)", local, binding=Binding.ATOM)
+            if scope.trying:
+                found = function("fileexists", compose("{:f} | expanduser", local), kind=BOOL)
+                return replace(choose(found, content, Code("undef()")), kind=STRING)
             return replace(content, kind=STRING, file=local)
         case "templatefile", [path, values]:
             return template_file(scope, expression.arguments[0], path, values)
@@ -57,13 +70,6 @@ def _plain(name: str, arguments: list[Code]) -> Code | None:
             return value
         case "tostring", [value]:
             return as_text(value) if value.kind != ANY else None
-        case "try", [*attempts, code]:
-            for attempt in reversed(attempts):
-                chosen = compose("{:f} | default({})", attempt, code, kind=common([attempt.kind, code.kind]))
-                code = replace(chosen, value=attempt.value, file=None)
-            return code
-        case "can", [attempt]:
-            return compose("{:f} is defined", attempt, kind=BOOL, binding=Binding.OPERATOR)
         case "pathexpand", [path]:
             return compose("{:f} | expanduser", as_text(path), kind=WORD)
         case "timestamp" | "plantimestamp", []:
@@ -96,6 +102,7 @@ def _result(name: str, arguments: list[Code]) -> Kind | None:
         "element": first.item or ANY,
         "formatlist": Kind("list", STRING),
         "index": NATURAL,
+        "length": NATURAL,
         "keys": Kind("list", WORD),
         "lookup": common([first.member(arguments[1:] and arguments[1].value), arguments[-1].kind]),
         "slice": Kind("list", first.item),

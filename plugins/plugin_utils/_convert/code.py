@@ -152,7 +152,7 @@ def as_text(code: Code) -> Code:
     if code.kind == NATURAL and not code.fixed:
         printed = evaluated(compose("{:f} | string", code, kind=kind_of("1")), "tostring", [code])
         return replace(printed, pieces=(code,))
-    return function("tostring", code)
+    return function("text", code)
 
 
 def as_number(code: Code) -> Code:
@@ -168,7 +168,8 @@ def as_bool(code: Code) -> Code:
     return evaluated(compose("{:f} | bool", code, kind=BOOL), "tobool", [code])
 
 
-def access(target: Code, key: Code) -> Code:
+def access(target: Code, key: Code, *, strict: bool = False) -> Code:
+    """Jinja also finds a string's letters, a map's methods and negative positions, but not with `strict`."""
     if target.kind.is_sequence and key.kind != NATURAL:
         key = function("tonumber", key, kind=NATURAL)
     elif target.kind.name == "map":
@@ -177,7 +178,10 @@ def access(target: Code, key: Code) -> Code:
         with suppress(LookupError, TypeError):
             return target.members[key.value]
     name = key.value if key.fixed else None
-    dotted = isinstance(name, str) and re.fullmatch(r"[a-zA-Z]\w*", name, re.ASCII) and not hasattr(dict, name)
+    is_name = isinstance(name, str) and not any(hasattr(kind, name) for kind in (dict, list, str))
+    if strict and not is_name:
+        return function("get", target, key, kind=target.kind.member(name))
+    dotted = is_name and re.fullmatch(r"[a-zA-Z]\w*", str(name), re.ASCII)
     pattern = f"{{:a}}.{name}" if dotted else "{:a}[{}]"
     code = compose(pattern, target, key, kind=target.kind.member(name), binding=Binding.ATOM)
     with suppress(LookupError, TypeError):

@@ -5,7 +5,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .._errors import HandoffError, listing
@@ -16,8 +16,9 @@ from .files import render
 from .order import creation_order
 from .project import Project, Resource
 from .scope import Context
-from .steps import convert_step
+from .steps import Step, convert_step
 from .summary import summarise
+from .variables import Variables
 from .vendors import secret_arguments
 
 
@@ -57,11 +58,10 @@ def convert(folder: Path, output: Path, variable_files: Sequence[Path]) -> Conve
     resources = creation_order(context.project)
     for resource in resources:
         _find_secrets(context, resource)
-    steps = [
-        convert_step(context, resource, provisioner, number)
-        for resource in resources
-        for number, provisioner in enumerate(resource.provisioners, 1)
-    ]
+    known, steps = len(context.secrets), _steps(context, resources)
+    if len(context.secrets) > known:  # An earlier step may hold the text of a secret that a later one revealed.
+        context = replace(context, variables=Variables(), attributes=set())
+        steps = _steps(context, resources)
     problems = [step.problem for step in steps if step.problem] + [
         f"{call.span.where}: the module {name} is not on disk, so it was not searched. Run `terraform get`."
         for module in context.project.root.tree()
@@ -73,8 +73,15 @@ def convert(folder: Path, output: Path, variable_files: Sequence[Path]) -> Conve
     return Conversion(files, problems, summarise(steps, problems, variables, list(map(str, files))))
 
 
+def _steps(context: Context, resources: list[Resource]) -> list[Step]:
+    return [
+        convert_step(context, resource, provisioner, number)
+        for resource in resources
+        for number, provisioner in enumerate(resource.provisioners, 1)
+    ]
+
+
 def _find_secrets(context: Context, resource: Resource) -> None:
-    """Before anything is translated, since a command may repeat a password that a later connection uses."""
     for provisioner in resource.provisioners:
         connection = merged(resource, provisioner)
         named = [(f"{resource.address}.{name}", connection.get(name)) for name in SECRET_ARGUMENTS]

@@ -73,14 +73,14 @@ def translate(scope: Scope, expression: Expression) -> Code:
             return module_splat(scope, expression) or _splat(scope, expression)
     code, keys = resolve(scope, expression)
     for key in keys:
-        code = access(code, scope.code(key))
+        code = access(code, scope.code(key), strict=scope.trying)
     return code
 
 
 def _object(scope: Scope, expression: hcl.Object) -> Code:
     pairs = list(zip(expression.keys, expression.values, strict=True))
     for key, value in pairs:
-        scope.context.secrets.note(str(getattr(key, "value", "")), value)
+        scope.context.secrets.note(scope.module, str(getattr(key, "value", "")), value)
     return mapping([(as_text(scope.code(key)), scope.code(value)) for key, value in pairs])
 
 

@@ -19,6 +19,18 @@ DESTROY_FILES = {
     "handoff_destroy_tasks": "destroy-machines.yml",
     "handoff_controller_destroy_tasks": "destroy-others.yml",
 }
+_CHECK = {
+    "name": "Check the inventory",
+    "hosts": "localhost",
+    "gather_facts": False,
+    "tasks": [
+        {
+            "name": "Stop if the state was not read",
+            "ansible.builtin.fail": {"msg": f"Give the inventory with -i {INVENTORY}, and see the warnings above."},
+            "when": "'terraform' not in groups",
+        }
+    ],
+}
 
 
 def render(context: Context, steps: list[Step], variables: dict[str, Variable]) -> dict[str, str]:
@@ -26,7 +38,7 @@ def render(context: Context, steps: list[Step], variables: dict[str, Variable]) 
     creation = [step for step in steps if not step.destroys]
     files = {INVENTORY: _inventory(context)}
     if creation:
-        plays = [_play(own) for own in _by_resource(creation)]
+        plays = [dump([_CHECK])] + [_play(own) for own in _by_resource(creation)]
         files[PLAYBOOK] = document(
             "What the provisioners did at creation. Each step runs once for each machine.", plays
         )

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from .._errors import HandoffError
 from .._hcl.blocks import Block
-from .._hcl.expressions import Access, Expression, Literal, Name, literal
+from .._hcl.expressions import Access, Expression, Literal, Name
 from .._hcl.folder import Folder
 from .._hcl.parser import parse_file
 from .._hcl.source import Source, Span
@@ -118,9 +118,9 @@ class Module:
         blocks = filter(None, (self.files.find("resource", *pair) for pair in labels))
         found = [Resource(self, block.labels[0], block.labels[1], block) for block in blocks]
         for block in (block for file in files for block in file.blocks("removed")):
-            root, keys = traversal(block.get("from") or Name(block.span, ""))
-            if isinstance(root, Name) and len(keys) == 1:
-                found.append(Resource(self, root.name, literal(keys[0]), block))
+            match reference(block.get("from") or Name(block.span, "")):
+                case [*path, kind, name]:
+                    found.append(Resource(self, kind, name, block, tuple(path[1::2])))
         return [resource for resource in found if resource.provisioners]
 
 
@@ -130,6 +130,8 @@ class Resource:
     type: str
     name: str
     block: Block
+    below: tuple[str, ...] = ()
+    """The modules that a `removed` block names on the way to its resource."""
 
     @cached_property
     def provisioners(self) -> list[Block]:
@@ -141,8 +143,12 @@ class Resource:
         return not self.block.labels
 
     @property
+    def modules(self) -> tuple[str, ...]:
+        return (*self.module.names, *self.below)
+
+    @property
     def address(self) -> str:
-        return "".join(f"module.{name}." for name in self.module.names) + f"{self.type}.{self.name}"
+        return "".join(f"module.{name}." for name in self.modules) + f"{self.type}.{self.name}"
 
 
 def traversal(expression: Expression) -> tuple[Expression, list[Expression]]:

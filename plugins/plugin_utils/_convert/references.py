@@ -10,20 +10,28 @@ from dataclasses import replace
 from .._hcl.blocks import Block
 from .._hcl.expressions import Expression, Literal, Name, Splat
 from . import state
-from .code import UNKNOWN, Binding, Code, access, as_number, as_text, compose, constant, function, mapping, sequence
+from .code import (
+    UNKNOWN,
+    Binding,
+    Code,
+    access,
+    as_number,
+    as_text,
+    choose,
+    compose,
+    constant,
+    function,
+    mapping,
+    sequence,
+)
 from .kinds import ANY, GIVEN, NATURAL, WORD, Kind, declared, read_type
 from .loops import comprehension
 from .project import Module, Unconvertible, reference, traversal
 from .scope import Scope
-from .secrets import SECRET_NAME
+from .secrets import is_sensitive, names_a_secret
 
 Resolved = tuple[Code, list[Expression]]
 """A value, and the keys that are still to be applied to it."""
-
-_WORKSPACE = (
-    "lookup('ansible.builtin.env', 'TF_WORKSPACE')"
-    " or lookup('ansible.builtin.file', {} ~ '/.terraform/environment', errors='ignore') or 'default'"
-)
 
 
 def resolve(scope: Scope, expression: Expression) -> Resolved:
@@ -41,8 +49,7 @@ def resolve(scope: Scope, expression: Expression) -> Resolved:
         case ["path", "root" | "cwd" as which, *_]:
             return constant(".") if which == "root" else context.project_dir, keys[1:]
         case ["terraform" | "tofu", "workspace" | "env", *_]:
-            workspace = compose(_WORKSPACE, context.project_dir, kind=WORD, binding=Binding.OPERATOR)
-            return context.define("terraform_workspace", workspace, "terraform.workspace"), keys[1:]
+            return state.workspace(scope), keys[1:]
         case ["count", "index", *_] if instance:
             return replace(instance.key, kind=NATURAL) if instance.key else constant(0), keys[1:]
         case ["each", "key", *_] if instance and instance.key:
@@ -118,8 +125,8 @@ def _named(scope: Scope, kind: str, name: str, use: Expression) -> Code:
 def _local(scope: Scope, name: str, use: Expression) -> Code:
     if not (value := scope.module.local(name)):
         raise Unconvertible(use.span, "no local value has this name")
-    scope.context.secrets.note(name, value)
     label = scope.qualified(f"local.{name}")
+    scope.context.secrets.note(scope.module, label, value)
     return scope.context.define(label, scope.code(value), f"{label}, {value.span.where}")
 
 
@@ -128,18 +135,21 @@ def _variable(scope: Scope, name: str, use: Expression) -> Code:
     if not block:
         raise Unconvertible(use.span, "no variable has this name")
     wanted = read_type(block.get("type"))
-    sensitive = any(getattr(block.get(flag), "value", None) in (True, "true") for flag in ("sensitive", "ephemeral"))
+    sensitive, default = is_sensitive(block), block.get("default")
     module, value = scope.module.given(name) or (scope.module, None)
     if value and sensitive:
         context.secrets.follow(module, value, label)
     elif value:
-        context.secrets.note(name, value)
+        context.secrets.note(module, label, value)
     if not value or (not scope.caller and (sensitive or context.secrets.name_for(value))):
         if scope.caller:
             raise Unconvertible(use.span, "the module's caller gives this variable no value")
-        secret = sensitive or bool(value) or bool(SECRET_NAME.search(name))
+        secret = sensitive or bool(value) or names_a_secret(name)
         return _supplied(scope, name, wanted, secret=secret)
     code = (scope.caller if scope.caller and module is not scope.module else scope).code(value)
+    if default and getattr(block.get("nullable"), "value", None) is False and code.kind == ANY:
+        absent = constant(True) if code.is_null else compose("{:f} is none", code, binding=Binding.OPERATOR)
+        code = choose(absent, scope.code(default), code)
     return context.define(label, _converted(code, wanted), f"{label}, {value.span.where}", secret=sensitive)
 
 
@@ -149,7 +159,7 @@ def _supplied(scope: Scope, name: str, wanted: object, *, secret: bool) -> Code:
     )
     if wanted in ("any", "string"):
         return code if wanted == "any" else as_text(code)
-    return function("convert", code, constant(wanted), kind=declared(wanted))
+    return function("given", code, constant(wanted), kind=declared(wanted))
 
 
 def _converted(code: Code, wanted: object) -> Code:
@@ -216,6 +226,6 @@ def _output(scope: Scope, name: str) -> Code:
         # Terraform accepts this only inside try().
         return compose("undef(hint={})", constant(f"The module has no output {name}."), binding=Binding.ATOM)
     label = scope.qualified(name)
-    if sensitive := getattr(block.get("sensitive"), "value", None) in (True, "true"):
+    if sensitive := is_sensitive(block):
         scope.context.secrets.follow(scope.module, value, label)
     return scope.context.define(label, scope.code(value), f"{label}, {value.span.where}", secret=sensitive)

@@ -91,6 +91,8 @@ class Scope:
     instance: Instance | None = None
     names: Mapping[str, Code] = field(default_factory=dict)
     """Those that `for` and `templatefile` bind."""
+    trying: bool = False
+    """Inside `try` or `can`."""
 
     def code(self, expression: Expression) -> Code:
         return self.context.translate(self, expression)
@@ -99,7 +101,7 @@ class Scope:
         return replace(self, names={**self.names, **names})
 
     def within(self, instance: Instance | None) -> Scope:
-        return replace(self, instance=instance, names={})
+        return replace(self, instance=instance, names={}, trying=False)
 
     def child(self, module: Module, key: Code | None) -> Scope:
         return Scope(self.context, module, self.within(Instance(module.call, key)))

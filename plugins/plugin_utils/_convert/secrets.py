@@ -8,29 +8,40 @@ import re
 import textwrap
 from collections.abc import Sequence
 
+from .._hcl.blocks import Block
 from .._hcl.expressions import Call, Conditional, Expression, For, Literal, Object, Splat, Template, Tuple
 from .._hcl.source import Span
 from .project import Module, reference, traversal
+from .variables import identifier, unique
 
-SECRET_NAME = re.compile(
-    r"(?:pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd)|secret|token|(?:private|secret|api)_?key(?:_pem|_openssh)?)s?\Z",
-    re.IGNORECASE,
+_SECRET_NAME = re.compile(
+    r"(?i)pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd)(?![a-z])|secret|token|(?:private|api|access)[_-]?key"
+)
+_ABOUT_A_SECRET = re.compile(
+    r"(?i)[_-](?:id|name|arn|file|filename|path|dir|url|uri|length|ttl|type|version|namespace|enabled|auth|policy)s?\Z"
+    r"|\A(?:use|enable|create|has)[_-]"
 )
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----\s*[\w+/]{8}")
-_SHORTEST = 6
 _PATH = re.compile(r"[~./][^\n]*|[^\n]*(?:\.pem|\.key|id_\w+)")
+_SHORTEST, _UNMISTAKABLE = 6, 9
+"""Lengths of a secret. One that is shorter than the second is recognised only as a word of its own."""
 # Of these functions only some arguments end up in the result. Of the others, all may.
-_PASSED = {"file": (), "templatefile": (1,), "lookup": (0, 2), "element": (0,), "join": (1,), "replace": (0,)}
+_PASSED = {
+    **dict.fromkeys(("file", "filebase64"), ()),
+    **dict.fromkeys(("element", "replace", "substr", "trim", "trimprefix", "trimsuffix"), (0,)),
+    **dict.fromkeys(("indent", "join", "regex", "split", "templatefile"), (1,)),
+    "lookup": (0, 2),
+}
 
 
-def is_named_secret(name: str, expression: Expression) -> bool:
-    """Whether this is text under a name such as `db_password`. A variable `private_key` often holds a path."""
-    match expression:
-        case Literal(value=str(text)) if text and SECRET_NAME.search(name):
-            return not (name.lower().endswith("key") and _PATH.fullmatch(text))
-        case Tuple(items=members) | Object(values=members):
-            return any(is_named_secret(name, member) for member in members)
-    return False
+def names_a_secret(name: str) -> bool:
+    """Narrower than what the inventory hides, which takes in user data: that is ours to convert."""
+    return bool(_SECRET_NAME.search(name)) and not _ABOUT_A_SECRET.search(name)
+
+
+def is_sensitive(block: Block) -> bool:
+    """Of a variable or an output."""
+    return any(getattr(block.get(flag), "value", None) in (True, "true") for flag in ("sensitive", "ephemeral"))
 
 
 class Secrets:
@@ -40,14 +51,21 @@ class Secrets:
         self.harmless: set[object] = set()
         """Texts that are in the playbook anyway, such as the user `vagrant` whose password is `vagrant`."""
 
-    def note(self, name: str, expression: Expression) -> None:
-        """Take the text under a name such as `db_password` for a secret."""
-        if is_named_secret(name, expression):
-            self._names |= {
-                id(part): (part, name)
-                for part in _members(expression)
-                if id(part) not in self._names and _has_text(part)
-            }
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def note(self, module: Module, name: str, expression: Expression) -> None:
+        """Take the text under a name such as `db_password` for a secret. A `private_key` is often a path."""
+        word = name.rpartition(".")[2]
+        texts = [part.value for part in expression.walk() if isinstance(part, Literal) and isinstance(part.value, str)]
+        if names_a_secret(word) and not ("key" in word.lower() and any(map(_PATH.fullmatch, texts))):
+            self.follow(module, expression, name)
+
+    def _add(self, expression: Expression, name: str) -> str:
+        if id(expression) not in self._names:
+            taken = {other: "taken" for _, other in self._names.values()}
+            self._names[id(expression)] = expression, unique(identifier(name), taken, None)
+        return self._names[id(expression)][1]
 
     def split(self, text: str) -> list[str | Expression]:
         """Text, cut around the secrets that it repeats, as `echo PASSWORD | sudo -S` does."""
@@ -59,8 +77,11 @@ class Secrets:
         }
         if not known:
             return [text]
-        choices = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
-        parts = re.split(rf"(?<![\w/.-])({choices})(?![\w/.-])", text)
+        choices = "|".join(
+            re.escape(word) if len(word) >= _UNMISTAKABLE else rf"(?:(?<= -p)|(?<![\w/.-])){re.escape(word)}(?![\w/.-])"
+            for word in sorted(known, key=len, reverse=True)
+        )
+        parts = re.split(f"({choices})", text)
         return [known[part] if index % 2 else part for index, part in enumerate(parts)]
 
     def quote(self, span: Span) -> str:
@@ -78,7 +99,7 @@ class Secrets:
             return self._names[id(expression)][1]
         parts = expression.parts if isinstance(expression, Template) else [expression]
         has_key = any(isinstance(part, Literal) and _PRIVATE_KEY.search(str(part.value)) for part in parts)
-        return "private_key" if has_key else None
+        return self._add(expression, "private_key") if has_key else None
 
     def follow(
         self,
@@ -97,7 +118,7 @@ class Secrets:
         parts: Sequence[Expression] = []
         match root:
             case Literal() | Template() if _has_text(root) and not keys:
-                self._names[id(root)] = root, name
+                self._add(root, name)
             case Template(parts=parts):
                 pass
             case Conditional():
@@ -108,13 +129,16 @@ class Secrets:
                     key = arguments[1].value if isinstance(arguments[1], Literal) else None
                     self.follow(module, arguments[0], name, each, [key, *keys])
                     parts = parts[1:]
+                parts = [part for part in parts if not isinstance(getattr(part, "value", ""), int | float)]
             case Tuple(items=parts):
                 keys = keys[1:]
             case Object():
-                pairs = zip(root.keys, root.values, strict=True)
-                wanted = keys[0] if keys else None
-                parts = [value for key, value in pairs if wanted is None or getattr(key, "value", wanted) == wanted]
-                keys = keys[1:]
+                for label, value in zip(root.keys, root.values, strict=True):
+                    member = getattr(label, "value", None)
+                    if not keys or keys[0] is None or member is None:
+                        self.follow(module, value, f"{name}.{member or 'value'}", each, keys[1:])
+                    elif member == keys[0]:
+                        self.follow(module, value, name, each, keys[1:])
             case For():
                 parts, keys = [root.value], keys[1:]
             case Splat():
@@ -129,7 +153,7 @@ class Secrets:
     ) -> None:
         match names:
             case ["var", variable, *_] if given := module.given(variable):
-                self.follow(*given, name, module.call.get("for_each"), keys)
+                self.follow(*given, name if module.parent else f"var.{variable}", module.call.get("for_each"), keys)
             case ["local", local, *_]:
                 self.follow(module, module.local(local), name, None, keys)
             case ["each", "value", *_]:
@@ -138,13 +162,7 @@ class Secrets:
                 self.follow(child, child.output(output), name, None, keys[1:])
 
 
-def _members(expression: Expression) -> list[Expression]:
-    match expression:
-        case Tuple(items=members) | Object(values=members):
-            return [leaf for member in members for leaf in _members(member)]
-    return [expression]
-
-
 def _has_text(expression: Expression) -> bool:
     parts = expression.parts if isinstance(expression, Template) else [expression]
-    return any(isinstance(part, Literal) and part.value is not None and str(part.value).strip() for part in parts)
+    values = [part.value for part in parts if isinstance(part, Literal) and not isinstance(part.value, bool | None)]
+    return any(str(value).strip() for value in values)

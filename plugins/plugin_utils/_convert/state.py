@@ -13,6 +13,10 @@ from .scope import Scope
 from .text import concatenate
 
 _OBJECT = Kind("map", ANY)
+_WORKSPACE = (
+    "{}.workspace | default(lookup('ansible.builtin.env', 'TF_WORKSPACE'))"
+    " or lookup('ansible.builtin.file', {} ~ '/.terraform/environment', errors='ignore') or 'default'"
+)
 
 
 def key_kind(block: Block) -> Kind | None:
@@ -46,18 +50,39 @@ def one_instance(scope: Scope, address: Code) -> Code:
     return read(scope, "lookup", address, "include_sensitive=true", _OBJECT)
 
 
+def identity(scope: Scope, name: str, key: Code | None) -> Code:
+    """An instance's id. If the user has deleted the resource, the workspace stands in."""
+    address = concatenate(_module_address(scope), name, *_index(key))
+    code = read(scope, "lookup", address, f"attribute='id', default={workspace(scope).text}", WORD)
+    return scope.context.define(scope.qualified(f"{name}.id"), code, f"{scope.qualified(name)}.id, from state")
+
+
+def stored_keys(scope: Scope, name: str) -> Code:
+    return compose("{} | list", read(scope, "lookup", constant(name), "by='key', attribute='id', default=dict()"))
+
+
+def workspace(scope: Scope) -> Code:
+    code = compose(_WORKSPACE, _options(scope), scope.context.project_dir, kind=WORD, binding=Binding.OPERATOR)
+    return scope.context.define("terraform_workspace", code, "terraform.workspace")
+
+
+def _options(scope: Scope) -> Code:
+    where = mapping([(constant("project_path"), scope.context.project_dir)])
+    return scope.context.define("terraform_state", where, "where the state is; keep it the same as in terraform.yml")
+
+
+def _index(key: Code | None) -> list[Code | str]:
+    return ["[", function("jsonencode", key, kind=WORD) if key.kind != NATURAL else key, "]"] if key else []
+
+
 def read(scope: Scope, function_name: str, address: Code, options: str, kind: Kind = ANY) -> Code:
-    context = scope.context
-    where = mapping([(constant("project_path"), context.project_dir)])
-    state = context.define("terraform_state", where, "where the state is; keep it the same as in terraform.yml")
     pattern = f"{function_name}('handoff.terraform.resource', {{}}, {options}, **{{}})"
-    return compose(pattern, address, state, kind=kind, binding=Binding.ATOM)
+    return compose(pattern, address, _options(scope), kind=kind, binding=Binding.ATOM)
 
 
 def _module_address(scope: Scope) -> Code:
     """Such as `module.web["a"].`, or nothing at the root."""
     if not scope.caller:
         return constant("")
-    key = scope.caller.instance and scope.caller.instance.key
-    index = ("[", function("jsonencode", key, kind=WORD), "]") if key else ()
+    index = _index(scope.caller.instance.key if scope.caller.instance else None)
     return concatenate(_module_address(scope.caller), f"module.{scope.module.names[-1]}", *index, ".")

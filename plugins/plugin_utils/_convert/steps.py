@@ -16,7 +16,7 @@ from .names import task_name
 from .project import Resource, Unconvertible
 from .scope import Context, Scope
 from .targets import ITEM, Target, group_of, target_of
-from .text import as_data
+from .text import as_data, concatenate
 from .vendors import META_ARGUMENTS, ROLES, role_variables
 
 Task = dict[str, Any]
@@ -64,12 +64,19 @@ def _keyword(expression: Expression | None) -> object:
 def convert_step(context: Context, resource: Resource, provisioner: Block, number: int) -> Step:
     step = Step(resource, provisioner)
     try:
+        _check_keywords(provisioner)
         _fill(step, target_of(context, resource, destroy=step.destroys), f"{resource.address} step {number}")
     except Unconvertible as error:
         step.problem = f"{error.span.where}: `{error.quote or context.secrets.quote(error.span)}`: {error}."
         message = f"Not converted. {step.problem} Write this step by hand."
         step.task, step.login = {"name": f"Do the {step.kind} step", "ansible.builtin.fail": {"msg": message}}, {}
     return step
+
+
+def _check_keywords(provisioner: Block) -> None:
+    for name, words in {"when": ("create", "destroy"), "on_failure": ("continue", "fail")}.items():
+        if (value := provisioner.get(name)) and _keyword(value) not in words:
+            raise Unconvertible(value.span, f"{name} is {' or '.join(words)}")
 
 
 def _fill(step: Step, target: Target, label: str) -> None:
@@ -81,7 +88,8 @@ def _fill(step: Step, target: Target, label: str) -> None:
         connection = read_connection(scope, step.resource, block, on_machine=bool(step.group))
     shared: Task = {"timeout": as_data(connection.timeout)} if connection.timeout else {}
     if not step.destroys:
-        shared |= {"once": label} | ({"triggers": as_data(target.triggers)} if target.triggers else {})
+        once = as_data(concatenate(label, " for ", target.identity)) if target.identity else label
+        shared |= {"once": once} | ({"triggers": as_data(target.triggers)} if target.triggers else {})
     loop: Task = {"loop": as_data(target.loop), "loop_control": {"loop_var": ITEM.text}} if target.loop else {}
     step.login = connection.variables
     if step.kind in ROLES:
@@ -91,6 +99,8 @@ def _fill(step: Step, target: Target, label: str) -> None:
     arguments = _arguments(scope, step.kind, given)
     if step.kind == "remote-exec" and connection.script_path:
         arguments["script_path"] = as_data(connection.script_path)
+    if step.kind == "local-exec" and "include_sensitive" in scope.context.variables.words_of(arguments):
+        arguments["quiet"] = True  # Only the state knows which of its values are sensitive.
     module = f"handoff.terraform.{step.kind.replace('-', '_')}"
     step.task = {"name": task_name(step.kind, given), module: arguments | shared, **loop}
     if scope.context.variables.reveals_secret(arguments):

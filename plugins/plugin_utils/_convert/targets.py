@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,7 +17,7 @@ from . import state
 from .code import Binding, Code, access, compose, constant, function, sequence
 from .kinds import ANY, NATURAL
 from .loops import comprehension
-from .project import Module, Resource, reference, traversal
+from .project import Module, Resource, Unconvertible, reference, traversal
 from .references import keys_of
 from .scope import Context, Instance, Scope
 
@@ -31,22 +32,43 @@ class Target:
     scope: Scope
     loop: Code | None = None
     triggers: Code | None = None
+    identity: Code | None = None
+    """What tells this instance from an earlier one at the same address, if neither the host nor the loop does."""
 
 
 def group_of(resource: Resource, *, destroy: bool) -> str | None:
     """The inventory's group of the machines that the steps run on."""
     labels = _machine(resource, destroy=destroy)
-    return safe_group("_".join(["tf_resource", *resource.module.names, *labels])) if labels else None
+    return _group(*resource.modules, *labels) if labels else None
+
+
+def _group(*names: str) -> str:
+    return safe_group("_".join(["tf_resource", *names]))
+
+
+def _refuse_shared_group(resource: Resource, kind: str, name: str) -> None:
+    """A group's name holds no punctuation, so `web-a` and `web_a` would get each other's steps."""
+    own = (*resource.modules, kind, name)
+    for module in resource.module.project.root.tree():
+        if _group(*module.names) == _group(*resource.modules) and re.search("[_-]", "".join((*module.names, name))):
+            for file in module.files.files(kind, *re.split("[_-]", name)):
+                for block in file.blocks("resource", 2):
+                    if (other := (*module.names, *block.labels)) != own and _group(*other) == _group(*own):
+                        reason = f"it would share a group with {resource.address}; rename one with a moved block"
+                        raise Unconvertible(block.span, reason, quote=".".join(block.labels))
 
 
 def target_of(context: Context, resource: Resource, *, destroy: bool) -> Target:
     if machine := _machine(resource, destroy=destroy):
+        _refuse_shared_group(resource, *machine)
         target = _on_machines(context, resource, machine)
     elif resource.type in _STATELESS and not destroy:
         target = _from_configuration(context, resource)
     else:
         target = _from_state(context, resource, destroy=destroy)
     if resource.type in _STATELESS and not destroy:
+        key = target.scope.instance and target.scope.instance.key
+        target.identity = state.identity(target.scope, f"{resource.type}.{resource.name}", key or None)
         target.triggers = _triggers(target.scope, resource)
     return target
 
@@ -115,7 +137,7 @@ def _on_machines(context: Context, resource: Resource, machine: tuple[str, str])
 
 
 def _from_configuration(context: Context, resource: Resource) -> Target:
-    """A `null_resource` need not be in state: its instances follow from `count` or `for_each`."""
+    """The user may delete a `null_resource` from the project. Its instances then follow from `count` or `for_each`."""
     levels = [*(module.call for module in resource.module.lineage()[1:]), resource.block]
     kinds = list(map(state.key_kind, levels))
     several = sum(map(bool, kinds))
@@ -125,6 +147,12 @@ def _from_configuration(context: Context, resource: Resource) -> Target:
     for child, key in zip(resource.module.lineage()[1:], keys, strict=True):
         scope = scope.child(child, key)
     loop = _key_paths(root, resource, [], several) if several else None
+    if loop and own and several == 1:
+        name = f"{resource.address}.keys"
+        loop = compose(
+            "{:f} or {:f}", state.stored_keys(scope, resource.address), loop, kind=loop.kind, binding=Binding.OPERATOR
+        )
+        loop = context.define(name, loop, f"the instances of {resource.address}: from state, else as configured")
     return Target(_as_configured(scope, resource, Instance(resource.block, own)), loop)
 
 

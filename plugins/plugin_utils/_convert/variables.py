@@ -45,7 +45,10 @@ class Variables:
 
     def supply(self, name: str, origin: str, *, secret: bool, kind: Kind = STRING, environment: str = "") -> Code:
         data = Jinja(f"{{{{ lookup('ansible.builtin.env', '{environment}', default=undef()) }}}}")
-        return Code(self._add(name, Variable(origin, data if environment else None, secret, supplied=True)), kind)
+        # A secret of a root variable is met both as the variable and as text that a command repeats.
+        if environment or identifier(name) not in self._all or not self._all[identifier(name)].supplied:
+            self._all[identifier(name)] = Variable(origin, data if environment else None, secret, supplied=True)
+        return Code(identifier(name), kind)
 
     def _add(self, name: str, variable: Variable) -> str:
         name = unique(identifier(name), self._all, variable)

@@ -25,6 +25,7 @@ from urllib.parse import quote_plus
 import yaml
 
 from .._errors import HandoffError, suggest
+from .._hcl.parser import parse
 from .._state.addresses import parse_address
 from . import text
 from .values import Number, convert, distinct, to_list, to_map, to_set, to_string, unify
@@ -123,6 +124,19 @@ def _entries(value: Any) -> list[list[Any]]:
     return [list(pair) for pair in pairs]
 
 
+def _get(collection: Any, key: Any) -> Any:
+    if isinstance(collection, Mapping):
+        return collection[to_string(key)]
+    return dict(enumerate(to_list(collection)))[int(to_string(key))]
+
+
+def _given(value: Any, wanted: Any) -> Any:
+    """From the environment or a command line, a list or map comes as text."""
+    if isinstance(value, str) and wanted not in ("number", "bool"):
+        value = parse(f"value = {value}\n", "a variable's value").literals()["value"]
+    return convert(value, wanted)
+
+
 def _subnets(prefix: str, *widths: int) -> list[str]:
     network, offset, subnets = ipaddress.ip_network(prefix, strict=False), 0, []
     for bits in widths:
@@ -147,6 +161,7 @@ FUNCTIONS = {
     "base64encode": Function("string", "string", lambda s: _base64(s.encode())),
     "base64gzip": Function("string", "string", lambda s: _base64(gzip.compress(s.encode(), mtime=0))),
     "base64sha256": Function("string", "string", lambda s: _base64(bytes.fromhex(_digest("sha256", s)))),
+    "base64sha512": Function("string", "string", lambda s: _base64(bytes.fromhex(_digest("sha512", s)))),
     "basename": Function("string", "string", lambda path: PurePosixPath(path).name or path[:1] or "."),
     "ceil": Function("number", "number", math.ceil),
     "chomp": Function("string", "string", lambda s: s.rstrip("\r\n")),
@@ -167,6 +182,7 @@ FUNCTIONS = {
     "endswith": Function("string", "bool", str.endswith),
     "filebase64": Function("string", "string", lambda path: _base64(Path(path).read_bytes())),
     "filebase64sha256": Function("string", "string", lambda path: _base64(bytes.fromhex(_file_digest("sha256", path)))),
+    "filebase64sha512": Function("string", "string", lambda path: _base64(bytes.fromhex(_file_digest("sha512", path)))),
     "fileexists": Function("string", "bool", lambda path: Path(path).is_file()),
     "filemd5": Function("string", "string", partial(_file_digest, "md5")),
     "fileset": Function("string", "set", _fileset),
@@ -237,13 +253,16 @@ FUNCTIONS = {
     "yamlencode": Function("any", "string", text.encode_yaml),
     "zipmap": Function("list", "map", lambda keys, values: to_map(dict(zip(keys, values, strict=True)))),
     # What Terraform does with syntax: a variable's type, `for`, `=> value...`, `f(list...)`, `%`, `[*]`,
-    # `each.value` and addresses.
+    # `each.value`, `a[b]`, `${}`, TF_VAR_ values and addresses.
     "convert": Function("any", "any", convert),
     "each_value": Function("any", "any", lambda items, key: items[key] if isinstance(items, Mapping) else key),
     "entries": Function("any", "list", _entries),
     "expand": Function("list string", "any", lambda arguments, name: call(name, *arguments)),
+    "get": Function("any", "any", _get),
+    "given": Function("any", "any", _given),
     "group": Function("list", "map", _group),
     "module_key": Function("string number", "any", lambda address, depth: parse_address(address)[2 * depth + 1].key),
     "modulo": Function("number", "number", math.fmod),
+    "text": Function("any", "string", to_string),
     "splat": Function("any", "list", lambda v: [] if v is None else v if isinstance(v, list | tuple) else [v]),
 }

@@ -80,7 +80,8 @@ def convert(value: Any, wanted: Any) -> Any:
             given = {**defaults, **{name: item for name, item in to_map(value).items() if item is not None}}
             return {name: convert(given.get(name), field) for name, field in fields.items()}
         case ["map", item_type]:
-            return {key: convert(item, item_type) for key, item in to_map(value).items()}
+            members = to_map(value)
+            return dict(zip(members, unify(convert(item, item_type) for item in members.values()), strict=True))
         case [collection, item_type]:
-            return _PLAIN[collection]([convert(item, item_type) for item in to_list(value)])
+            return _PLAIN[collection](unify(convert(item, item_type) for item in to_list(value)))
     return _PLAIN[wanted](value)

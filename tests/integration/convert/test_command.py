@@ -85,13 +85,14 @@ def test_a_parse_error_names_the_place_and_the_cause(project, old, new, cause):
         ("é", '${templatefile("absent", {})}', 'main.tf:3: `"absent"`: Cannot read'),
         ("local-exec", "inspec", 'main.tf:2: `provisioner "inspec"`'),
         ("local-exec", "remote-exec", "its connection has no host"),
+        ("command", "when = Destroy\ncommand", "main.tf:3: `Destroy`: when is create or destroy"),
         ("command", "comand", "main.tf:3: `comand`: the provisioner has no such argument"),
     ],
 )
 def test_what_cannot_be_converted_is_listed_and_fails(project, ansible, old, new, message):
     run = convert(project, SIMPLE.replace(old, new))
     assert (run.code, message in run.stdout, "Delete these" in run.stdout) == (3, True, False)
-    (failure,) = provision(ansible, project, check=False).results
+    _, failure = provision(ansible, project, check=False).results
     assert (failure["status"], message in failure["result"]["msg"]) == ("failed", True)
 
 
@@ -121,6 +122,80 @@ def test_a_failure_stops_what_comes_after(project, ansible):
     write_state(project, ec2("web", 0), ec2("web", 1))
     convert(project, first + SIMPLE)
     assert (provision(ansible, project, check=False).code, (project / "log").exists()) == (2, False)
+
+
+def test_a_new_instance_runs_again_and_each_workspace_counts_apart(project, ansible):
+    text = SIMPLE.replace("{\n", '{\n for_each = toset(["a"])\n', 1).replace("é", "${terraform.workspace} ${each.key}")
+    convert(project, text)
+    write_state(project / "terraform.tfstate.d/prod", resource("null_resource", "a", "a", id="9"))
+    for ids, workspace in [("1", "default"), ("1", "prod"), ("1", "default"), ("2", "default"), ("23", "default")]:
+        write_state(
+            project, *(resource("null_resource", "a", key, id=new) for key, new in zip("ab", ids, strict=False))
+        )
+        provision(ansible, project, env={"TF_WORKSPACE": workspace})
+    assert (project / "log").read_text().splitlines() == ["default a", "prod a", "default a", "default b"]
+
+
+def test_an_unread_state_fails_the_playbook(project, ansible):
+    convert(project, SIMPLE.replace("null_resource", "aws_instance"))
+    (project / "terraform.tfstate").write_text("{")
+    assert provision(ansible, project, env={"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED": "0"}, check=False).code == 2
+
+
+def test_machines_that_would_share_a_group_are_refused(project):
+    run = convert(
+        project, SIMPLE.replace('"null_resource" "a"', '"aws_instance" "a-b"') + 'resource "aws_instance" "a_b" {}'
+    )
+    assert (run.code, "would share a group with aws_instance.a-b" in run.stdout) == (3, True)
+
+
+def test_a_removed_block_may_name_a_modules_resource(project):
+    text = SIMPLE.replace('resource "null_resource" "a" {', "removed {\nfrom = module.m.aws_instance.a")
+    convert(project, text.replace("command", "when = destroy\ncommand"))
+    assert "'tf_resource_m_aws_instance_a' in group_names" in (project / "destroy-machines.yml").read_text()
+
+
+def test_a_list_comes_from_the_environment(project, ansible):
+    convert(project, 'variable "v" { type = list(string) }\n' + SIMPLE.replace("é", "${var.v[1]}"))
+    provision(ansible, project, env={"TF_VAR_v": '["a", "b"]'})
+    assert (project / "log").read_text() == "b\n"
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        '"marked"',
+        '"marked-${path.root}"',
+        'var.a ? "marked-a" : "marked-b"',
+        'base64decode("marked==")',
+        'bcrypt("marked")',
+    ],
+)
+@pytest.mark.parametrize("name", ["AWS_SECRET_ACCESS_KEY", "db_password_prod"])
+def test_text_under_a_secrets_name_is_not_copied(project, name, value):
+    run = convert(
+        project, 'variable "a" {}\n' + SIMPLE.replace("command", f"environment = {{ {name} = {value} }}\ncommand")
+    )
+    assert "marked" not in written(project) + run.output
+
+
+def test_each_secret_has_its_own_variable_even_where_a_command_repeats_it_first(project, ansible):
+    later = SIMPLE.replace('"a"', '"b"').replace("é", "${local.passwords.alice} ${local.passwords.bob}")
+    convert(
+        project,
+        'locals { passwords = { alice = "marked1", bob = "marked2" } }\n' + SIMPLE.replace("é", "a -pmarked2") + later,
+    )
+    provision(ansible, project, "-e", "local_passwords_alice=A local_passwords_bob=B")
+    assert ("marked" in written(project), (project / "log").read_text()) == (False, "a -pB\nA B\n")
+
+
+def test_a_command_that_reads_state_is_not_shown(project, ansible):
+    write_state(project, resource("acme_thing", "a", id="1", code="marked", record=marked(["code"])))
+    convert(project, SIMPLE.replace("null_resource", "acme_thing").replace("é", "${self.code}"))
+    assert ("marked" in provision(ansible, project, "-vvv").output, (project / "log").read_text()) == (
+        False,
+        "marked\n",
+    )
 
 
 SECRETS = """
@@ -181,7 +256,7 @@ def login(project, ansible, arguments):
     convert(
         project, f'variable "kind" {{}}\nresource "null_resource" "a" {{\nconnection {{\n{arguments}\n}}\n{step}\n}}\n'
     )
-    (play,) = yaml.safe_load((project / "provision.yml").read_text())
+    _, play = yaml.safe_load((project / "provision.yml").read_text())
     values = {**play["vars"], "script_path": play["tasks"][0]["handoff.terraform.remote_exec"].get("script_path")}
     tasks = [{"name": "Show", "debug": {"msg": values}}]
     return ansible.tasks(tasks, "-e", "var_kind=winrm", inventory=project / "terraform.yml").result("Show")["msg"]
@@ -244,7 +319,7 @@ def test_vendor_arguments_become_the_roles_variables(tmp_path):
     project = shutil.copytree(Path(__file__).with_name("vendors"), tmp_path / "vendors")
     handoff_terraform("convert", project)
     plays = yaml.safe_load((project / "provision.yml").read_text())
-    salt, chef, habitat, puppet = (task["block"][1]["vars"] for play in plays for task in play["tasks"])
+    salt, chef, habitat, puppet = (task["block"][1]["vars"] for play in plays[1:] for task in play["tasks"])
     assert salt["salt_masterless_local_state_tree"] == "{{ project_dir }}/states"
     assert (chef["chef_node_name"], chef["chef_run_list"]) == ("app-{{ tf_attributes.id }}", ["role[app]"])
     bind = {"alias": "cache", "service": "redis", "group": "default"}

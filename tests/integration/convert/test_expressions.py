@@ -37,6 +37,14 @@ variable "nodes" {
   type    = map(object({ ip = string, port = optional(number, 22) }))
   default = { b = { ip = "192.0.2.2" }, a = { ip = "192.0.2.1", port = 2222 } }
 }
+variable "mixed" {
+  type    = map(any)
+  default = { a = 1, b = "x" }
+}
+variable "filled" {
+  default  = "default"
+  nullable = false
+}
 locals {
   double = var.n * 2
   rows   = [for name, node in var.nodes : { name = name, port = node.port }]
@@ -90,11 +98,17 @@ templatefile("${path.module}/data/t.tftpl", { nodes = var.nodes, word = var.word
 [cidrsubnets("10.0.0.0/16", 4, var.n, 4), csvdecode("a,b\n1,${var.word}\n")]
 formatdate("EEE, D MMM YYYY hh:mm:ss ZZZ 'at' Haa ZZZZZ Z", "2020-03-0${var.n}T14:05:09Z")
 [for name in fileset("data", "*.tftpl") : templatefile("./data/${name}", merge(var.tags, { nodes = {} }))]
+[try(var.tags["none"] == "a", "x"), try("p-${var.tags.none}", "x"), try("p-${var.nothing}", "x"), try(file("no"), "x")]
+[try([for n in var.tags.none : n][0], "x"), try(length(var.tags.none), "x"), try(length(var.nothing), "x")]
+[try(var.nodes.items, "x"), try(var.tags["keys"], "x"), try(var.word[0], "x"), try(var.names[-1], "x")]
+[try("p-${var.tags.items}", "x"), try([for n in var.names : n][1], "x"), try(upper(var.names[var.n - 7]), "x")]
+[can(var.n + var.tags.none), can([var.tags.none]), try(file("data/a.json"), "x"), var.mixed, var.filled]
 templatefile("data/crlf.tftpl", var.tags)
 format("%s-%s", var.names[0], [var.word]...)
 """.strip().splitlines()
 
 FILES = {
+    "terraform.tfvars": "filled = null\n",
     "data/a.json": '{"a": "{{ b }}"}\n',
     "data/deep/b.txt": "é\r\n\n",
     "data/t.tftpl": "%{ for k, n in nodes ~}\n${k} ${n.ip}%{ if n.port == 22 } usual%{ endif }\n%{ endfor ~}\n",

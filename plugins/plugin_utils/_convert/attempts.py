@@ -1,0 +1,59 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""`try` and `can`. Jinja catches no errors, so each failure in an attempt has to come out as an undefined value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from .._hcl import expressions as hcl
+from .._hcl.expressions import Expression
+from .code import UNKNOWN, Binding, Code, as_text, choose, compose
+from .kinds import BOOL, common
+from .scope import Scope
+
+
+def first_success(scope: Scope, arguments: list[Expression]) -> Code:
+    code = scope.code(arguments[-1])
+    for argument in reversed(arguments[:-1]):
+        attempt = _attempt(scope, argument)
+        chosen = compose("{:f} | default({})", attempt, code, kind=common([attempt.kind, code.kind]))
+        code = replace(chosen, value=attempt.value)
+    return code
+
+
+def succeeds(scope: Scope, arguments: list[Expression]) -> Code:
+    return compose("{:f} is defined", _attempt(scope, arguments[0]), kind=BOOL, binding=Binding.OPERATOR)
+
+
+def _attempt(scope: Scope, expression: Expression) -> Code:
+    scope = replace(scope, trying=True)
+    code = scope.code(expression)
+    for operand in reversed(list(_operands(scope, expression))):
+        if operand.value is UNKNOWN or not (operand.fixed or operand.text.isidentifier()):
+            defined = compose("{:f} is defined", operand, kind=BOOL, binding=Binding.OPERATOR)
+            code = replace(choose(defined, code, Code("undef()")), kind=code.kind, value=code.value)
+    return code
+
+
+def _operands(scope: Scope, expression: Expression) -> Iterator[Code]:
+    """What Jinja's own syntax would choke on if it were undefined, innermost first. Our filter passes that on."""
+    match expression:
+        case hcl.Template(parts=parts) | hcl.Operation(operands=parts) | hcl.Tuple(items=parts):
+            pass
+        case hcl.Object(values=parts):
+            pass
+        case hcl.For(collection=part) | hcl.Splat(target=part) | hcl.Conditional(condition=part):
+            parts = [part]
+        case hcl.Call(function=name, arguments=inner) if name not in ("try", "can"):
+            yield from (code for argument in inner for code in _operands(scope, argument))
+            return
+        case hcl.Access(target=target):
+            yield from _operands(scope, target)
+            return
+        case _:
+            return
+    for part in parts:
+        yield from _operands(scope, part)
+        yield as_text(scope.code(part)) if isinstance(expression, hcl.Template) else scope.code(part)
