@@ -8,6 +8,7 @@ The exit status is 0 if everything was converted, 3 if something is left to do b
 from __future__ import annotations
 
 import argparse
+import signal
 from pathlib import Path
 
 from .._convert.conversion import convert
@@ -32,5 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     conversion = convert(options.folder, options.output or options.folder, options.var_file)
     conversion.write(force=options.force)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `convert | head` ends quietly.
     print(conversion.summary)
     return INCOMPLETE if conversion.problems else 0

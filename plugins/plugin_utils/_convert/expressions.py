@@ -34,6 +34,7 @@ from .code import (
 )
 from .kinds import ANY, BOOL, NATURAL, NUMBER, WORD, Kind
 from .loops import comprehension
+from .project import Unconvertible
 from .references import module_splat, resolve
 from .scope import Scope
 from .text import choose_text, concatenate, from_pieces, pieces_of
@@ -50,6 +51,8 @@ def translate(scope: Scope, expression: Expression) -> Code:
     match expression:
         case hcl.Literal(value=str(text)):
             parts = scope.context.secrets.split(text)
+            if any(isinstance(part, str) and "$$" in part for part in parts):
+                _refuse_if_old(scope, expression, "$$", 'reads it as one $. Write $, or ${"$"}$ for two')
             return concatenate(*(part if isinstance(part, str) else scope.code(part) for part in parts))
         case hcl.Literal(value=value):
             return constant(value)
@@ -61,10 +64,14 @@ def translate(scope: Scope, expression: Expression) -> Code:
             return _object(scope, expression)
         case hcl.Call(function="join", arguments=[hcl.Literal(value=""), hcl.For(key=None, condition=None) as loop]):
             return _repeated_text(scope, loop)
+        case hcl.Call(function="floor", arguments=[hcl.Operation(operator="/") as quotient]):
+            return function("floor", _operation(scope, quotient))
         case hcl.Call():
             return call(scope, expression)
         case hcl.Operation():
-            return _operation(expression.operator, [scope.code(operand) for operand in expression.operands])
+            if expression.operator == "/":
+                _refuse_if_old(scope, expression, None, "rounds it down. If that is meant, put it in floor()")
+            return _operation(scope, expression)
         case hcl.Conditional():
             return _conditional(scope, expression)
         case hcl.For():
@@ -75,6 +82,12 @@ def translate(scope: Scope, expression: Expression) -> Code:
     for key in keys:
         code = access(code, scope.code(key), strict=scope.trying)
     return code
+
+
+def _refuse_if_old(scope: Scope, expression: Expression, quote: str | None, difference: str) -> None:
+    if expression.span.source.name.endswith((".tf", ".tf.json")) and scope.module.files.suits_0_11:
+        reason = f"this folder may be for Terraform 0.11, which unlike later releases {difference}"
+        raise Unconvertible(expression.span, reason, quote=quote)
 
 
 def _object(scope: Scope, expression: hcl.Object) -> Code:
@@ -98,14 +111,17 @@ def _conditional(scope: Scope, expression: hcl.Conditional) -> Code:
     return (choose_text if then.kind.is_text and otherwise.kind.is_text else choose)(condition, then, otherwise)
 
 
-def _operation(sign: str, operands: list[Code]) -> Code:
+def _operation(scope: Scope, expression: hcl.Operation) -> Code:
+    sign, operands = expression.operator, [scope.code(operand) for operand in expression.operands]
     if sign == "!":
         return _apply("not {:f}", operator.not_, [as_bool(operands[0])], BOOL)
     if sign in _LOGIC:
         word, run = _LOGIC[sign]
         return _apply(f"{{:f}} {word} {{:f}}", run, list(map(as_bool, operands)), BOOL)
     if sign in _EQUALITY:
-        return _apply(f"{{:f}} {sign} {{:f}}", _EQUALITY[sign], list(_alike(*operands)), BOOL)
+        if (alike := list(_alike(*operands))) != operands and scope.module.files.suits_0_11:
+            operands = alike  # There, 3 == "3".
+        return _apply(f"{{:f}} {sign} {{:f}}", _EQUALITY[sign], operands, BOOL)
     numbers = list(map(as_number, operands))
     natural = all(number.kind == NATURAL for number in numbers)
     if len(numbers) == 1:

@@ -6,11 +6,13 @@ from __future__ import annotations
 
 import os
 import re
+from functools import cached_property
 from pathlib import Path
 
 from .._errors import HandoffError
 from .blocks import Block
-from .parser import parse, read_text
+from .parser import parse, read_text, source_of
+from .scanner import mask
 
 _SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json")
 
@@ -43,6 +45,12 @@ class Folder:
 
     def __bool__(self) -> bool:
         return bool(self._texts)
+
+    @cached_property
+    def suits_0_11(self) -> bool:
+        """No reference or call stands outside a string, so the folder may have been written for Terraform 0.11."""
+        code = (mask(source_of(text, name)).text for name, text in self._texts.items() if not name.endswith(".json"))
+        return not any(re.search(r"[a-zA-Z]\.[a-zA-Z]|\(", text) for text in code)
 
     def files(self, *words: str) -> list[Block]:
         """The files that hold all of `words`, parsed, in the order of loading."""

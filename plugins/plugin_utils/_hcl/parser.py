@@ -40,7 +40,7 @@ def parse_file(path: Path, base: Path | None = None) -> Block:
 
 def parse(text: str, name: str) -> Block:
     """A file's content. It is JSON if `name` ends in `.json`."""
-    source = _source(text, name)
+    source = source_of(text, name)
     try:
         return _read_json(source) if name.endswith(".json") else read_body(mask(source))
     except RecursionError:
@@ -52,7 +52,7 @@ def parse_template(text: str, name: str) -> Expression:
     return scan_template(Source(name, text))
 
 
-def _source(text: str, name: str) -> Source:
+def source_of(text: str, name: str) -> Source:
     return Source(name, text.removeprefix("\ufeff").replace("\r\n", "\n"))
 
 

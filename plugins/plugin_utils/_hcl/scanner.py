@@ -21,11 +21,14 @@ _CODE = re.compile(
     |(?P<string>"|<<(?P<flush>-?)(?P<delimiter>\w[\w.-]*)[ \t]*\n)
     |(?P<dotted>^[ \t]+[a-zA-Z_][\w-]*(?:\.[\w-]+)+(?=[ \t]*=[^=>]))
     |(?P<open>[(\[]|\{(?=(?:\s|(?:\#|//)[^\n]*\n)*+for\s+[\w-]+\s*(?:,|in\b)))|(?P<body>\{)|(?P<close>~?\}|[)\]])
-    |(?P<assignment>=\s*\n)|(?P<separator>[,\n])|(?P<foreign>[^\x20-\x7e\t]|['`;]|/\*)""",
+    |(?P<assignment>=\s*\n)|(?P<separator>[,\n])|(?P<foreign>[^\x20-\x7e\t]|['`;\\]|/\*)""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
-_QUOTED_TEXT = re.compile(r'(?:\$\$\{|%%\{|\\.|(?![$%]\{)[^"\\\n])+')
-_LINE_TEXT = re.compile(r"(?:\$\$\{|%%\{|(?![$%]\{).)+\n?|\n")
+# To Terraform 0.11 these are text: a %{ that starts no directive, and a line break in a function's string.
+_NO_MARKER = r"(?!\$\{|%\{~?\s*(?:if|else|endif|for|endfor)\b)"
+_QUOTED_TEXT = re.compile(rf'(?:\$\$\{{|%%\{{|\\.|{_NO_MARKER}[^"\\\n])+')
+_ARGUMENT_TEXT = re.compile(rf'(?:\$\$\{{|%%\{{|\\.|{_NO_MARKER}[^"\\])+')
+_LINE_TEXT = re.compile(rf"(?:\$\$\{{|%%\{{|{_NO_MARKER}.)+\n?|\n")
 _OPENING = re.compile(
     r"\$\{(~?)|%\{(~?)\s*(?P<keyword>if|else|endif|endfor|for(?=\s))\b(?:(?<=for)(?P<names>[\w\s,-]+?)\sin\b)?"
 )
@@ -40,6 +43,7 @@ def mask(source: Source, start: int = 0, *, interpolation: bool = False) -> Mask
     output: list[str] = []
     strings: dict[int, Expression] = {}
     opened: list[re.Match[str]] = []
+    blocks = 0  # How many of the opened brackets start a block. The others are inside a value.
     while token := _CODE.search(text, position):
         output.append(text[position : token.start()])
         position, replacement = token.end(), token[0]
@@ -48,9 +52,15 @@ def mask(source: Source, start: int = 0, *, interpolation: bool = False) -> Mask
             case "comment":
                 replacement = " " * len(token[0])
             case "string" | "dotted":
-                strings[token.start() + 1], position = _string(source, token)
+                plain = _ARGUMENT_TEXT if interpolation and opened else _QUOTED_TEXT
+                strings[token.start() + 1], position = _string(source, token, plain)
                 replacement = " ".ljust(position - token.start(), "_")
             case "open" | "body":
+                before = text[max(token.start() - 2, 0) : token.start()]
+                if token["body"] and in_body and blocks == len(opened) and "=" not in before:
+                    blocks += 1
+                elif token["body"] and in_body and re.fullmatch(r'[\w"] ', before):
+                    output[-1] = output[-1][:-1] + "="  # Terraform 0.11 takes a block inside a map.
                 opened.append(token)
             case "close" if interpolation and not opened and token[0].endswith("}"):
                 return Masked(source, start, "".join(output), strings)
@@ -59,6 +69,7 @@ def mask(source: Source, start: int = 0, *, interpolation: bool = False) -> Mask
                     raise source.error(
                         token.start(), f"this {token[0]} closes nothing. Look for a missing bracket above."
                     )
+                blocks = min(blocks, len(opened))
             case "assignment":
                 replacement = "=".ljust(len(token[0]))
             case "separator":
@@ -80,6 +91,8 @@ def _letter(source: Source, token: re.Match[str]) -> str:
     name = unicodedata.name(token[0], "control character").lower()
     if token[0].isspace():
         cause = f"it has a non-breaking or other special space ({name}). Replace it with a plain space."
+    elif token[0] == "\\":
+        cause = 'it has a backslash outside a string. Since Terraform 0.7, quotes inside ${ } are written ", not \\".'
     elif "quotation" in name:
         cause = f'it has a typographic quote ({name}). Replace it with a plain ".'
     else:
@@ -87,7 +100,7 @@ def _letter(source: Source, token: re.Match[str]) -> str:
     raise source.error(token.start(), cause)
 
 
-def _string(source: Source, token: re.Match[str]) -> tuple[Expression, int]:
+def _string(source: Source, token: re.Match[str], plain: re.Pattern[str]) -> tuple[Expression, int]:
     """The string that starts with `token`, and where it ends."""
     if token["dotted"]:
         return Literal(Span(source, *token.span()), token[0].strip()), token.end()
@@ -97,7 +110,7 @@ def _string(source: Source, token: re.Match[str]) -> tuple[Expression, int]:
             raise source.error(token.start(), f"the heredoc has no closing line {token['delimiter']}.")
         pieces, _ = _pieces(source, token.end(), found.start(), _LINE_TEXT)
         return assemble(Span(source, token.start(), found.end()), pieces, flush=bool(token["flush"])), found.end()
-    pieces, end = _pieces(source, token.end(), len(source.text), _QUOTED_TEXT)
+    pieces, end = _pieces(source, token.end(), len(source.text), plain)
     if not source.text.startswith('"', end):
         raise source.error(token.start(), 'a string is not closed on its line. Look for a missing or typographic ".')
     return assemble(Span(source, token.start(), end + 1), pieces), end + 1
@@ -148,6 +161,6 @@ def _unescape(source: Source, text: re.Match[str]) -> str:
             raise source.error(text.start(), "a string has an unknown escape. Write a backslash as two.")
         return chr(int(escape[0][2:], 16))
 
-    if text.re is _QUOTED_TEXT:
+    if text.re is not _LINE_TEXT:
         return _ESCAPE.sub(character, text[0])
     return re.sub(r"([$%])\1\{", r"\1{", text[0])

@@ -49,12 +49,13 @@ def _has(node: Any, token: str) -> bool:
 class _Reader:
     def __init__(self, masked: Masked, prefix: str) -> None:
         self.masked = masked
+        self.text = prefix + masked.text
         self.shift = masked.start - len(prefix)
         hcl2 = require_library("hcl2", "python-hcl2>=8.3,<9", "Reading Terraform configuration")
         from lark import UnexpectedInput
 
         try:
-            (self.body,) = hcl2.parses_to_tree(prefix + masked.text).children
+            (self.body,) = hcl2.parses_to_tree(self.text).children
         except UnexpectedInput as error:
             position = self.shift + (error.pos_in_stream or 0)
             cause = "the syntax is not valid here. Look for a missing =, comma, value or quotation mark."
@@ -62,7 +63,8 @@ class _Reader:
 
     def span(self, node: Any, last: Any = None) -> Span:
         start = self.shift + node.meta.start_pos
-        end = self.shift + (last or node).meta.end_pos
+        # An operation's node takes in the white space after it.
+        end = start + len(self.text[node.meta.start_pos : (last or node).meta.end_pos].rstrip())
         return Span(self.masked.source, start - (start in self.masked.strings), end)
 
     def name(self, node: Any) -> str:

@@ -27,7 +27,7 @@ import yaml
 from .._errors import HandoffError, suggest
 from .._hcl.parser import parse
 from .._state.addresses import parse_address
-from . import text
+from . import documents, text
 from .values import Number, convert, distinct, to_list, to_map, to_set, to_string, unify
 
 
@@ -198,7 +198,7 @@ FUNCTIONS = {
     "index": Function("list any", "number", list.index),
     "join": Function("string list", "string", lambda s, *lists: s.join(map(to_string, itertools.chain(*lists)))),
     "jsondecode": Function("string", "any", json.loads),
-    "jsonencode": Function("any", "string", text.encode_json),
+    "jsonencode": Function("any", "string", documents.encode_json),
     "keys": Function("map", "list", list),
     "length": Function("any", "number", len),
     "list": Function("any", "list", lambda *items: unify(items)),
@@ -249,8 +249,8 @@ FUNCTIONS = {
     "upper": Function("string", "string", str.upper),
     "urlencode": Function("string", "string", quote_plus),
     "values": Function("map", "list", lambda m: list(m.values())),
-    "yamldecode": Function("string", "any", lambda s: yaml.safe_load("".join(s))),
-    "yamlencode": Function("any", "string", text.encode_yaml),
+    "yamldecode": Function("string", "any", documents.decode_yaml),
+    "yamlencode": Function("any", "string", documents.encode_yaml),
     "zipmap": Function("list", "map", lambda keys, values: to_map(dict(zip(keys, values, strict=True)))),
     # What Terraform does with syntax: a variable's type, `for`, `=> value...`, `f(list...)`, `%`, `[*]`,
     # `each.value`, `a[b]`, `${}`, TF_VAR_ values and addresses.

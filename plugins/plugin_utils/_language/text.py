@@ -4,15 +4,12 @@
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-import yaml
-
-from .values import is_collection, to_bool, to_list, to_map, to_number, to_string
+from .documents import encode_json
+from .values import is_collection, to_bool, to_number, to_string
 
 _VERB = re.compile(r"%(?P<flags>[-+ 0#]*)(?P<width>\d*)(?:\.(?P<precision>\d+))?(?:\[(?P<index>\d+)\])?(?P<verb>.)")
 _GROUP = re.compile(r"\$(?:(\$)|(\w+)|\{(\w+)\})", re.ASCII)
@@ -117,32 +114,3 @@ def replace(text: str, old: str, new: str) -> str:
 
 def substring(text: str, offset: int, length: int) -> str:
     return text[offset:] if length < 0 else text[offset:][:length]
-
-
-def _plain(value: Any) -> Any:
-    """Sorted, whole numbers as integers, and free of Ansible's subclasses."""
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in to_map(value).items()}
-    if is_collection(value):
-        return [_plain(item) for item in to_list(value)]
-    if value is None or isinstance(value, bool):
-        return value
-    return "".join(value) if isinstance(value, str) else to_number(value)
-
-
-def encode_json(value: Any) -> str:
-    text = json.dumps(_plain(value), ensure_ascii=False, separators=(",", ":"))
-    return re.sub("[<>&\u2028\u2029]", lambda character: f"\\u{ord(character[0]):04x}", text)
-
-
-class _Dumper(yaml.SafeDumper):
-    """Terraform quotes every string."""
-
-
-_Dumper.add_representer(
-    str, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else '"')
-)
-
-
-def encode_yaml(value: Any) -> str:
-    return yaml.dump(_plain(value), Dumper=_Dumper, allow_unicode=True, width=float("inf"))

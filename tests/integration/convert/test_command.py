@@ -70,6 +70,8 @@ def test_a_file_as_windows_saves_it_converts_alike(project, encoding):
         ("command =", "command\u00a0=", "non-breaking"),
         ('"echo', "\u201cecho", "typographic quote"),
         ("d =", "d = =", "not valid"),
+        ("é", '${upper(\\"a\\")}', "backslash outside a string"),
+        ("é", "${var.a", "not closed on its line"),
     ],
 )
 def test_a_parse_error_names_the_place_and_the_cause(project, old, new, cause):
@@ -83,6 +85,8 @@ def test_a_parse_error_names_the_place_and_the_cause(project, old, new, cause):
         ("é", '${bcrypt("x")}', 'main.tf:3: `bcrypt("x")`: the function bcrypt'),
         ("é", "${var.absent}", "main.tf:3: `var.absent`: no variable"),
         ("é", '${templatefile("absent", {})}', 'main.tf:3: `"absent"`: Cannot read'),
+        ("é", "$$HOME", "main.tf:3: `$$`: this folder may be for Terraform 0.11"),
+        ("é", "${7 / 2}", "main.tf:3: `7 / 2`: this folder may be for Terraform 0.11"),
         ("local-exec", "inspec", 'main.tf:2: `provisioner "inspec"`'),
         ("local-exec", "remote-exec", "its connection has no host"),
         ("command", "when = Destroy\ncommand", "main.tf:3: `Destroy`: when is create or destroy"),
@@ -94,6 +98,14 @@ def test_what_cannot_be_converted_is_listed_and_fails(project, ansible, old, new
     assert (run.code, message in run.stdout, "Delete these" in run.stdout) == (3, True, False)
     _, failure = provision(ansible, project, check=False).results
     assert (failure["status"], message in failure["result"]["msg"]) == ("failed", True)
+
+
+def test_the_liberties_of_terraform_0_11(project, ansible):
+    """Terraform 0.11.14 gives these values."""
+    values = '%{http_code} ${upper("a\nb")} ${lookup(local.a["b"], "c")} ${floor(7 / 2)} ${3 == "3"} ${"$"}$'
+    convert(project, "locals {\n a = {\n b {\n c = 1\n}\n}\n}\n" + SIMPLE.replace("é", f"'{values}'"))
+    provision(ansible, project)
+    assert (project / "log").read_text() == "%{http_code} A\nB 1 3 true $$\n"
 
 
 def test_a_module_counts_once_it_is_downloaded(project):

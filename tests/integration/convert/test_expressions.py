@@ -103,6 +103,8 @@ formatdate("EEE, D MMM YYYY hh:mm:ss ZZZ 'at' Haa ZZZZZ Z", "2020-03-0${var.n}T1
 [try(var.nodes.items, "x"), try(var.tags["keys"], "x"), try(var.word[0], "x"), try(var.names[-1], "x")]
 [try("p-${var.tags.items}", "x"), try([for n in var.names : n][1], "x"), try(upper(var.names[var.n - 7]), "x")]
 [can(var.n + var.tags.none), can([var.tags.none]), try(file("data/a.json"), "x"), var.mixed, var.filled]
+yamldecode(file("data/scalars.yml"))
+[var.n == "7", var.digits != 7, var.yes == "true", floor(var.n / 2), "$$ $$x"]
 templatefile("data/crlf.tftpl", var.tags)
 format("%s-%s", var.names[0], [var.word]...)
 """.strip().splitlines()
@@ -110,6 +112,8 @@ format("%s-%s", var.names[0], [var.word]...)
 FILES = {
     "terraform.tfvars": "filled = null\n",
     "data/a.json": '{"a": "{{ b }}"}\n',
+    "data/scalars.yml": "1: &a {on: [y, n, 'y', ~, Yes, 2020-01-02, 2020-01-02T03:04:05+01:00]}\nb: {<<: *a}\n"
+    "c: [1e3, 1:20, 010, 08, 0o10, 0x1f, 0b11, 1_000, 1.10, .5, =]\n",
     "data/deep/b.txt": "é\r\n\n",
     "data/t.tftpl": "%{ for k, n in nodes ~}\n${k} ${n.ip}%{ if n.port == 22 } usual%{ endif }\n%{ endfor ~}\n",
     "data/crlf.tftpl": "a\r\n${env}\r\n",
