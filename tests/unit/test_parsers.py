@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from ansible_collections.handoff.terraform.plugins.plugin_utils._duration import parse_duration
@@ -103,6 +103,7 @@ def test_a_path_leads_to_its_value(value, steps):
 
 
 @given(JSON)
+@example([-1, {"a": -0.5}])
 def test_a_literal_reads_back(value):
     text = json.dumps(value, ensure_ascii=False).replace("${", "$${").replace("%{", "%%{")
     assume(r"\b" not in text and r"\f" not in text)  # HCL lacks these two escapes.

@@ -112,6 +112,8 @@ def literal(expression: Expression) -> Any:
     match expression:
         case Literal(value=value):
             return value
+        case Operation(operator="-", operands=[Literal(value=int() | float() as number)]):
+            return -number
         case Tuple(items=items):
             return [literal(item) for item in items]
         case Object(keys=keys, values=values):
