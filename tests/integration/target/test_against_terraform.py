@@ -147,7 +147,7 @@ SAME = {
     "no-input": local(ok(output=["end"]), command="cat; echo end", quiet=True),
 }
 
-# Each of these is in docs/provisioners.md.
+# Each of these is in docs/provisioners.md. What a broken-off upload of Terraform's leaves behind depends on timing.
 DIFFERENT = {
     "into-folder": file(ok({"t/f": "F"}), ok({"t/t": "F"}), before={"t": None}, source="f", destination="@/t/"),
     "into-missing-folder": file(ok({"t/f": "F"}), ok({"t": "F"}), source="f", destination="@/t/"),
@@ -160,7 +160,7 @@ DIFFERENT = {
     "contents-to-missing": file(ok({"t/a": "A"}), ok({"t": "A"}), source="one/", destination="@/t"),
     "slash-dot": file(ok(under("t", D)), fails(ANY), before={"t": None}, source="d/.", destination="@/t"),
     "link-to-file": file(ok({"t/l": "B"}), fails(ANY), source="file-link", destination="@/t"),
-    "dangling-link": file(fails(), fails({"t": None}), source="dangling", destination="@/t"),
+    "dangling-link": file(fails(), fails(ANY), source="dangling", destination="@/t"),
     "link-loop": file(fails(), fails(ANY), source="loop", destination="@/t"),
     "newline-in-name": file(fails(), fails(ANY), source="newline", destination="@/t"),
     "no-terminal": remote(ok(output=["no"]), ok(output=["yes"]), inline=["test -t 0 && echo yes || echo no"]),
