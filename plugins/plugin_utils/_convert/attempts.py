@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from .._hcl import expressions as hcl
 from .._hcl.expressions import Expression
-from .code import UNKNOWN, Binding, Code, as_text, choose, compose
+from .code import UNKNOWN, Binding, Code, choose, compose, function
 from .kinds import BOOL, common
 from .scope import Scope
 
@@ -38,13 +38,20 @@ def _attempt(scope: Scope, expression: Expression) -> Code:
 
 
 def _operands(scope: Scope, expression: Expression) -> Iterator[Code]:
-    """What Jinja's own syntax would choke on if it were undefined, innermost first. Our filter passes that on."""
+    """What must be defined for Jinja's own syntax to work, innermost first. Our filter passes an undefined value on."""
+    conversions: list[str] = []  # `text` is the one that refuses a null.
     match expression:
-        case hcl.Template(parts=parts) | hcl.Operation(operands=parts) | hcl.Tuple(items=parts):
+        case hcl.Operation(operator="==" | "!=", operands=parts) | hcl.Tuple(items=parts) | hcl.Object(values=parts):
             pass
-        case hcl.Object(values=parts):
-            pass
-        case hcl.For(collection=part) | hcl.Splat(target=part) | hcl.Conditional(condition=part):
+        case hcl.Template(parts=parts):
+            conversions = ["text"]
+        case hcl.Operation(operator=sign, operands=parts):
+            conversions = ["text", "tobool" if sign in ("!", "&&", "||") else "tonumber"]
+        case hcl.Conditional(condition=part):
+            parts, conversions = [part], ["text", "tobool"]
+        case hcl.For(collection=part):
+            parts, conversions = [part], ["entries"]
+        case hcl.Splat(target=part):
             parts = [part]
         case hcl.Call(function=name, arguments=inner) if name not in ("try", "can"):
             yield from (code for argument in inner for code in _operands(scope, argument))
@@ -56,4 +63,7 @@ def _operands(scope: Scope, expression: Expression) -> Iterator[Code]:
             return
     for part in parts:
         yield from _operands(scope, part)
-        yield as_text(scope.code(part)) if isinstance(expression, hcl.Template) else scope.code(part)
+        code = scope.code(part)
+        for name in conversions:
+            code = function(name, code)
+        yield code

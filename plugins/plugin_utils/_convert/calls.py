@@ -107,6 +107,7 @@ def _result(name: str, arguments: list[Code]) -> Kind | None:
         "lookup": common([first.member(arguments[1:] and arguments[1].value), arguments[-1].kind]),
         "slice": Kind("list", first.item),
         "sort": Kind("list", STRING),
+        "tostring": ANY,  # A null stays null.
         "split": Kind("list", arguments[-1].kind if arguments[-1].kind.is_text else STRING),
     }
     return WORD if name in _WORDS else kinds.get(name)

@@ -34,7 +34,7 @@ from .code import (
 )
 from .kinds import ANY, BOOL, NATURAL, NUMBER, WORD, Kind
 from .loops import comprehension
-from .project import Unconvertible
+from .old_releases import DIVISION, DOLLARS, check_spelling, may_be_old, refuse_if_old
 from .references import module_splat, resolve
 from .scope import Scope
 from .text import choose_text, concatenate, from_pieces, pieces_of
@@ -52,12 +52,15 @@ def translate(scope: Scope, expression: Expression) -> Code:
         case hcl.Literal(value=str(text)):
             parts = scope.context.secrets.split(text)
             if any(isinstance(part, str) and "$$" in part for part in parts):
-                _refuse_if_old(scope, expression, "$$", 'reads it as one $. Write $, or ${"$"}$ for two')
+                refuse_if_old(scope, expression, DOLLARS, quote="$$")
             return concatenate(*(part if isinstance(part, str) else scope.code(part) for part in parts))
         case hcl.Literal(value=value):
             return constant(value)
         case hcl.Template():
-            return concatenate(*map(scope.code, expression.parts))
+            codes = list(map(scope.code, expression.parts))
+            for part, code in zip(expression.parts, codes, strict=True):
+                check_spelling(scope, part, code)
+            return concatenate(*codes)
         case hcl.Tuple(items=items):
             return sequence([scope.code(item) for item in items])
         case hcl.Object():
@@ -70,7 +73,7 @@ def translate(scope: Scope, expression: Expression) -> Code:
             return call(scope, expression)
         case hcl.Operation():
             if expression.operator == "/":
-                _refuse_if_old(scope, expression, None, "rounds it down. If that is meant, put it in floor()")
+                refuse_if_old(scope, expression, DIVISION)
             return _operation(scope, expression)
         case hcl.Conditional():
             return _conditional(scope, expression)
@@ -82,12 +85,6 @@ def translate(scope: Scope, expression: Expression) -> Code:
     for key in keys:
         code = access(code, scope.code(key), strict=scope.trying)
     return code
-
-
-def _refuse_if_old(scope: Scope, expression: Expression, quote: str | None, difference: str) -> None:
-    if expression.span.source.name.endswith((".tf", ".tf.json")) and scope.module.files.suits_0_11:
-        reason = f"this folder may be for Terraform 0.11, which unlike later releases {difference}"
-        raise Unconvertible(expression.span, reason, quote=quote)
 
 
 def _object(scope: Scope, expression: hcl.Object) -> Code:
@@ -119,7 +116,9 @@ def _operation(scope: Scope, expression: hcl.Operation) -> Code:
         word, run = _LOGIC[sign]
         return _apply(f"{{:f}} {word} {{:f}}", run, list(map(as_bool, operands)), BOOL)
     if sign in _EQUALITY:
-        if (alike := list(_alike(*operands))) != operands and scope.module.files.suits_0_11:
+        if (alike := list(_alike(*operands))) != operands and may_be_old(scope):
+            for operand, code in zip(expression.operands, operands, strict=True):
+                check_spelling(scope, operand, code)
             operands = alike  # There, 3 == "3".
         return _apply(f"{{:f}} {sign} {{:f}}", _EQUALITY[sign], operands, BOOL)
     numbers = list(map(as_number, operands))

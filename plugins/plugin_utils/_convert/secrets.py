@@ -15,10 +15,12 @@ from .project import Module, reference, traversal
 from .variables import identifier, unique
 
 _SECRET_NAME = re.compile(
-    r"(?i)pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd)(?![a-z])|secret|token|(?:private|api|access)[_-]?key"
+    r"(?i)pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd)(?![a-z])|secret(?!ar)|token(?!i[sz])"
+    r"|(?:private|api|access)[_-]?key"
 )
 _ABOUT_A_SECRET = re.compile(
-    r"(?i)[_-](?:id|name|arn|file|filename|path|dir|url|uri|length|ttl|type|version|namespace|enabled|auth|policy)s?\Z"
+    r"(?i)[_-](?:id|name|arn|file|filename|path|dir|folder|url|uri|endpoint|host|port|region|bucket|mount|namespace"
+    r"|length|size|count|ttl|days|timeout|type|format|version|enabled|auth|authentication|policy|header|prefix)s?\Z"
     r"|\A(?:use|enable|create|has)[_-]"
 )
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----\s*[\w+/]{8}")

@@ -12,6 +12,7 @@ from .kinds import ANY, NATURAL, WORD, Kind
 from .scope import Scope
 from .text import concatenate
 
+DELETED = "deleted_resources"
 _OBJECT = Kind("map", ANY)
 _WORKSPACE = (
     "{}.workspace | default(lookup('ansible.builtin.env', 'TF_WORKSPACE'))"
@@ -51,9 +52,12 @@ def one_instance(scope: Scope, address: Code) -> Code:
 
 
 def identity(scope: Scope, name: str, key: Code | None) -> Code:
-    """An instance's id. If the user has deleted the resource, the workspace stands in."""
+    """An instance's id, or "" if there is none. For a resource that the user has deleted, the workspace stands in."""
     address = concatenate(_module_address(scope), name, *_index(key))
-    code = read(scope, "lookup", address, f"attribute='id', default={workspace(scope).text}", WORD)
+    note = "If you delete a null_resource or terraform_data, list its address here. Else its steps are skipped."
+    deleted = scope.context.define(DELETED, constant([]), note)
+    default = f"{workspace(scope)} if {constant(scope.qualified(name))} in {deleted} else ''"
+    code = read(scope, "lookup", address, f"attribute='id', default={default}", WORD)
     return scope.context.define(scope.qualified(f"{name}.id"), code, f"{scope.qualified(name)}.id, from state")
 
 

@@ -90,10 +90,11 @@ def _fill(step: Step, target: Target, label: str) -> None:
     if not step.destroys:
         once = as_data(concatenate(label, " for ", target.identity)) if target.identity else label
         shared |= {"once": once} | ({"triggers": as_data(target.triggers)} if target.triggers else {})
-    loop: Task = {"loop": as_data(target.loop), "loop_control": {"loop_var": ITEM.text}} if target.loop else {}
+    instances: Task = {"loop": as_data(target.loop), "loop_control": {"loop_var": ITEM.text}} if target.loop else {}
+    instances |= {"when": f"{target.identity:f} != ''"} if target.identity else {}
     step.login = connection.variables
     if step.kind in ROLES:
-        step.task = _role(step, role_variables(scope, block), shared, loop)
+        step.task = _role(step, role_variables(scope, block), shared, instances)
         return
     given = _given(scope, step)
     arguments = _arguments(scope, step.kind, given)
@@ -102,7 +103,7 @@ def _fill(step: Step, target: Target, label: str) -> None:
     if step.kind == "local-exec" and "include_sensitive" in scope.context.variables.words_of(arguments):
         arguments["quiet"] = True  # Only the state knows which of its values are sensitive.
     module = f"handoff.terraform.{step.kind.replace('-', '_')}"
-    step.task = {"name": task_name(step.kind, given), module: arguments | shared, **loop}
+    step.task = {"name": task_name(step.kind, given), module: arguments | shared, **instances}
     if scope.context.variables.reveals_secret(arguments):
         step.task["no_log"] = True
     if step.continues:
@@ -152,16 +153,20 @@ def _lines(items: list[Code]) -> Any:
     return [_scalar(item) for item in items]
 
 
-def _role(step: Step, variables: Task, shared: Task, loop: Task) -> Task:
+def _role(step: Step, variables: Task, shared: Task, instances: Task) -> Task:
     role, tool = ROLES[step.kind], step.kind.partition("-")[0].capitalize()
-    run: Task = {"name": f"Run {tool}", "ansible.builtin.include_role": {"name": f"handoff.terraform.{role}"}, **loop}
+    run: Task = {
+        "name": f"Run {tool}",
+        "ansible.builtin.include_role": {"name": f"handoff.terraform.{role}"},
+        **instances,
+    }
     run["vars"] = variables
     tasks = [run]
     if not step.destroys:
         # A role has no `once`, so an empty step keeps the marker for it.
-        marker: Task = {"handoff.terraform.remote_exec": {"inline": ["exit 0"], **shared}, **loop}
+        marker: Task = {"handoff.terraform.remote_exec": {"inline": ["exit 0"], **shared}, **instances}
         among_due = "instance in due.results | select('changed') | map(attribute='instance')"
-        run["when"] = among_due if loop else "due is reachable and due is changed"
+        run["when"] = among_due if "loop" in instances else "due is reachable and due is changed"
         ask = {"name": f"Ask whether {tool} is due", **marker, "check_mode": True, "register": "due"}
         tasks = [ask, run, {"name": f"Note that {tool} has run", **marker}]
     block: Task = {"name": f"Hand the machine to {tool}", "block": tasks}

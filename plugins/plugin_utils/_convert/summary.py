@@ -7,6 +7,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from .files import DESTROY_FILES, INVENTORY, PLAYBOOK
+from .state import DELETED
 from .steps import Step
 from .variables import Variable
 
@@ -25,6 +26,8 @@ def summarise(steps: list[Step], problems: list[str], variables: dict[str, Varia
             "Delete these blocks, and then the connection blocks that are left without a provisioner:", _blocks(steps)
         ),
     ]
+    if DELETED in variables:
+        sections.append(f"Keep each null_resource and terraform_data, or list its address in the variable {DELETED}.")
     command = f"ansible-playbook -i {INVENTORY}"
     if any(not step.destroys for step in steps):
         sections += [

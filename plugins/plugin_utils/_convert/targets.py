@@ -33,7 +33,10 @@ class Target:
     loop: Code | None = None
     triggers: Code | None = None
     identity: Code | None = None
-    """What tells this instance from an earlier one at the same address, if neither the host nor the loop does."""
+    """What tells this instance from an earlier one at the same address, if neither the host nor the loop does.
+
+    It is empty for an instance that Terraform has not made.
+    """
 
 
 def group_of(resource: Resource, *, destroy: bool) -> str | None:

@@ -15,6 +15,9 @@ from .parser import parse, read_text, source_of
 from .scanner import mask
 
 _SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json")
+_LATER_WORDS = re.compile(r'terraform_data|for_each|required_version"?\s*[=:]\s*"[>~= ]*(?:[1-9]|0\.1[2-5])')
+_LATER_CODE = re.compile(r"[a-zA-Z]\.[a-zA-Z]|\(|=\s*(?!true|false)[a-zA-Z]")
+"""A reference, call or keyword outside a string."""
 
 
 def configuration_files(folder: Path, *, tofu: bool = True) -> list[Path]:
@@ -48,9 +51,12 @@ class Folder:
 
     @cached_property
     def suits_0_11(self) -> bool:
-        """No reference or call stands outside a string, so the folder may have been written for Terraform 0.11."""
-        code = (mask(source_of(text, name)).text for name, text in self._texts.items() if not name.endswith(".json"))
-        return not any(re.search(r"[a-zA-Z]\.[a-zA-Z]|\(", text) for text in code)
+        """Nothing in the folder needs a later release of Terraform."""
+        return not any(
+            _LATER_WORDS.search(text)
+            or (not name.endswith(".json") and _LATER_CODE.search(mask(source_of(text, name)).text))
+            for name, text in self._texts.items()
+        )
 
     def files(self, *words: str) -> list[Block]:
         """The files that hold all of `words`, parsed, in the order of loading."""

@@ -20,7 +20,8 @@ _CODE = re.compile(
     r"""(?P<comment>(?:\#|//)[^\n]*|/\*.*?\*/|!!)
     |(?P<string>"|<<(?P<flush>-?)(?P<delimiter>\w[\w.-]*)[ \t]*\n)
     |(?P<dotted>^[ \t]+[a-zA-Z_][\w-]*(?:\.[\w-]+)+(?=[ \t]*=[^=>]))
-    |(?P<open>[(\[]|\{(?=(?:\s|(?:\#|//)[^\n]*\n)*+for\s+[\w-]+\s*(?:,|in\b)))|(?P<body>\{)|(?P<close>~?\}|[)\]])
+    |(?P<open>[(\[]|\{(?=(?:\s|(?:\#|//)[^\n]*\n|/\*[^*]*\*/)*+for\s+[\w-]+\s*(?:,|in\b)))
+    |(?P<body>\{)|(?P<close>~?\}|[)\]])
     |(?P<assignment>=\s*\n)|(?P<separator>[,\n])|(?P<foreign>[^\x20-\x7e\t]|['`;\\]|/\*)""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )

@@ -124,8 +124,8 @@ class _Reader:
 
     def key(self, node: Any) -> Expression:
         """A bare word is text, unless it stands in parentheses."""
-        key = self.expression(_branches(node)[0])
-        return Literal(key.span, key.name) if isinstance(key, Name) and key.name == self.span(node).text else key
+        key, text = self.expression(_branches(node)[0]), self.span(node).text
+        return Literal(key.span, text) if key == Name(key.span, text) or text in _KEYWORDS else key
 
     def comprehension(self, node: Any) -> For:
         intro, *results = _branches(node)

@@ -17,7 +17,7 @@ SIMPLE = 'resource "null_resource" "a" {\n  provisioner "local-exec" {\n    comm
 
 @pytest.fixture
 def project(tmp_path):
-    write_state(tmp_path / "project")
+    write_state(tmp_path / "project", *(resource("null_resource", name, id=name) for name in "ab"))
     return tmp_path / "project"
 
 
@@ -85,8 +85,8 @@ def test_a_parse_error_names_the_place_and_the_cause(project, old, new, cause):
         ("é", '${bcrypt("x")}', 'main.tf:3: `bcrypt("x")`: the function bcrypt'),
         ("é", "${var.absent}", "main.tf:3: `var.absent`: no variable"),
         ("é", '${templatefile("absent", {})}', 'main.tf:3: `"absent"`: Cannot read'),
-        ("é", "$$HOME", "main.tf:3: `$$`: this folder may be for Terraform 0.11"),
-        ("é", "${7 / 2}", "main.tf:3: `7 / 2`: this folder may be for Terraform 0.11"),
+        ("é", "$$HOME", "main.tf:3: `$$`: Terraform 0.11 reads this as one $"),
+        ("é", "${7 / 2}", "main.tf:3: `7 / 2`: Terraform 0.11 drops the remainder"),
         ("local-exec", "inspec", 'main.tf:2: `provisioner "inspec"`'),
         ("local-exec", "remote-exec", "its connection has no host"),
         ("command", "when = Destroy\ncommand", "main.tf:3: `Destroy`: when is create or destroy"),
@@ -106,6 +106,43 @@ def test_the_liberties_of_terraform_0_11(project, ansible):
     convert(project, "locals {\n a = {\n b {\n c = 1\n}\n}\n}\n" + SIMPLE.replace("é", f"'{values}'"))
     provision(ansible, project)
     assert (project / "log").read_text() == "%{http_code} A\nB 1 3 true $$\n"
+
+
+@pytest.mark.parametrize("use", ["${var.on}", '${var.on == "1" ? "a" : "b"}'])
+def test_a_boolean_that_terraform_0_11_spells_as_a_digit_is_not_guessed(project, use):
+    run = convert(project, 'variable "on" { default = true }\n' + SIMPLE.replace("é", use))
+    assert (run.code, "`var.on`: Terraform 0.11 spells this boolean 1 or 0" in run.stdout) == (3, True)
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        'terraform { required_version = ">= 0.12" }',
+        'variable "n" { type = number }',
+        'resource "terraform_data" "b" {}',
+    ],
+)
+def test_a_sign_of_a_later_release_counts_for_child_modules_too(project, sign):
+    write_tree(project, {"child/main.tf": SIMPLE.replace("é", '$$ ${7 / 2} ${3 == "3"}')})
+    run = convert(project, sign + '\nmodule "child" { source = "./child" }\n')
+    assert (run.code, "echo $$ 3.5 false >> log" in written(project)) == (0, True)
+
+
+@pytest.mark.every_core
+@pytest.mark.parametrize(("repeat", "log"), [("", "é\n"), ("count = 2", "é\né\n")])
+def test_a_resource_without_instances_runs_nothing_unless_it_is_listed_as_deleted(project, ansible, repeat, log):
+    write_state(project)
+    assert "deleted_resources" in convert(project, SIMPLE.replace("{\n", f"{{\n{repeat}\n", 1)).stdout
+    provision(ansible, project)
+    assert not (project / "log").exists()
+    provision(ansible, project, "-e", '{"deleted_resources": ["null_resource.a"]}')
+    assert (project / "log").read_text() == log
+
+
+@pytest.mark.parametrize("name", ["token_count", "tokenizer", "api_key_header", "password_authentication"])
+def test_a_setting_about_a_secret_keeps_its_value(project, name):
+    convert(project, f'variable "{name}" {{ default = "plain" }}\n' + SIMPLE.replace("é", f"${{var.{name}}}"))
+    assert f"var_{name}: plain" in written(project)
 
 
 def test_a_module_counts_once_it_is_downloaded(project):
@@ -310,6 +347,7 @@ def test_a_host_key_is_checked(project, ansible, tmp_path, right):
 @pytest.mark.parametrize("repeat", ["", "count = 1"])
 def test_the_documented_salt_example_runs_the_role_once(project, ansible, tmp_path, repeat):
     write_tree(project, {"states/top.sls": "base: {}\n"})
+    write_state(project, resource("null_resource", "a", 0 if repeat else None, id="1"))
     with serve_sshd(tmp_path / "machine") as machine:
         write_program(machine.bin / "salt-call", """echo call >> ~/calls; echo '{"local": {}}'""")
         places = {"remote_state_tree": "salt", "remote_pillar_roots": "pillar", "temp_config_dir": "stage"}

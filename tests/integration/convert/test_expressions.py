@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from support.command import handoff_terraform
-from support.states import write_state
+from support.states import resource, write_state
 from support.steps import write_tree
 from support.terraform import Terraform
 
@@ -45,7 +45,12 @@ variable "filled" {
   default  = "default"
   nullable = false
 }
+variable "unset" {
+  type    = object({ size = optional(number), on = optional(bool), l = optional(list(string)), s = optional(string) })
+  default = {}
+}
 locals {
+  absent = tostring(var.nothing)
   double = var.n * 2
   rows   = [for name, node in var.nodes : { name = name, port = node.port }]
 }
@@ -103,6 +108,10 @@ formatdate("EEE, D MMM YYYY hh:mm:ss ZZZ 'at' Haa ZZZZZ Z", "2020-03-0${var.n}T1
 [try(var.nodes.items, "x"), try(var.tags["keys"], "x"), try(var.word[0], "x"), try(var.names[-1], "x")]
 [try("p-${var.tags.items}", "x"), try([for n in var.names : n][1], "x"), try(upper(var.names[var.n - 7]), "x")]
 [can(var.n + var.tags.none), can([var.tags.none]), try(file("data/a.json"), "x"), var.mixed, var.filled]
+[try(var.unset.size > 0, "x"), try(var.unset.size * 2, "x"), try(var.word + 1, "x"), try(var.digits + 1, "x")]
+[try(var.unset.on ? "y" : "n", "x"), try(!var.word, "x"), try(var.yes ? "y" : "n", "x"), try("p${var.unset.s}", "x")]
+[try([for s in var.unset.l : upper(s)], "x"), try({ for s in var.unset.l : s => 1 }, "x"), local.absent]
+[{ null = 5, true = var.n }, { /* all */ for k, v in var.tags : v => k }]
 yamldecode(file("data/scalars.yml"))
 [var.n == "7", var.digits != 7, var.yes == "true", floor(var.n / 2), "$$ $$x"]
 templatefile("data/crlf.tftpl", var.tags)
@@ -188,7 +197,7 @@ def compare(ansible, folder, expressions):
     }}""")
     converted = handoff_terraform("convert", folder)
     assert converted.code == 0, converted.output
-    write_state(folder)
+    write_state(folder, resource("terraform_data", "it", id="1"))
     run = ansible.playbook(folder / "provision.yml", inventory=folder / "terraform.yml")
     environment, arguments = json.loads((folder / "seen").read_text())
     for number, expression in enumerate(expressions):
