@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from support.front_door import Ansible
-from support.states import ESTATE, write_state
+from support.states import ESTATE, resource, write_state
 
 pytestmark = pytest.mark.xdist_group("release")
 
@@ -56,7 +56,7 @@ def test_an_install_works_outside_the_checkout(kind, archive, wheel, clone, tmp_
         "old/main.tf", 'resource "null_resource" "a" {\nprovisioner "local-exec" { command = "touch made" }\n}'
     )
     ansible.playbook("handoff.terraform.convert", "-e", "handoff_folder=old")
-    write_state(tmp_path / "old")
+    write_state(tmp_path / "old", resource("null_resource", "a", id="1"))
     ansible.playbook("old/provision.yml", inventory="old/terraform.yml")
     assert (tmp_path / "old/made").exists()
 
