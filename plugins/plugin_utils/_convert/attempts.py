@@ -24,7 +24,11 @@ def first_success(scope: Scope, arguments: list[Expression]) -> Code:
 
 
 def succeeds(scope: Scope, arguments: list[Expression]) -> Code:
-    return compose("{:f} is defined", _attempt(scope, arguments[0]), kind=BOOL, binding=Binding.OPERATOR)
+    return _is_defined(_attempt(scope, arguments[0]))
+
+
+def _is_defined(code: Code) -> Code:
+    return compose("{:f} is defined", code, kind=BOOL, binding=Binding.OPERATOR)
 
 
 def _attempt(scope: Scope, expression: Expression) -> Code:
@@ -32,8 +36,7 @@ def _attempt(scope: Scope, expression: Expression) -> Code:
     code = scope.code(expression)
     for operand in reversed(list(_operands(scope, expression))):
         if operand.value is UNKNOWN or not (operand.fixed or operand.text.isidentifier()):
-            defined = compose("{:f} is defined", operand, kind=BOOL, binding=Binding.OPERATOR)
-            code = replace(choose(defined, code, Code("undef()")), kind=code.kind, value=code.value)
+            code = replace(choose(_is_defined(operand), code, Code("undef()")), kind=code.kind, value=code.value)
     return code
 
 

@@ -27,21 +27,26 @@ def call(scope: Scope, expression: Call) -> Code:
     if name in ("try", "can") and expression.arguments:
         return (first_success if name == "try" else succeeds)(scope, expression.arguments)
     arguments = [scope.code(argument) for argument in expression.arguments]
-    if expression.expand and name in FUNCTIONS:
-        *leading, rest = arguments
-        return function("expand", function("concat", sequence(leading), rest) if leading else rest, constant(name))
-    if not expression.expand and (code := _with_context(scope, expression, name, arguments)):
-        return code
-    # Jinja's filters raise where ours give an undefined value, which is all that try() can catch.
-    if (
-        not expression.expand
-        and not (scope.trying and name in FUNCTIONS and arguments)
-        and (code := _plain(name, arguments))
-    ):
-        return code
-    if name in FUNCTIONS and arguments:
-        return function(name, *arguments, kind=_result(name, arguments))
-    raise Unconvertible(expression.span, f"the function {name} has no counterpart for these arguments")
+    if expression.expand:
+        code = _expanded(name, arguments)
+    else:
+        # Jinja's filters raise where ours give an undefined value, which is all that try() can catch.
+        first, second = (_ours, _plain) if scope.trying else (_plain, _ours)
+        code = _with_context(scope, expression, name, arguments) or first(name, arguments) or second(name, arguments)
+    if not code:
+        raise Unconvertible(expression.span, f"the function {name} has no counterpart for these arguments")
+    return code
+
+
+def _ours(name: str, arguments: list[Code]) -> Code | None:
+    return function(name, *arguments, kind=_result(name, arguments)) if name in FUNCTIONS and arguments else None
+
+
+def _expanded(name: str, arguments: list[Code]) -> Code | None:
+    if name not in FUNCTIONS:
+        return None
+    *leading, rest = arguments
+    return function("expand", function("concat", sequence(leading), rest) if leading else rest, constant(name))
 
 
 def _with_context(scope: Scope, expression: Call, name: str, arguments: list[Code]) -> Code | None:

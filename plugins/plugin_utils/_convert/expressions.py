@@ -58,8 +58,7 @@ def translate(scope: Scope, expression: Expression) -> Code:
             return constant(value)
         case hcl.Template():
             codes = list(map(scope.code, expression.parts))
-            for part, code in zip(expression.parts, codes, strict=True):
-                check_spelling(scope, part, code)
+            check_spelling(scope, expression.parts, codes)
             return concatenate(*codes)
         case hcl.Tuple(items=items):
             return sequence([scope.code(item) for item in items])
@@ -117,8 +116,7 @@ def _operation(scope: Scope, expression: hcl.Operation) -> Code:
         return _apply(f"{{:f}} {word} {{:f}}", run, list(map(as_bool, operands)), BOOL)
     if sign in _EQUALITY:
         if (alike := list(_alike(*operands))) != operands and may_be_old(scope):
-            for operand, code in zip(expression.operands, operands, strict=True):
-                check_spelling(scope, operand, code)
+            check_spelling(scope, expression.operands, operands)
             operands = alike  # There, 3 == "3".
         return _apply(f"{{:f}} {sign} {{:f}}", _EQUALITY[sign], operands, BOOL)
     numbers = list(map(as_number, operands))

@@ -25,7 +25,8 @@ def refuse_if_old(scope: Scope, expression: Expression, difference: str, quote: 
         raise Unconvertible(expression.span, reason, quote=quote)
 
 
-def check_spelling(scope: Scope, expression: Expression, code: Code) -> None:
-    """Of a value that is about to become text."""
-    if code.kind == BOOL and not isinstance(expression, Literal | Operation):
-        refuse_if_old(scope, expression, _BOOLEAN)
+def check_spelling(scope: Scope, expressions: list[Expression], codes: list[Code]) -> None:
+    """Of values that are about to become text."""
+    for expression, code in zip(expressions, codes, strict=True):
+        if code.kind == BOOL and not isinstance(expression, Literal | Operation):
+            refuse_if_old(scope, expression, _BOOLEAN)

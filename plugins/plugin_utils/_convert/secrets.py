@@ -59,8 +59,7 @@ class Secrets:
     def note(self, module: Module, name: str, expression: Expression) -> None:
         """Take the text under a name such as `db_password` for a secret. A `private_key` is often a path."""
         word = name.rpartition(".")[2]
-        texts = [part.value for part in expression.walk() if isinstance(part, Literal) and isinstance(part.value, str)]
-        if names_a_secret(word) and not ("key" in word.lower() and any(map(_PATH.fullmatch, texts))):
+        if names_a_secret(word) and not ("key" in word.lower() and _holds_a_path(expression)):
             self.follow(module, expression, name)
 
     def _add(self, expression: Expression, name: str) -> str:
@@ -162,6 +161,11 @@ class Secrets:
                 self.follow(module, each, name, None, [None, *keys])
             case ["module", call, output, *_] if child := module.children.get(call):
                 self.follow(child, child.output(output), name, None, keys[1:])
+
+
+def _holds_a_path(expression: Expression) -> bool:
+    texts = (part.value for part in expression.walk() if isinstance(part, Literal) and isinstance(part.value, str))
+    return any(map(_PATH.fullmatch, texts))
 
 
 def _has_text(expression: Expression) -> bool:

@@ -51,9 +51,9 @@ def one_instance(scope: Scope, address: Code) -> Code:
     return read(scope, "lookup", address, "include_sensitive=true", _OBJECT)
 
 
-def identity(scope: Scope, name: str, key: Code | None) -> Code:
+def identity(scope: Scope, name: str) -> Code:
     """An instance's id, or "" if there is none. For a resource that the user has deleted, the workspace stands in."""
-    address = concatenate(_module_address(scope), name, *_index(key))
+    address = concatenate(_module_address(scope), name, *_index(scope))
     note = "If you delete a null_resource or terraform_data, list its address here. Else its steps are skipped."
     deleted = scope.context.define(DELETED, constant([]), note)
     default = f"{workspace(scope)} if {constant(scope.qualified(name))} in {deleted} else ''"
@@ -75,7 +75,9 @@ def _options(scope: Scope) -> Code:
     return scope.context.define("terraform_state", where, "where the state is; keep it the same as in terraform.yml")
 
 
-def _index(key: Code | None) -> list[Code | str]:
+def _index(scope: Scope) -> list[Code | str]:
+    """The key of the scope's instance, as an address spells it."""
+    key = scope.instance.key if scope.instance else None
     return ["[", function("jsonencode", key, kind=WORD) if key.kind != NATURAL else key, "]"] if key else []
 
 
@@ -88,5 +90,4 @@ def _module_address(scope: Scope) -> Code:
     """Such as `module.web["a"].`, or nothing at the root."""
     if not scope.caller:
         return constant("")
-    index = _index(scope.caller.instance.key if scope.caller.instance else None)
-    return concatenate(_module_address(scope.caller), f"module.{scope.module.names[-1]}", *index, ".")
+    return concatenate(_module_address(scope.caller), f"module.{scope.module.names[-1]}", *_index(scope.caller), ".")

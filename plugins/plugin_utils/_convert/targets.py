@@ -52,13 +52,18 @@ def _group(*names: str) -> str:
 def _refuse_shared_group(resource: Resource, kind: str, name: str) -> None:
     """A group's name holds no punctuation, so `web-a` and `web_a` would get each other's steps."""
     own = (*resource.modules, kind, name)
+    for other, block in _lookalikes(resource, kind, name):
+        if other != own and _group(*other) == _group(*own):
+            reason = f"it would share a group with {resource.address}; rename one with a moved block"
+            raise Unconvertible(block.span, reason, quote=".".join(block.labels))
+
+
+def _lookalikes(resource: Resource, kind: str, name: str) -> Iterator[tuple[tuple[str, ...], Block]]:
+    """Resources that may differ from this one in punctuation alone, found with as little parsing as can be."""
     for module in resource.module.project.root.tree():
         if _group(*module.names) == _group(*resource.modules) and re.search("[_-]", "".join((*module.names, name))):
             for file in module.files.files(kind, *re.split("[_-]", name)):
-                for block in file.blocks("resource", 2):
-                    if (other := (*module.names, *block.labels)) != own and _group(*other) == _group(*own):
-                        reason = f"it would share a group with {resource.address}; rename one with a moved block"
-                        raise Unconvertible(block.span, reason, quote=".".join(block.labels))
+                yield from (((*module.names, *block.labels), block) for block in file.blocks("resource", 2))
 
 
 def target_of(context: Context, resource: Resource, *, destroy: bool) -> Target:
@@ -70,8 +75,7 @@ def target_of(context: Context, resource: Resource, *, destroy: bool) -> Target:
     else:
         target = _from_state(context, resource, destroy=destroy)
     if resource.type in _STATELESS and not destroy:
-        key = target.scope.instance and target.scope.instance.key
-        target.identity = state.identity(target.scope, f"{resource.type}.{resource.name}", key or None)
+        target.identity = state.identity(target.scope, f"{resource.type}.{resource.name}")
         target.triggers = _triggers(target.scope, resource)
     return target
 

@@ -28,7 +28,7 @@ from .._errors import HandoffError, suggest
 from .._hcl.parser import parse
 from .._state.addresses import parse_address
 from . import documents, text
-from .values import Number, convert, distinct, to_list, to_map, to_set, to_string, unify
+from .values import Number, convert, distinct, to_list, to_map, to_set, to_string, unify, unify_map
 
 
 class Function(NamedTuple):
@@ -237,7 +237,7 @@ FUNCTIONS = {
     "title": Function("string", "string", lambda s: re.sub(r"\b\w", lambda letter: letter[0].upper(), s)),
     "tobool": Function("bool", "bool", lambda value: value),
     "tolist": Function("list", "list", unify),
-    "tomap": Function("map", "map", lambda m: dict(zip(m, unify(m.values()), strict=True))),
+    "tomap": Function("map", "map", unify_map),
     "tonumber": Function("number", "number", lambda value: value),
     "toset": Function("set", "set", lambda value: value),
     "tostring": Function("string", "string", lambda value: value),

@@ -68,6 +68,10 @@ def unify(items: Iterable[Any]) -> list[Any]:
     return items
 
 
+def unify_map(members: Mapping[str, Any]) -> dict[str, Any]:
+    return dict(zip(members, unify(members.values()), strict=True))
+
+
 _PLAIN = {"string": to_string, "number": to_number, "bool": to_bool, "list": to_list, "set": to_set, "map": to_map}
 
 
@@ -80,8 +84,7 @@ def convert(value: Any, wanted: Any) -> Any:
             given = {**defaults, **{name: item for name, item in to_map(value).items() if item is not None}}
             return {name: convert(given.get(name), field) for name, field in fields.items()}
         case ["map", item_type]:
-            members = to_map(value)
-            return dict(zip(members, unify(convert(item, item_type) for item in members.values()), strict=True))
+            return unify_map({key: convert(item, item_type) for key, item in to_map(value).items()})
         case [collection, item_type]:
             return _PLAIN[collection](unify(convert(item, item_type) for item in to_list(value)))
     return _PLAIN[wanted](value)
