@@ -7,7 +7,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..plugin_utils._action import Action
+from ..plugin_utils._ansible.action import Action
 from ..plugin_utils._convert.conversion import convert
 
 

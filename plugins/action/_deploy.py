@@ -9,10 +9,10 @@ from typing import Any, ClassVar
 
 from ansible import constants
 
+from ..plugin_utils._ansible.templating import resolve
+from ..plugin_utils._common.errors import HandoffError, listing
 from ..plugin_utils._deploy.pending import Pending
 from ..plugin_utils._deploy.settings import FROM_INVENTORY, live_counts, source_options, state_identity
-from ..plugin_utils._errors import HandoffError, listing
-from ..plugin_utils._templating import resolve
 from ..plugin_utils._terraform import options
 from . import apply
 

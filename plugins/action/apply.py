@@ -12,9 +12,9 @@ from typing import Any, ClassVar
 
 from ansible.utils.display import Display
 
-from ..plugin_utils._action import Action
-from ..plugin_utils._errors import HandoffError, listing
-from ..plugin_utils._folders import base_folder
+from ..plugin_utils._ansible.action import Action
+from ..plugin_utils._ansible.folders import base_folder
+from ..plugin_utils._common.errors import HandoffError, listing
 from ..plugin_utils._terraform.events import Events
 from ..plugin_utils._terraform.options import ARGUMENTS, open_project
 from ..plugin_utils._terraform.plan import Plan

@@ -8,15 +8,15 @@ from typing import Any, ClassVar
 
 from ansible import constants
 
-from ..plugin_utils._errors import HandoffError
-from ..plugin_utils._target.comparison import Permissions, parse_mode
-from ..plugin_utils._target.dialects import Call, to_bytes
-from ..plugin_utils._target.diffs import describe
-from ..plugin_utils._target.placement import place
-from ..plugin_utils._target.shell import Shell
-from ..plugin_utils._target.sources import Content, Tree, read_tree
-from ..plugin_utils._target.step import ONCE, TIMEOUT, Step, spell
-from ..plugin_utils._target.upload import upload
+from ..plugin_utils._common.errors import HandoffError
+from ..plugin_utils._steps.comparison import Permissions, parse_mode
+from ..plugin_utils._steps.dialects import Call, to_bytes
+from ..plugin_utils._steps.diffs import describe
+from ..plugin_utils._steps.placement import place
+from ..plugin_utils._steps.shell import Shell
+from ..plugin_utils._steps.sources import Content, Tree, read_tree
+from ..plugin_utils._steps.step import ONCE, TIMEOUT, Step, spell
+from ..plugin_utils._steps.upload import upload
 
 
 class ActionModule(Step):

@@ -11,12 +11,12 @@ from typing import Any, ClassVar
 
 from ansible import constants
 
-from ..plugin_utils._errors import HandoffError
-from ..plugin_utils._folders import base_folder
-from ..plugin_utils._target.command_step import CommandStep
-from ..plugin_utils._target.commands import Command
-from ..plugin_utils._target.shell import Shell, move_to_controller
-from ..plugin_utils._target.step import COMMAND, ONCE, spell
+from ..plugin_utils._ansible.folders import base_folder
+from ..plugin_utils._common.errors import HandoffError
+from ..plugin_utils._steps.command_step import CommandStep
+from ..plugin_utils._steps.commands import Command
+from ..plugin_utils._steps.shell import Shell, move_to_controller
+from ..plugin_utils._steps.step import COMMAND, ONCE, spell
 
 
 def _below(folder: str, path: str) -> str:

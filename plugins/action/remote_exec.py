@@ -6,11 +6,11 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..plugin_utils._target.command_step import CommandStep
-from ..plugin_utils._target.commands import Command
-from ..plugin_utils._target.scripts import Script, inline_script, script_command
-from ..plugin_utils._target.shell import Shell
-from ..plugin_utils._target.step import COMMAND, ONCE, TIMEOUT
+from ..plugin_utils._steps.command_step import CommandStep
+from ..plugin_utils._steps.commands import Command
+from ..plugin_utils._steps.scripts import Script, inline_script, script_command
+from ..plugin_utils._steps.shell import Shell
+from ..plugin_utils._steps.step import COMMAND, ONCE, TIMEOUT
 
 
 class ActionModule(CommandStep):

@@ -6,10 +6,10 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..plugin_utils._action import Action
-from ..plugin_utils._target.shell import Shell
-from ..plugin_utils._target.step import TIMEOUT
-from ..plugin_utils._target.waiting import Wait
+from ..plugin_utils._ansible.action import Action
+from ..plugin_utils._steps.shell import Shell
+from ..plugin_utils._steps.step import TIMEOUT
+from ..plugin_utils._steps.waiting import Wait
 
 
 class ActionModule(Action):

@@ -44,7 +44,7 @@ from typing import Any
 from ansible.errors import AnsibleFilterError
 from jinja2 import Environment, Undefined, pass_environment
 
-from ..plugin_utils._errors import HandoffError
+from ..plugin_utils._common.errors import HandoffError
 from ..plugin_utils._language.functions import Refused, call
 
 

@@ -38,8 +38,8 @@ from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
-from ..plugin_utils._errors import HandoffError
-from ..plugin_utils._language.ssh import ssh_arguments
+from ..plugin_utils._common.errors import HandoffError
+from ..plugin_utils._ssh.connection_block import ssh_arguments
 from .private_file import private_file
 
 

@@ -137,12 +137,14 @@ from ansible.inventory.data import InventoryData
 from ansible.parsing.dataloader import DataLoader
 from ansible.plugins.inventory import BaseInventoryPlugin
 
-from ..plugin_utils._errors import HandoffError
+from ..plugin_utils._ansible.templating import resolve
+from ..plugin_utils._common.errors import HandoffError
 from ..plugin_utils._inventory.build import build
 from ..plugin_utils._inventory.groups import Groups
 from ..plugin_utils._inventory.options import check_option_names
 from ..plugin_utils._inventory.publish import publish
-from ..plugin_utils._templating import resolve
+from ..plugin_utils._inventory.records import start_record
+from ..plugin_utils._sources.options import read_source_options
 
 if TYPE_CHECKING:
     from ..plugin_utils._inventory.constructed import Constructor
@@ -160,9 +162,10 @@ class InventoryModule(BaseInventoryPlugin):
         super().parse(inventory, loader, path)
         try:
             options, groups = self._load_options(path), Groups()
-            base = Path(path).absolute().parent
-            hosts = build(options, base, groups, self._constructor(options, groups), inventory, self.display)
+            record = start_record(Path(path), read_source_options(options, Path(path).absolute().parent))
+            hosts = build(options, record.options, groups, self._constructor(options, groups), inventory, self.display)
             publish(inventory, hosts, groups)
+            record.hosts = hosts
             return
         except HandoffError as error:
             message = str(error)

@@ -107,10 +107,10 @@ _raw:
 
 from typing import Any
 
+from ..plugin_utils._ansible.lookup import Lookup
+from ..plugin_utils._common.errors import HandoffError
 from ..plugin_utils._desired_count.counts import desired_counts
 from ..plugin_utils._desired_count.options import read_options
-from ..plugin_utils._errors import HandoffError
-from ..plugin_utils._lookup import Lookup
 
 
 class LookupModule(Lookup):

@@ -48,8 +48,8 @@ _raw:
 from collections import defaultdict
 from typing import Any
 
-from ..plugin_utils._errors import HandoffError, listing, suggest
-from ..plugin_utils._lookup import Lookup
+from ..plugin_utils._ansible.lookup import Lookup
+from ..plugin_utils._common.errors import HandoffError, listing, suggest
 from ..plugin_utils._state.model import Output
 
 

@@ -78,9 +78,9 @@ _raw:
 
 from typing import Any
 
-from ..plugin_utils._attribute import NoAttribute, read_attribute
-from ..plugin_utils._errors import HandoffError, listing, suggest
-from ..plugin_utils._lookup import Lookup
+from ..plugin_utils._ansible.lookup import Lookup
+from ..plugin_utils._common.errors import HandoffError, listing, suggest
+from ..plugin_utils._lookups.attribute import NoAttribute, read_attribute
 from ..plugin_utils._machines.find import find_machines
 from ..plugin_utils._state.model import Resource, State
 from ..plugin_utils._state.patterns import parse_pattern

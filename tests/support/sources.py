@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.handoff.terraform.plugins.plugin_utils._errors import HandoffError
+from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
+from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.options import read_source_options
 from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.reader import read_states
 
 NO_BINARY = {"PATH": str(Path(sys.executable).parent)}
@@ -46,7 +47,7 @@ def read(base, log=None, **options):
     """The `label` of each state that the options mean, by `source/workspace`."""
     return {
         f"{source.name}/{source.workspace}": found.outputs["label"].value if found.outputs else None
-        for source, found in read_states(options, base, log or Log())
+        for source, found in read_states(read_source_options(options, base), log or Log())
     }
 
 

@@ -7,9 +7,9 @@ import pytest
 from botocore.stub import Stubber
 
 from ansible_collections.handoff.terraform.plugins.plugin_utils._aws.session import Login, Session
+from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
 from ansible_collections.handoff.terraform.plugins.plugin_utils._desired_count.counts import desired_counts
 from ansible_collections.handoff.terraform.plugins.plugin_utils._desired_count.options import read_options
-from ansible_collections.handoff.terraform.plugins.plugin_utils._errors import HandoffError
 
 
 @pytest.fixture(scope="module")

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.handoff.terraform.plugins.plugin_utils._duration import parse_duration
-from ansible_collections.handoff.terraform.plugins.plugin_utils._errors import HandoffError
+from ansible_collections.handoff.terraform.plugins.plugin_utils._common.duration import parse_duration
+from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
 
 
 @pytest.mark.parametrize(

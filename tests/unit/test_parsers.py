@@ -6,12 +6,16 @@ import pytest
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
-from ansible_collections.handoff.terraform.plugins.plugin_utils._duration import parse_duration
-from ansible_collections.handoff.terraform.plugins.plugin_utils._errors import HandoffError
+from ansible_collections.handoff.terraform.plugins.plugin_utils._common.duration import parse_duration
+from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
 from ansible_collections.handoff.terraform.plugins.plugin_utils._hcl.expressions import literal
 from ansible_collections.handoff.terraform.plugins.plugin_utils._hcl.parser import parse, parse_template
 from ansible_collections.handoff.terraform.plugins.plugin_utils._machines.find import find_machines
-from ansible_collections.handoff.terraform.plugins.plugin_utils._state.addresses import Step, format_key, parse_address
+from ansible_collections.handoff.terraform.plugins.plugin_utils._state.addresses import (
+    AddressPart,
+    format_key,
+    parse_address,
+)
 from ansible_collections.handoff.terraform.plugins.plugin_utils._state.flatmap import unflatten
 from ansible_collections.handoff.terraform.plugins.plugin_utils._state.formats import parse_state
 from ansible_collections.handoff.terraform.plugins.plugin_utils._state.paths import parse_path, select
@@ -74,7 +78,7 @@ def test_any_text_gives_a_result_or_an_error_with_a_message(parser, text):
         assert str(error).endswith(".")
 
 
-@given(st.lists(st.builds(Step, NAMES, KEYS, st.just(False)), min_size=1, max_size=4))
+@given(st.lists(st.builds(AddressPart, NAMES, KEYS, st.just(False)), min_size=1, max_size=4))
 def test_an_address_reads_back(steps):
     assert parse_address(".".join(step.name + format_key(step.key) for step in steps)) == steps
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.handoff.terraform.plugins.plugin_utils._errors import HandoffError
+from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
 from ansible_collections.handoff.terraform.plugins.plugin_utils._state.model import Resource
 from ansible_collections.handoff.terraform.plugins.plugin_utils._state.patterns import parse_pattern
 

@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from .._errors import HandoffError
-from .._log import Log
+from .._common.errors import HandoffError
+from .._common.log import Log
 from .._state.model import Resource, State
 from .session import Login, Session, aws_errors
 

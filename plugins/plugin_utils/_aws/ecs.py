@@ -7,7 +7,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 from .session import error_code
 
 _SERVICES_PER_CALL = 10

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from .._errors import HandoffError, require_library
+from .._common.errors import HandoffError, require_library
 
 _ATTEMPTS = 3
 _RENEW = "The credentials have expired: renew them."

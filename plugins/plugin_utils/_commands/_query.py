@@ -9,7 +9,7 @@ import select
 import sys
 from typing import Any
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 
 
 def read_query(wait: float | None = None) -> bytes:

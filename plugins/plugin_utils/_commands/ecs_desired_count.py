@@ -12,9 +12,9 @@ import json
 import sys
 from pathlib import Path
 
+from .._common.errors import HandoffError
 from .._desired_count.counts import desired_counts
 from .._desired_count.options import SWITCHES, read_options
-from .._errors import HandoffError
 from ._query import parse_query, read_query
 
 # Keys have no flags, because other users of the machine can read a command line.

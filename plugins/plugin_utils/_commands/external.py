@@ -20,7 +20,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 from ._query import parse_query, read_query, string_map
 
 _PREFIX = "TF_QUERY_"

@@ -8,10 +8,10 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from .._common.network import NO_ADDRESS
 from .._hcl.blocks import Block
 from .._hcl.expressions import Expression, Literal
-from .._language.ssh import ssh_arguments
-from .._machines.facts import NO_ADDRESS
+from .._ssh.connection_block import ssh_arguments
 from .code import UNKNOWN, Binding, Code, as_bool, as_text, choose, compose, constant, mapping
 from .kinds import BOOL, WORD
 from .project import Resource, Unconvertible

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .._errors import HandoffError, listing
+from .._common.errors import HandoffError, listing
 from .._hcl.expressions import Literal
 from .connections import SECRET_ARGUMENTS, merged
 from .expressions import translate

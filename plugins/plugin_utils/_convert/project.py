@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 from .._hcl.blocks import Block
 from .._hcl.expressions import Access, Expression, Literal, Name
 from .._hcl.folder import Folder

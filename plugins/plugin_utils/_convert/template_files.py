@@ -8,7 +8,7 @@ import glob
 from dataclasses import replace
 from pathlib import Path
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 from .._hcl.expressions import Expression, Name
 from .._hcl.parser import parse_template, read_text
 from .code import Binding, Code, access, as_text, choose, compose, constant

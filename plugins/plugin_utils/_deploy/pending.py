@@ -7,8 +7,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from .._errors import HandoffError
-from .._target.markers import Marker
+from .._common.errors import HandoffError
+from .._common.markers import Marker
 
 
 class Pending:

@@ -14,14 +14,14 @@ from typing import Any
 from ansible.parsing.dataloader import DataLoader
 from ansible.template import Templar
 
+from .._ansible.templating import load_options, resolve
+from .._common.errors import HandoffError, listing
+from .._common.log import Log
 from .._desired_count.counts import desired_counts
 from .._desired_count.options import read_options
-from .._errors import HandoffError, listing
-from .._log import Log
 from .._sources.discovery import selected_workspace
-from .._sources.options import SOURCE_OPTIONS, read_requests
+from .._sources.options import SOURCE_OPTIONS, read_source_options
 from .._sources.stores import is_glob
-from .._templating import load_options, resolve
 
 PLUGIN = "handoff.terraform.inventory"
 FROM_INVENTORY = ("project_path", "workspace", "backend_config", "backend_config_files")
@@ -41,7 +41,7 @@ def source_options(sources: Iterable[str], loader: DataLoader, templar: Templar)
         )
     path, base = ours[0], ours[0].absolute().parent
     given = {name: resolve(templar, name, files[path].get(name)) for name in (*SOURCE_OPTIONS, "sources")}
-    request, *others = read_requests(given, base)
+    request, *others = read_source_options(given, base)
     places = [*request.project_path[1:], *request.workspace[1:], *request.state_file]
     if others or places or any(map(is_glob, (*request.project_path, *request.workspace))):
         raise HandoffError(

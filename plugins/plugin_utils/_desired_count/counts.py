@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from .._aws.ecs import Deployment, describe_services, scaling_bounds, short_name
 from .._aws.session import Session, aws_errors
-from .._errors import HandoffError, listing
-from .._log import Log
+from .._common.errors import HandoffError, listing
+from .._common.log import Log
 from .options import Options
 from .terms import Service, find_services
 

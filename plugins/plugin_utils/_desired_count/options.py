@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from .._aws.session import Login
-from .._errors import HandoffError, suggest
+from .._common.errors import HandoffError, suggest
 from .._sources.options import SOURCE_OPTIONS
 
 COUNTS = ("minimum", "maximum", "default")

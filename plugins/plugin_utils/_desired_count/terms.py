@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from .._errors import HandoffError, listing
-from .._log import Log
+from .._common.errors import HandoffError, listing
+from .._common.log import Log
+from .._sources.options import read_source_options
 from .._state.model import Resource
 from .._state.patterns import parse_pattern
 from .options import Options
@@ -34,7 +35,7 @@ def find_services(terms: Sequence[str], options: Options, base: Path, log: Log) 
     if any(map(_is_address, terms)):
         from .._sources.reader import read_states
 
-        states = read_states(options.source, base, log)
+        states = read_states(read_source_options(options.source, base), log)
         resources = [resource for _, state in states for resource in state.resources if resource.type == _TYPE]
     return [
         _recorded(term, resources) if _is_address(term) else _named(term, options.cluster, options.login.region)

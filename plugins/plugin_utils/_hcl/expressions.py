@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 from .source import Span
 
 

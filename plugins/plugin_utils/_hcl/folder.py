@@ -9,7 +9,7 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 from .blocks import Block
 from .parser import parse, read_text, source_of
 from .scanner import mask

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 from .blocks import Block
 from .expressions import Expression, Literal, Object, Tuple
 from .scanner import mask, scan_template

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 
 
 class Source(NamedTuple):

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from .._errors import require_library
+from .._common.errors import require_library
 from .blocks import Block
 from .expressions import Access, Call, Conditional, Expression, For, Literal, Name, Object, Operation, Splat, Tuple
 from .source import Source, Span

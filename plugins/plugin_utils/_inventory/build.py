@@ -7,15 +7,16 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ansible.inventory.data import InventoryData
 
-from .._errors import listing
-from .._log import Log
-from .._machines.facts import NO_ADDRESS
-from .._sources.reader import Source, read_states
+from .._common.errors import listing
+from .._common.log import Log
+from .._common.network import NO_ADDRESS
+from .._sources.options import SourceOptions
+from .._sources.reader import read_states
+from .._sources.source import Source
 from .collect import Collector
 from .groups import Groups, own_groups
 from .model import Host
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 
 def build(
     given: Mapping[str, Any],
-    base: Path,
+    sources: list[SourceOptions],
     groups: Groups,
     constructor: Constructor | None,
     earlier: InventoryData,
@@ -39,7 +40,7 @@ def build(
     """The hosts. `earlier` holds what other inventory files gave, and is only read."""
     options = read_options(given)
     collector = Collector(options, constructor.mentioned if constructor else (), groups, log)
-    for source, state in read_states(given, base, log):
+    for source, state in read_states(sources, log):
         collector.add(source, state)
         del state
     every = collector.finish(first_deployment=given["missing_state"] == "empty")
@@ -61,7 +62,7 @@ def build(
     if options.bastion or options.host_keys == "per_machine":
         from .ssh import connect
 
-        connect(hosts, every, options, base, log)
+        connect(hosts, every, options, sources[0].base, log)
 
     groups.warn_of_merges(log)
     for source, count in Counter(host.source for host in hosts).items():

@@ -7,11 +7,11 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from .._errors import HandoffError, listing, suggest
-from .._log import Log
+from .._common.errors import HandoffError, listing, suggest
+from .._common.log import Log
 from .._machines.clouds import TABLES
 from .._machines.find import Machine, find_machines
-from .._sources.reader import Source
+from .._sources.source import Source
 from .._state.formats import too_deep
 from .._state.model import Resource, State
 from .groups import Groups

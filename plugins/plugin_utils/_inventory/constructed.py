@@ -13,9 +13,9 @@ from ansible.inventory.group import to_safe_group_name
 from ansible.plugins.inventory import Constructable
 from ansible.template import Templar
 
-from .._errors import HandoffError
-from .._log import Log
-from .._templating import as_data, as_template
+from .._ansible.templating import as_data, as_template
+from .._common.errors import HandoffError
+from .._common.log import Log
 from .expressions import Expression, Undecided, parse_expression
 from .groups import Groups
 from .model import Host

@@ -8,11 +8,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from .._log import Log
-from .._sources.reader import Source
+from .._common.log import Log
+from .._common.text import to_text
+from .._sources.source import Source
 from .._state.depth import within_depth
 from .._state.model import Resource
-from .._state.paths import spell
 from .groups import Groups, safe_group
 from .model import Host
 from .names import safe_name
@@ -40,7 +40,7 @@ def declare_hosts(resources: list[Resource], machines: list[Host], source: Sourc
     declared = []
     for name, parts in _by_name(resources, "ansible_host", "inventory_hostname").items():
         whole = [part for part in parts if part.type == "ansible_host"]
-        if len({spell(_variables([part]).get("ansible_host")) for part in whole} - {""}) > 1:
+        if len({to_text(_variables([part]).get("ansible_host")) for part in whole} - {""}) > 1:
             additions = [part for part in parts if part.type != "ansible_host"]
             declared += [_host(name, [part, *additions], source) for part in whole]
         else:
@@ -70,7 +70,7 @@ def declare_hosts(resources: list[Resource], machines: list[Host], source: Sourc
 def _by_name(resources: list[Resource], kind: str, older_spelling: str) -> dict[str, list[Resource]]:
     found = defaultdict(list)
     for resource in resources:
-        name = spell(resource.attributes.get("name") or resource.attributes.get(older_spelling))
+        name = to_text(resource.attributes.get("name") or resource.attributes.get(older_spelling))
         if name and resource.type in (kind, f"{kind}_var"):
             found[name].append(resource)
     return found
@@ -78,14 +78,14 @@ def _by_name(resources: list[Resource], kind: str, older_spelling: str) -> dict[
 
 def _variables(parts: Iterable[Resource]) -> dict[str, Any]:
     def priority(part: Resource) -> int:
-        given = spell(part.attributes.get("variable_priority"))
+        given = to_text(part.attributes.get("variable_priority"))
         return int(given) if given.removeprefix("-").isdecimal() else 60 if part.type.endswith("_var") else 50
 
     variables: dict[str, Any] = {}
     for part in sorted(parts, key=priority):
         attributes = part.attributes
         given = attributes.get("variables") or attributes.get("vars")
-        if key := spell(attributes.get("key")):
+        if key := to_text(attributes.get("key")):
             given = {key: attributes.get("value")}
         if isinstance(given, dict):
             variables |= within_depth(given)
@@ -98,7 +98,9 @@ def _group(name: str) -> str:
 
 
 def _groups(parts: list[Resource], attribute: str) -> list[str]:
-    return [_group(spell(name)) for part in parts for name in as_list(part.attributes.get(attribute)) if spell(name)]
+    return [
+        _group(to_text(name)) for part in parts for name in as_list(part.attributes.get(attribute)) if to_text(name)
+    ]
 
 
 def _host(name: str, parts: list[Resource], source: Source) -> Host:
@@ -107,7 +109,7 @@ def _host(name: str, parts: list[Resource], source: Source) -> Host:
     host.declared = True
     host.addressed_by = resource.address
     host.variables = {"tf_address": resource.address} | _variables(parts)
-    host.addresses = [spell(host.variables.get("ansible_host")) or name]
+    host.addresses = [to_text(host.variables.get("ansible_host")) or name]
     host.groups = _groups(parts, "groups")
     return host
 
@@ -116,7 +118,7 @@ def _same_machine(host: Host, by_address: dict[str, list[Host]], by_name: dict[s
     (address,) = host.addresses
     at_address, namesakes = by_address.get(address, []), by_name.get(host.wanted, [])
     candidates = [machine for machine in at_address if machine.wanted == host.wanted]
-    if not candidates and spell(host.variables.get("ansible_port")) in _OWN_PORTS:
+    if not candidates and to_text(host.variables.get("ansible_port")) in _OWN_PORTS:
         candidates = [machine for machine in at_address if address in machine.addresses] or at_address
     if not candidates and "ansible_host" not in host.variables:
         candidates = namesakes

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, cast
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
 
-from .._errors import HandoffError
-from .._templating import MARKS_TEMPLATES
+from .._ansible.templating import MARKS_TEMPLATES
+from .._common.errors import HandoffError
 
 
 class Undecided(Exception):

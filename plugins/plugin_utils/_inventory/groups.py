@@ -9,8 +9,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from .._errors import listing
-from .._log import Log
+from .._common.errors import listing
+from .._common.log import Log
 from .._state.addresses import parse_address
 from .model import Group, Host
 from .options import Options

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 from .._machines.clouds import TABLES
 from .._machines.table import Join, Table
 from .._state.paths import parse_path

@@ -7,12 +7,13 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
+from .._common.text import to_text
 from .._machines.find import Machine
-from .._sources.reader import Source
+from .._sources.source import Source
 from .._state.depth import within_depth
 from .._state.formats import too_deep
-from .._state.paths import parse_path, select, spell
+from .._state.paths import parse_path, select
 from .model import Host
 from .names import safe_name
 from .options import NameRule, Options
@@ -98,7 +99,7 @@ def _by_rule(rule: NameRule, host: Host, machine: Machine, options: Options) -> 
         known = {"tf_source": host.source.name, "tf_workspace": host.source.workspace, **host.variables}
         if (start := first_step(entry)) not in known:
             known = _attributes(machine, host.source, options, [start])
-        return next(filter(None, map(spell, select(known, parse_path(entry)))), "") if start in known else None
+        return next(filter(None, map(to_text, select(known, parse_path(entry)))), "") if start in known else None
 
     name = look_up(rule.name)
     if not name or not rule.prefix:

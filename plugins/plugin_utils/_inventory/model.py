@@ -7,7 +7,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any
 
-from .._sources.reader import Source
+from .._sources.source import Source
 from .._state.model import Resource
 
 

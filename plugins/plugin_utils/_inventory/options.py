@@ -7,9 +7,9 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
-from .._errors import HandoffError, suggest
+from .._common.errors import HandoffError, suggest
+from .._common.text import to_text
 from .._machines.facts import ADDRESS_KINDS
-from .._state.paths import spell
 
 GROUP_KINDS = ("type", "resource", "module", "zone", "workspace")
 
@@ -98,7 +98,7 @@ def as_list(value: object) -> list[Any]:
 def text(value: object, place: str) -> str:
     if not isinstance(value, str | int | float):
         raise HandoffError(f"{place} takes text, not a list, a map or an empty entry.")
-    return spell(value)
+    return to_text(value)
 
 
 def texts(value: object, place: str) -> list[str]:
@@ -119,7 +119,7 @@ def _choice(value: object, option: str, known: Collection[str]) -> str:
 
 def _switch_or_names(value: object, option: str) -> bool | list[str]:
     """A lookup gives a switch as text."""
-    switch = spell(value).lower()
+    switch = to_text(value).lower()
     return switch == "true" if switch in ("true", "false") else texts(value, option)
 
 
@@ -133,6 +133,6 @@ def _tag_patterns(value: object, option: str) -> dict[str, list[str]]:
     if not isinstance(value, dict | None):
         raise HandoffError(f"{option} must be a map from a tag's key to its values, such as `Role: [web, db-*]`.")
     return {
-        spell(key): ["*"] if patterns is None else texts(patterns, f"{option}.{key}")
+        to_text(key): ["*"] if patterns is None else texts(patterns, f"{option}.{key}")
         for key, patterns in (value or {}).items()
     }

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 from ansible.vars.reserved import is_reserved_name
 
-from .._errors import HandoffError, listing
-from .._log import Log
-from .._machines.facts import clean_address
-from .._sources.reader import Source
+from .._common.errors import HandoffError, listing
+from .._common.log import Log
+from .._common.network import clean_address
+from .._common.text import to_text
+from .._sources.source import Source
 from .._state.model import Resource, State
-from .._state.paths import spell
 from .groups import Groups
 from .model import Host
 from .names import safe_name
@@ -95,7 +95,7 @@ def _describe(host: Host, item: Any, entry: Entry, options: Options, groups: Gro
         for names in [[getattr(entry, role)] if getattr(entry, role) else usual]
     }
     for value in as_list(roles["groups"]):
-        host.groups += [groups.name(word.strip()) for word in spell(value).split(",") if word.strip()]
+        host.groups += [groups.name(word.strip()) for word in to_text(value).split(",") if word.strip()]
 
     host.variables = {_variable_name(name): value for name, value in record.items() if name != field}
     host.variables |= {f"ansible_{role}": roles[role] for role in ("user", "port") if roles[role]}
@@ -106,7 +106,7 @@ def _describe(host: Host, item: Any, entry: Entry, options: Options, groups: Gro
         host.addresses, host.addressed_by = [address], host.resource.address
         host.public_addresses = [address] if kind == "public_ip" else []
     key = host.resource.key if isinstance(host.resource.key, str) else ""
-    host.wanted = safe_name(spell(roles["name"]) or key or "".join(host.addresses))
+    host.wanted = safe_name(to_text(roles["name"]) or key or "".join(host.addresses))
 
 
 def _variable_name(field: str) -> str:
@@ -146,7 +146,7 @@ def without_twins(listed: list[Host], known: list[Host], log: Log) -> list[Host]
 
 def _twins(host: Host, at_address: list[Host], has_machines: bool) -> list[Host]:
     """Private addresses repeat from one network to the next, and one public address may forward many ports."""
-    address, port = "".join(host.addresses), spell(host.variables.get("ansible_port"))
+    address, port = "".join(host.addresses), to_text(host.variables.get("ansible_port"))
     twins = [other for other in at_address if other.source == host.source] or [
         other
         for other in at_address
@@ -158,5 +158,5 @@ def _twins(host: Host, at_address: list[Host], has_machines: bool) -> list[Host]
     return [
         other
         for other in twins
-        if not port or port == spell(other.variables.get("ansible_port", 22)) or other.wanted == host.wanted
+        if not port or port == to_text(other.variables.get("ansible_port", 22)) or other.wanted == host.wanted
     ]

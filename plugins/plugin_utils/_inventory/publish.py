@@ -8,8 +8,8 @@ import graphlib
 
 from ansible.inventory.data import InventoryData
 
-from .._errors import HandoffError
-from .._templating import as_data, as_template
+from .._ansible.templating import as_data, as_template
+from .._common.errors import HandoffError
 from .groups import Groups
 from .model import Host
 

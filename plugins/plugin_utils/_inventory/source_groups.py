@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
-from .._log import Log
-from .._sources.reader import Source
+from .._common.log import Log
+from .._sources.source import Source
 from .._state.model import State
 from .groups import EVERY_HOST, Groups
 from .options import Options

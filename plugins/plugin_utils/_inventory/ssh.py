@@ -13,9 +13,9 @@ from typing import Any
 from ansible import constants
 from ansible.plugins.loader import connection_loader
 
-from .._errors import HandoffError, listing, suggest
-from .._log import Log
-from .._machines.facts import clean_address
+from .._common.errors import HandoffError, listing, suggest
+from .._common.log import Log
+from .._common.network import clean_address
 from .model import Host
 from .options import Options, fields, text
 

@@ -24,7 +24,7 @@ from urllib.parse import quote_plus
 
 import yaml
 
-from .._errors import HandoffError, suggest
+from .._common.errors import HandoffError, suggest
 from .._hcl.parser import parse
 from .._state.addresses import parse_address
 from . import documents, text

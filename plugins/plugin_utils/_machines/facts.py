@@ -8,21 +8,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from .._state.paths import spell
+from .._common.network import clean_address
+from .._common.text import to_text
 from .table import Table, values
 
 ADDRESS_KINDS = ("public_ip", "private_ip", "ipv6", "public_dns", "private_dns")
-NO_ADDRESS = "no-address.invalid."
-"""Never resolves (RFC 6761). Without it Ansible would look up the host's name, and might reach a stranger."""
-
-_ADDRESS = re.compile(r"\[?([\w:][\w.:-]*)\]?(?:/[0-9]+)?")
-_PLACEHOLDER = re.compile(r"0\.0\.0\.0|::|169\.254\..*|fe80:.*|auto|dhcp|manual|none|slaac|true|false", re.IGNORECASE)
-
-
-def clean_address(value: object) -> str | None:
-    """An IP address or DNS name without brackets or prefix length. None for a placeholder or a link-local address."""
-    match = _ADDRESS.fullmatch(value.strip()) if isinstance(value, str) else None
-    return match[1] if match and not _PLACEHOLDER.fullmatch(match[1]) else None
 
 
 def read_addresses(attributes: Mapping[str, Any], table: Table) -> dict[str, list[str]]:
@@ -44,12 +34,12 @@ def read_tags(attributes: Mapping[str, Any], table: Table) -> tuple[dict[str, st
         if isinstance(value, dict):
             pairs |= value
         elif isinstance(value, list):
-            bare += map(spell, value)
+            bare += map(to_text, value)
             pairs |= {_key(item): item.get("value") for item in value if isinstance(item, dict)}
         else:
-            bare += map(str.strip, re.split("[,;]", spell(value)))
-    return {key: None if value is None else spell(value) for key, value in pairs.items() if key}, bare
+            bare += map(str.strip, re.split("[,;]", to_text(value)))
+    return {key: None if value is None else to_text(value) for key, value in pairs.items() if key}, bare
 
 
 def _key(pair: dict[str, Any]) -> str:
-    return spell(pair.get("key") or pair.get("name") or pair.get("label"))
+    return to_text(pair.get("key") or pair.get("name") or pair.get("label"))

@@ -7,8 +7,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from .._common.text import to_text
 from .._state.model import Resource, State
-from .._state.paths import spell
 from .._state.sensitive import unmarked_attributes
 from .clouds import TABLES
 from .joins import Findings, Joiner, Report
@@ -125,7 +125,7 @@ def _corrected_addresses(
         name = next(iter(_names(getattr(table, kind))), "")
         if kind in addresses and name and attributes.get(name) != addresses[kind].value:
             corrections[name] = addresses[kind].value
-        elif spell(attributes.get(name)) in stale:
+        elif to_text(attributes.get(name)) in stale:
             corrections[name] = ""
     return corrections
 
@@ -152,4 +152,4 @@ def _public_ip(report: Report) -> str:
 
 def _first(attributes: dict[str, Any], paths: Paths) -> str:
     found = values(attributes, paths)
-    return spell(found[0]) if found else ""
+    return to_text(found[0]) if found else ""

@@ -7,8 +7,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from .._common.text import to_text
 from .._state.model import Resource
-from .._state.paths import spell
 from .facts import read_addresses, read_tags
 from .table import Join, Paths, Table, values
 
@@ -82,5 +82,5 @@ class Joiner:
 
 def _keys(resource: Resource, paths: Paths) -> list[str]:
     """As text, since a reference may be a number. Azure's ids, which start with a slash, vary in case."""
-    keys = map(spell, values(resource.attributes, paths))
+    keys = map(to_text, values(resource.attributes, paths))
     return [key.lower() if key.startswith("/") else key for key in keys if key]

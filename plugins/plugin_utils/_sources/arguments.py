@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 from .backends.base import NeedsBinary
 
 

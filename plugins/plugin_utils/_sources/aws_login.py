@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from .._aws.session import Login, Session
-from .._duration import parse_duration
-from .._errors import HandoffError
+from .._common.duration import parse_duration
+from .._common.errors import HandoffError
 from .arguments import Arguments
 from .backends.base import NeedsBinary
 

@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
+from .._common.log import Log
 from .._hcl.expressions import NotLiteral, literal
 from .._hcl.folder import configuration_files, is_override
 from .._hcl.parser import parse_file
-from .._log import Log
 from .arguments import how_to_supply
 from .init_cache import InitCache
 

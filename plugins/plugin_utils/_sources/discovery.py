@@ -14,11 +14,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from .._errors import HandoffError
-from .._log import Log
+from .._common.errors import HandoffError
+from .._common.log import Log
 from .backends.base import DEFAULT, Settings
 from .backends.local import STATE_NAME, WORKSPACES_NAME
-from .options import Request
+from .options import SourceOptions
 
 _CONFIGURATION = (".tf", ".tf.json", ".tofu", ".tofu.json")
 _TERRAGRUNT = ("terragrunt.hcl", "terragrunt.hcl.json")
@@ -26,19 +26,19 @@ _TERRAGRUNT = ("terragrunt.hcl", "terragrunt.hcl.json")
 _BLOCK = r'(?m)(?:^|\{|\*/)[ \t]*(?:backend\b[ \t]*["\w/]|cloud[ \t]*[{/])|"(?:backend|cloud)"\s*:'
 
 
-def find_backend(folder: Path, request: Request, log: Log) -> Settings:
+def find_backend(folder: Path, options: SourceOptions, log: Log) -> Settings:
     """The explicit options, else the init cache, else the configuration, else local state."""
-    given = request.backend_config
-    if request.backend_config_files:
+    given = options.backend_config
+    if options.backend_config_files:
         from .configuration import read_arguments
 
-        given = read_arguments(request.backend_config_files) | given
-    if request.backend_type:
-        found = Settings(request.backend_type, {}, folder)
+        given = read_arguments(options.backend_config_files) | given
+    if options.backend_type:
+        found = Settings(options.backend_type, {}, folder)
     elif any((folder / name).exists() for name in _TERRAGRUNT):
         from .terragrunt import rendered_backend, working_folder
 
-        rendered = rendered_backend(folder) if request.terragrunt else None
+        rendered = rendered_backend(folder) if options.terragrunt else None
         found = rendered or _own_backend(working_folder(folder), given, log)
     else:
         found = _own_backend(folder, given, log)

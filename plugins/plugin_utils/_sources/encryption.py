@@ -13,13 +13,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._errors import HandoffError, require_library
+from .._common.errors import HandoffError, require_library
 from .._hcl.blocks import Block
 from .._hcl.expressions import Access, Expression, Literal, Name, NotLiteral, literal
 from .._hcl.folder import Folder
 from .._hcl.parser import parse
 from .backends.base import NeedsBinary
-from .options import Request
+from .options import SourceOptions
 
 MAX_ROUNDS = 10_000_000
 """The file says how many rounds its key takes, so a ceiling keeps it from stalling us."""
@@ -36,7 +36,7 @@ class _Declared(NamedTuple):
     """The arguments that are expressions."""
 
 
-def decrypt(envelope: dict[str, Any], folder: Path, request: Request) -> bytes:
+def decrypt(envelope: dict[str, Any], folder: Path, options: SourceOptions) -> bytes:
     aead = require_library("cryptography.hazmat.primitives.ciphers.aead", "cryptography", "An encrypted state")
     invalid_tag = require_library("cryptography.exceptions", "cryptography", "An encrypted state").InvalidTag
     if envelope["encryption_version"] != "v0":
@@ -48,7 +48,7 @@ def decrypt(envelope: dict[str, Any], folder: Path, request: Request) -> bytes:
     except (ValueError, LookupError, TypeError, AttributeError):
         raise HandoffError("Its encryption envelope is damaged. Restore an earlier version of the state.") from None
     declared = _declarations(folder)
-    passphrases = [*request.passphrase, *(str(item) for item in _values(declared, "passphrase"))]
+    passphrases = [*options.passphrase, *(str(item) for item in _values(declared, "passphrase"))]
     labels = [None, *map(bytes, _values(declared, "aad"))]
 
     def keys() -> Iterator[bytes]:
@@ -58,7 +58,7 @@ def decrypt(envelope: dict[str, Any], folder: Path, request: Request) -> bytes:
         for name, meta in metas.items():
             if "ciphertext_blob" in meta:
                 provider = next((item for item in declared if item.meta_name == name), _Declared("", "", {}, set()))
-                yield _ask_kms(meta["ciphertext_blob"], provider, folder, request.request_timeout)
+                yield _ask_kms(meta["ciphertext_blob"], provider, folder, options.request_timeout)
 
     for key in keys():
         for label in labels:

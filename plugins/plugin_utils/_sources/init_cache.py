@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 from .backends.base import NeedsBinary, backend_class
 
 

@@ -9,12 +9,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._errors import HandoffError, suggest
+from .._common.errors import HandoffError, suggest
 
 
-class Request(NamedTuple):
+class SourceOptions(NamedTuple):
     """The options at the top level, or one entry of `sources`."""
 
+    base: Path
+    """The folder where relative paths start."""
     name: str
     project_path: list[str]
     state_file: list[str]
@@ -33,62 +35,64 @@ class Request(NamedTuple):
         return bool(self.backend_type or self.backend_config or self.backend_config_files)
 
 
-SOURCE_OPTIONS = Request._fields[1:]
+_ENTRY_KEYS = SourceOptions._fields[1:]
+SOURCE_OPTIONS = SourceOptions._fields[2:]
 _PROJECT_OPTIONS = ("project_path", "backend_type", "backend_config", "backend_config_files", "workspace")
 
 
-def read_requests(options: Mapping[str, Any], base: Path) -> list[Request]:
-    """One request for each entry of `sources`, for which the other options are defaults; else just one."""
+def read_source_options(options: Mapping[str, Any], base: Path) -> list[SourceOptions]:
+    """Return one value for each entry of `sources`, for which the other options are defaults; else just one."""
     # The round trip leaves plain values, in place of Ansible's subclasses.
     plain = json.loads(json.dumps({name: options.get(name) for name in (*SOURCE_OPTIONS, "sources")}, default=str))
-    entries = plain.pop("sources")
+    entries, base = plain.pop("sources"), base.absolute()
     shared = _given(plain)
     if entries is None:
-        return [_request(shared, {}, base)]
+        return [_source_options(shared, {}, base)]
     if not isinstance(entries, list) or not entries or not all(isinstance(entry, dict) for entry in entries):
         raise HandoffError("sources must be a list of one or more maps, such as `- project_path: network`.")
     for name in shared.keys() & {"project_path", "state_file"}:
         raise HandoffError(f"{name} cannot stand beside sources. Make it an entry of sources.")
-    requests: list[Request] = []
+    found: list[SourceOptions] = []
     for number, entry in enumerate(entries, 1):
         try:
-            for name in sorted(entry.keys() - Request._fields):
-                raise HandoffError(f"{name!r} is not an option. {suggest(name, Request._fields)}")
-            request = _request(_given(entry), shared, base)
-            if request.name and any(request.name == other.name for other in requests):
-                raise HandoffError(f"The name {request.name!r} is taken by an earlier entry. Give each its own.")
+            for name in sorted(entry.keys() - set(_ENTRY_KEYS)):
+                raise HandoffError(f"{name!r} is not an option. {suggest(name, _ENTRY_KEYS)}")
+            one = _source_options(_given(entry), shared, base)
+            if one.name and any(one.name == other.name for other in found):
+                raise HandoffError(f"The name {one.name!r} is taken by an earlier entry. Give each its own.")
         except HandoffError as error:
             raise HandoffError(f"Entry {number} of sources: {error}") from None
-        requests.append(request)
-    return requests
+        found.append(one)
+    return found
 
 
 def _given(options: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _request(own: dict[str, Any], shared: dict[str, Any], base: Path) -> Request:
+def _source_options(own: dict[str, Any], shared: dict[str, Any], base: Path) -> SourceOptions:
     if "state_file" in own:
         for name in filter(own.get, _PROJECT_OPTIONS):
             raise HandoffError(f"state_file names the state itself, so {name} has no meaning beside it. Remove one.")
-    options = shared | own
+    merged = shared | own
     configs = [part.get("backend_config", {}) for part in (shared, own)]
     if not all(isinstance(config, dict) for config in configs):
         raise HandoffError("backend_config must be a map of the backend's arguments, such as `bucket: my-states`.")
-    binary = _text(options, "binary_path")
-    return Request(
-        name=_text(options, "name"),
-        project_path=_places(options, "project_path"),
-        state_file=_places(options, "state_file"),
-        backend_type=_text(options, "backend_type"),
+    binary = _text(merged, "binary_path")
+    return SourceOptions(
+        base=base,
+        name=_text(merged, "name"),
+        project_path=_places(merged, "project_path"),
+        state_file=_places(merged, "state_file"),
+        backend_type=_text(merged, "backend_type"),
         backend_config=configs[0] | configs[1],
-        backend_config_files=[base / Path(path).expanduser() for path in _texts(options, "backend_config_files")],
-        workspace=_places(options, "workspace"),
-        passphrase=_texts(options, "passphrase"),
+        backend_config_files=[base / Path(path).expanduser() for path in _texts(merged, "backend_config_files")],
+        workspace=_places(merged, "workspace"),
+        passphrase=_texts(merged, "passphrase"),
         binary_path=str(base / Path(binary).expanduser()) if "/" in binary else binary or None,
-        terragrunt=_choice(options, "terragrunt", "false", "true") == "true",
-        request_timeout=_timeout(options.get("request_timeout")),
-        missing_state=_choice(options, "missing_state", "error", "empty"),
+        terragrunt=_choice(merged, "terragrunt", "false", "true") == "true",
+        request_timeout=_timeout(merged.get("request_timeout")),
+        missing_state=_choice(merged, "missing_state", "error", "empty"),
     )
 
 
@@ -124,7 +128,7 @@ def _choice(options: Mapping[str, Any], name: str, *choices: str) -> str:
 def _timeout(value: object) -> float:
     if value is None:
         return 10
-    from .._duration import parse_duration
+    from .._common.duration import parse_duration
 
     if not (seconds := parse_duration(value, "request_timeout")):
         raise HandoffError("request_timeout is 0. Give the seconds that a server may stay silent, such as 10.")

@@ -7,39 +7,25 @@ from __future__ import annotations
 import shutil
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from .._errors import HandoffError, listing
-from .._log import Log
+from .._common.errors import HandoffError, listing
+from .._common.log import Log
 from .._state import formats
 from .._state.model import State
 from .backends.base import CONCURRENCY, DEFAULT, Backend, Missing, NeedsBinary
-from .options import SOURCE_OPTIONS, read_requests
+from .options import SourceOptions
+from .source import Source
 from .stores import Store, find_stores, is_glob
-
-__all__ = ["SOURCE_OPTIONS", "Missing", "Source", "read_states"]
 
 _PATIENCE = 5
 """Seconds to wait for an apply that is rewriting its state."""
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-
-
-class Source(NamedTuple):
-    """Where one state came from. No two have the same name and workspace."""
-
-    name: str
-    """A short label, which the workspaces of one project share."""
-    workspace: str
-    origin: str
-    """A path or URL for messages, with no credential."""
-    folder: Path | None
-    """The project, unless the state was given as a file."""
 
 
 class _Job(NamedTuple):
@@ -54,9 +40,9 @@ class _Fetched(NamedTuple):
     applying: bool
 
 
-def read_states(options: Mapping[str, Any], base: Path, log: Log) -> Iterator[tuple[Source, State]]:
+def read_states(wanted: list[SourceOptions], log: Log) -> Iterator[tuple[Source, State]]:
     """Each state that the options mean, in a stable order. Only one at a time is decoded."""
-    stores = find_stores(read_requests(options, base.absolute()), base.absolute(), log)
+    stores = find_stores(wanted, log)
     remote = any(store.backend.settings.type != "local" for store in stores)
     each = _concurrently if remote else _in_turn
     with ExitStack() as cleanup:
@@ -74,7 +60,7 @@ def read_states(options: Mapping[str, Any], base: Path, log: Log) -> Iterator[tu
                 candidates[job.store.backend] -= 1
                 if job.listed and candidates[job.store.backend]:
                     continue
-                if job.store.request.missing_state == "error":
+                if job.store.options.missing_state == "error":
                     raise Missing(_describe_absence(job, absence)) from None
                 yield source, State([], {})
 
@@ -115,19 +101,24 @@ def _jobs(store: Store) -> list[_Job]:
     if any(map(is_glob, store.workspaces)):
         with _explained(backend, f"list the workspaces of {backend.origin(DEFAULT)}"):
             existing = sorted(backend.workspaces())
-    folder = None if store.request.state_file else backend.settings.folder
     jobs = []
     for pattern in store.workspaces:
         names = [name for name in existing if fnmatchcase(name, pattern)] if is_glob(pattern) else [pattern]
-        if not names and store.request.missing_state == "error":
+        if not names and store.options.missing_state == "error":
             raise Missing(
                 f"No workspace of {backend.origin(DEFAULT)} matches {pattern!r}. "
                 f"Workspaces that exist: {listing(existing) or 'none'}."
             )
-        jobs += [
-            _Job(Source(store.name, name, backend.origin(name), folder), store, is_glob(pattern)) for name in names
-        ]
+        jobs += [_Job(_source(store, name), store, is_glob(pattern)) for name in names]
     return jobs
+
+
+def _source(store: Store, workspace: str) -> Source:
+    options, origin = store.options._replace(name=store.name), store.backend.origin(workspace)
+    if options.state_file:
+        return Source(store.name, workspace, origin, None, options._replace(state_file=[str(store.path)]))
+    options = options._replace(project_path=[str(store.path)], workspace=[workspace] if options.workspace else [])
+    return Source(store.name, workspace, origin, store.backend.settings.folder, options)
 
 
 def _distinct(jobs: list[_Job], log: Log) -> list[_Job]:
@@ -182,13 +173,13 @@ def _decrypt(job: _Job, envelope: dict[str, Any]) -> bytes:
     from .backends.binary import Binary
     from .encryption import decrypt
 
-    backend, request = job.store.backend, job.store.request
+    backend, options = job.store.backend, job.store.options
     attempt = f"decrypt the state {job.source.origin}"
     with _explained(backend, attempt):
         try:
-            return decrypt(envelope, backend.settings.folder, request)
+            return decrypt(envelope, backend.settings.folder, options)
         except NeedsBinary as reason:
-            binary = Binary(backend.settings, request.binary_path or shutil.which("tofu"), reason)
+            binary = Binary(backend.settings, options.binary_path or shutil.which("tofu"), reason)
     with closing(binary), _explained(binary, attempt):
         binary.connect()
         return binary.read(job.source.workspace)

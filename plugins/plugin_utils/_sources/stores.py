@@ -12,12 +12,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from .._errors import HandoffError
-from .._log import Log
+from .._common.errors import HandoffError
+from .._common.log import Log
 from .backends import local
 from .backends.base import DEFAULT, Backend, NeedsBinary, Settings, backend_class
 from .discovery import find_backend, is_project, selected_workspace
-from .options import Request
+from .options import SourceOptions
 
 
 class Store(NamedTuple):
@@ -27,22 +27,24 @@ class Store(NamedTuple):
     backend: Backend
     workspaces: list[str]
     """Names and globs."""
-    request: Request
+    options: SourceOptions
+    path: Path
+    """The project folder, Terragrunt unit or state file, as the options name it."""
 
 
-def find_stores(requests: list[Request], base: Path, log: Log) -> list[Store]:
+def find_stores(wanted: list[SourceOptions], log: Log) -> list[Store]:
     """The stores in the order of the options, and the matches of a glob in the order of their paths."""
     try:
-        stores = [store for request in requests for store in _stores(request, base, log)]
+        stores = [store for options in wanted for store in _stores(options, log)]
     except OSError as error:
         raise HandoffError(f"Cannot read {error.filename}: {error.strerror}.") from None
-    labels = short_labels([store.name for store in stores if not store.request.name])
+    labels = short_labels([store.name for store in stores if not store.options.name])
     named = []
     for store in stores:
-        name = store.request.name
+        name = store.options.name
         if not name:
             name = labels[store.name]
-        elif len(peers := [other.name for other in stores if other.request is store.request]) > 1:
+        elif len(peers := [other.name for other in stores if other.options is store.options]) > 1:
             name += f"-{short_labels(peers)[store.name]}"
         named.append(store._replace(name=name))
     return named
@@ -70,35 +72,36 @@ def _telling_parts(place: str) -> list[str]:
     return re.findall(r"[^/:]+", telling) or ["root"]
 
 
-def _stores(request: Request, base: Path, log: Log) -> Iterator[Store]:
+def _stores(options: SourceOptions, log: Log) -> Iterator[Store]:
     """Each store is named by its whole path or URL as yet."""
-    for path in _expand(request, "state_file", base, Path.is_file):
+    for path in _expand(options, "state_file", Path.is_file):
         if path.name == local.STATE_NAME and path.parent.parent.name == local.WORKSPACES_NAME:
             place, workspace, arguments = path.parents[2], path.parent.name, {"workspace_dir": str(path.parents[1])}
         else:
             place, workspace, arguments = path, DEFAULT, {"path": str(path)}
-        backend = local.Reader(Settings("local", arguments, path.parent), request.request_timeout)
-        yield Store(str(place).removesuffix(f"/{local.STATE_NAME}"), backend, [workspace], request)
-    if request.state_file:
+        backend = local.Reader(Settings("local", arguments, path.parent), options.request_timeout)
+        yield Store(str(place).removesuffix(f"/{local.STATE_NAME}"), backend, [workspace], options, path)
+    if options.state_file:
         return
-    for folder in _expand(request, "project_path", base, is_project) if request.project_path else [base]:
+    for folder in _expand(options, "project_path", is_project) if options.project_path else [options.base]:
         if not folder.is_dir():
             fault = "is a file. Give its folder, or use state_file" if folder.exists() else "does not exist"
             raise HandoffError(f"The project_path {folder} {fault}.")
-        opened = _open(find_backend(folder, request, log), request, log)
-        workspaces = request.workspace or [opened.implied_workspace(selected_workspace(opened.settings.folder))]
-        by_backend = request.sets_backend and not request.project_path
-        yield Store(opened.origin(DEFAULT) if by_backend else str(folder), opened, workspaces, request)
+        opened = _open(find_backend(folder, options, log), options, log)
+        workspaces = options.workspace or [opened.implied_workspace(selected_workspace(opened.settings.folder))]
+        by_backend = options.sets_backend and not options.project_path
+        yield Store(opened.origin(DEFAULT) if by_backend else str(folder), opened, workspaces, options, folder)
 
 
-def _expand(request: Request, option: str, base: Path, wanted: Callable[[Path], bool]) -> Iterator[Path]:
-    for pattern in map(os.path.expanduser, getattr(request, option)):
+def _expand(options: SourceOptions, option: str, wanted: Callable[[Path], bool]) -> Iterator[Path]:
+    base = options.base
+    for pattern in map(os.path.expanduser, getattr(options, option)):
         if not is_glob(pattern) or (base / pattern).exists():
             yield _tidy(base / pattern)
             continue
         names = sorted(glob.glob(pattern, root_dir=base, recursive=True))  # noqa: PTH207 (takes absolute patterns too)
         paths = [_tidy(base / name) for name in names if wanted(base / name)]
-        if not paths and request.missing_state == "error":
+        if not paths and options.missing_state == "error":
             raise HandoffError(f"The {option} {pattern!r} matches nothing to read, starting from {base}.")
         yield from paths
 
@@ -108,11 +111,11 @@ def _tidy(path: Path) -> Path:
     return Path(os.path.realpath(path)) if ".." in path.parts else path
 
 
-def _open(settings: Settings, request: Request, log: Log) -> Backend:
+def _open(settings: Settings, options: SourceOptions, log: Log) -> Backend:
     try:
-        return backend_class(settings.type)(settings, request.request_timeout)
+        return backend_class(settings.type)(settings, options.request_timeout)
     except NeedsBinary as reason:
         from .backends.binary import Binary
 
         log.vvv(f"{reason} Using `state pull` for {settings.folder}")
-        return Binary(settings, request.binary_path, reason)
+        return Binary(settings, options.binary_path, reason)

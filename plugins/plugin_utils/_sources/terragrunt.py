@@ -11,7 +11,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from .._errors import HandoffError, listing
+from .._common.errors import HandoffError, listing
 from .backends.base import Settings
 from .backends.local import STATE_NAME, WORKSPACES_NAME
 from .discovery import data_folder

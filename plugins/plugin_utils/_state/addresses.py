@@ -8,14 +8,14 @@ import json
 import re
 from typing import NamedTuple
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 
 Key = int | str
 
 _STEP = r'([\w*-]+)(?:\[(?:([0-9]{1,18})|("(?:[^"\\]|\\.)*")|(\*))\])?(?:\.(?=.)|\Z)'
 
 
-class Step(NamedTuple):
+class AddressPart(NamedTuple):
     """The text between two dots of an address."""
 
     name: str
@@ -33,14 +33,14 @@ def format_key(key: Key | None) -> str:
     return "[" + json.dumps(key, ensure_ascii=False).replace("${", "$${").replace("%{", "%%{") + "]"
 
 
-def parse_address(address: str) -> list[Step]:
+def parse_address(address: str) -> list[AddressPart]:
     """Split an address, or a pattern with `*`, at the dots that are outside its keys."""
-    step, steps, position = re.compile(_STEP), list[Step](), 0
+    step, steps, position = re.compile(_STEP), list[AddressPart](), 0
     while position < len(address) or not steps:
         if not (match := step.match(address, position)):
             raise HandoffError(f"{address!r} is not a resource address. Write it as `terraform state list` prints it.")
         name, number, quoted, star = match.groups()
-        steps.append(Step(name, int(number) if number else _unquote(quoted) if quoted else None, bool(star)))
+        steps.append(AddressPart(name, int(number) if number else _unquote(quoted) if quoted else None, bool(star)))
         position = match.end()
     return steps
 

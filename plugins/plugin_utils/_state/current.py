@@ -30,7 +30,8 @@ def read_current(document: dict[str, Any]) -> State:
         for instance in record.get("instances") or []
         if not instance.get("deposed")
     ]
-    return State(resources, read_outputs(document.get("outputs")))
+    outputs = read_outputs(document.get("outputs"))
+    return State(resources, outputs, str(document.get("lineage") or ""), int(document.get("serial") or 0))
 
 
 def _attributes(instance: dict[str, Any]) -> dict[str, Any]:

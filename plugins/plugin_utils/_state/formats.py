@@ -7,7 +7,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 from .current import read_current
 from .depth import MAX_DEPTH
 from .model import State, read_outputs

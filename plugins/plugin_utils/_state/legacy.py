@@ -15,7 +15,7 @@ _KEY = r"(?P<data>data\.)?(?P<type>[^.]+)\.(?P<name>[^.]+)(?:\.(?P<index>[0-9]+)
 
 
 def read_legacy(document: dict[str, Any]) -> State:
-    state = State([], {})
+    state = State([], {}, str(document.get("lineage") or ""), int(document.get("serial") or 0))
     for module in document["modules"] or []:
         names = (module.get("path") or [])[1:]
         state.resources.extend(_resources(".".join(f"module.{name}" for name in names), module.get("resources") or {}))

@@ -51,3 +51,7 @@ def read_outputs(members: dict[str, Any] | None) -> dict[str, Output]:
 class State(NamedTuple):
     resources: list[Resource]
     outputs: dict[str, Output]
+    lineage: str = ""
+    """The id that Terraform gives a state when it first writes it. Empty for formats that do not record it."""
+    serial: int = 0
+    """Terraform raises this each time that it writes the state."""

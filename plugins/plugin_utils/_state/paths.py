@@ -8,7 +8,8 @@ import functools
 import re
 from typing import Any, NamedTuple
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
+from .._common.text import to_text
 
 
 class Every(NamedTuple):
@@ -68,7 +69,7 @@ def select(value: Any, path: Path) -> list[Any]:
 def _children(parent: Any, step: str | int | Every | Where) -> list[Any]:
     if isinstance(step, Where):
         candidates = parent if isinstance(parent, list) else [parent]
-        return [item for item in candidates if isinstance(item, dict) and spell(item.get(step.key)) == step.value]
+        return [item for item in candidates if isinstance(item, dict) and to_text(item.get(step.key)) == step.value]
     if isinstance(parent, dict):
         if isinstance(step, Every):
             return list(parent.values())
@@ -80,10 +81,3 @@ def _children(parent: Any, step: str | int | Every | Where) -> list[Any]:
         index = int(step) if isinstance(step, str) and re.fullmatch("[0-9]{1,18}", step) else step
         return [parent[index]] if isinstance(index, int) and -len(parent) <= index < len(parent) else []
     return []
-
-
-def spell(value: object) -> str:
-    """A string, number or boolean as Terraform's `tostring` gives it; empty for anything else."""
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    return str(value) if isinstance(value, str | int | float) else ""

@@ -8,16 +8,16 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from .._errors import HandoffError
-from .addresses import Key, Step, natural_order, parse_address
+from .._common.errors import HandoffError
+from .addresses import AddressPart, Key, natural_order, parse_address
 from .model import Resource
 
 
 class Pattern(NamedTuple):
-    modules: list[Step]
+    modules: list[AddressPart]
     managed: bool
     type: str
-    name: Step
+    name: AddressPart
 
     @property
     def is_wild(self) -> bool:
@@ -43,21 +43,21 @@ class Pattern(NamedTuple):
 
 
 def parse_pattern(text: str) -> Pattern:
-    steps, modules = parse_address(text), list[Step]()
-    while len(steps) > 1 and steps[0] == Step("module"):
+    steps, modules = parse_address(text), list[AddressPart]()
+    while len(steps) > 1 and steps[0] == AddressPart("module"):
         modules.append(steps[1])
         steps = steps[2:]
-    managed = steps[:1] != [Step("data")]
+    managed = steps[:1] != [AddressPart("data")]
     match steps if managed else steps[1:]:
         case [] if managed:
-            return Pattern(modules, managed, "*", Step("*"))
-        case [Step(kind, None, False), name]:
+            return Pattern(modules, managed, "*", AddressPart("*"))
+        case [AddressPart(kind, None, False), name]:
             return Pattern(modules, managed, kind, name)
     raise HandoffError(
         f"{text!r} is not a resource address. Write TYPE.NAME or module.NAME.TYPE.NAME, with no attribute after it."
     )
 
 
-def _step_matches(wanted: Step, name: str, key: Key | None) -> bool:
+def _step_matches(wanted: AddressPart, name: str, key: Key | None) -> bool:
     # Terraform 0.11 records the only instance of `count = 1` without its index.
     return fnmatchcase(name, wanted.name) and wanted.key in (None, 0 if key is None else key)

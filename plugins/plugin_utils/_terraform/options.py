@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .._duration import parse_duration
-from .._errors import HandoffError
+from .._common.duration import parse_duration
+from .._common.errors import HandoffError
 from .._hcl.folder import configuration_files
 from .program import Program
 from .project import Project, Settings

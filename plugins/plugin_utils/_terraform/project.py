@@ -14,7 +14,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 from .events import Events
 from .plan import Plan
 from .program import Program

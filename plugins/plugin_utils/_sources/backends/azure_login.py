@@ -10,7 +10,7 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..._errors import HandoffError, require_library, suggest
+from ..._common.errors import HandoffError, require_library, suggest
 from ..arguments import Arguments
 from .web import Web
 

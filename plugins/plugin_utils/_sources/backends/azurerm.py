@@ -9,7 +9,7 @@ import re
 from itertools import islice
 from typing import Any
 
-from ..._errors import require_library
+from ..._common.errors import require_library
 from ..arguments import Arguments
 from .azure_login import AzureLogin, Cloud, cli_subscription
 from .base import DEFAULT, check_size

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from ..._errors import HandoffError
+from ..._common.errors import HandoffError
 from ..._state import formats
 
 CONCURRENCY = 16

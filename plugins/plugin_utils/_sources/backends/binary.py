@@ -9,7 +9,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from ..._errors import HandoffError
+from ..._common.errors import HandoffError
 from ..._terraform.program import Program
 from .base import DEFAULT, Backend, Missing, NeedsBinary, Settings
 from .server import scrub

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 import os
 
-from ..._errors import HandoffError
+from ..._common.errors import HandoffError
 from ..arguments import Arguments
 from .base import DEFAULT
 from .hcp import Hcp

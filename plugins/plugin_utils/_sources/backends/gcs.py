@@ -11,7 +11,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..._errors import HandoffError, require_library
+from ..._common.errors import HandoffError, require_library
 from ..arguments import Arguments
 from .base import check_size
 from .server import Server, describe_status, is_passing, object_key, retried

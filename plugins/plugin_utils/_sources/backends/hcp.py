@@ -8,7 +8,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from urllib.parse import quote, urlencode, urljoin
 
-from ..._errors import HandoffError, listing
+from ..._common.errors import HandoffError, listing
 from ..arguments import Arguments
 from .server import Server
 from .web import Web

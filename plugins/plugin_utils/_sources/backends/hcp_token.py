@@ -7,7 +7,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from ..._errors import HandoffError
+from ..._common.errors import HandoffError
 from ..._hcl.parser import parse, read_text
 from .base import NeedsBinary
 

@@ -8,7 +8,7 @@ import re
 import tempfile
 from urllib.parse import unquote
 
-from ..._errors import HandoffError
+from ..._common.errors import HandoffError
 from ..arguments import Arguments
 from .base import DEFAULT
 from .server import Server

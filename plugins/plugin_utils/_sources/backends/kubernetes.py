@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ..._errors import HandoffError, require_library
+from ..._common.errors import HandoffError, require_library
 from ..arguments import Arguments
 from .base import check_size
 from .server import Server, describe_status, gunzip, is_passing, retried

@@ -7,7 +7,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from ..._errors import HandoffError, suggest
+from ..._common.errors import HandoffError, suggest
 from .base import DEFAULT, Backend, Missing, Settings, check_size
 
 STATE_NAME = "terraform.tfstate"

@@ -7,7 +7,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from ..._errors import HandoffError, require_library
+from ..._common.errors import HandoffError, require_library
 from ..._state import formats
 from ..arguments import Arguments
 from .base import DEFAULT, check_size

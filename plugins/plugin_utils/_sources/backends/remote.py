@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from ..._errors import HandoffError
+from ..._common.errors import HandoffError
 from ..arguments import Arguments
 from .base import DEFAULT
 from .hcp import Hcp

@@ -8,7 +8,7 @@ import base64
 from typing import Any
 
 from ..._aws.session import error_code, explain
-from ..._errors import require_library
+from ..._common.errors import require_library
 from ..arguments import Arguments
 from ..aws_login import AwsLogin
 from .base import CONCURRENCY, DEFAULT, check_size

@@ -14,7 +14,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from typing import TypeVar
 
-from ..._errors import HandoffError
+from ..._common.errors import HandoffError
 from ..._state import formats
 from ..arguments import Arguments
 from .base import Backend, Missing, Settings, check_size

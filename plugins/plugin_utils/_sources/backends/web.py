@@ -14,7 +14,7 @@ from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import BaseHandler, HTTPSHandler, Request, build_opener
 
-from ..._errors import HandoffError
+from ..._common.errors import HandoffError
 from ..._state import formats
 from .base import check_size
 from .server import describe_status, is_passing, retried

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 from .dialects import Call, to_bytes, to_text
 from .shell import Shell
 from .sources import Content, Tree

@@ -6,10 +6,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ._errors import HandoffError, suggest
-from ._machines.secrets import public_attributes
-from ._state.model import Resource
-from ._state.paths import Every, Path, parse_path, select
+from .._common.errors import HandoffError, suggest
+from .._machines.secrets import public_attributes
+from .._state.model import Resource
+from .._state.paths import Every, Path, parse_path, select
 
 
 class NoAttribute(HandoffError):

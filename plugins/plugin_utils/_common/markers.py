@@ -8,7 +8,7 @@ import hashlib
 import json
 from typing import Any, NamedTuple
 
-from .._errors import HandoffError
+from .errors import HandoffError
 
 VERSION = 1
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-_OUR_PLAYBOOKS = Path(__file__).resolve().parents[2] / "playbooks"
+_OUR_PLAYBOOKS = Path(__file__).resolve().parents[3] / "playbooks"
 
 
 def base_folder(variables: Mapping[str, Any]) -> Path:

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from ansible.errors import AnsibleConnectionFailure
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 from .comparison import Change, Differences, Permissions, in_batches
 from .dialects import Call
 from .shell import Shell

@@ -15,11 +15,11 @@ from ansible.errors import AnsibleError
 from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.parsing.vault import is_encrypted_file
 
-from .._action import Action
-from .._errors import HandoffError
-from .._templating import resolve
+from .._ansible.action import Action
+from .._ansible.templating import resolve
+from .._common.errors import HandoffError
+from .._common.markers import Marker, fingerprint
 from .dialects import Call
-from .markers import Marker, fingerprint
 from .shell import Shell
 from .waiting import Wait
 

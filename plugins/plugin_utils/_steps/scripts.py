@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 from .commands import Command
 from .dialects import to_bytes, to_text
 from .step import spell

@@ -12,10 +12,10 @@ from typing import TypeVar
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
-from .._duration import parse_duration
-from .._errors import HandoffError
-from .._log import Log
-from .._machines.facts import NO_ADDRESS
+from .._common.duration import parse_duration
+from .._common.errors import HandoffError
+from .._common.log import Log
+from .._common.network import NO_ADDRESS
 from .shell import Shell
 
 _Value = TypeVar("_Value")

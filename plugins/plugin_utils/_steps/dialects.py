@@ -14,7 +14,7 @@ import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 
 Call = tuple[str | int, ...]
 """A verb and its arguments."""

@@ -14,7 +14,7 @@ from ansible.playbook.play_context import PlayContext
 from ansible.plugins.action import ActionBase
 from ansible.plugins.loader import connection_loader
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 from .dialects import Call, Posix, PowerShell
 
 

@@ -16,7 +16,7 @@ from ansible.errors import AnsibleError
 from ansible.parsing.dataloader import DataLoader
 from ansible.template import Templar
 
-from ._errors import HandoffError
+from .._common.errors import HandoffError
 
 MARKS_TEMPLATES = hasattr(ansible.template, "trust_as_template")
 

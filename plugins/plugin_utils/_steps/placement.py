@@ -8,10 +8,10 @@ import posixpath
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
+from .._common.markers import Marker
 from .comparison import Differences, Permissions, compare
 from .dialects import Call, to_text
-from .markers import Marker
 from .shell import Shell
 from .sources import Tree
 

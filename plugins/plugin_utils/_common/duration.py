@@ -6,7 +6,7 @@ from __future__ import annotations
 
 import re
 
-from ._errors import HandoffError
+from .errors import HandoffError
 
 _UNITS = {"ns": 1e-9, "us": 1e-6, "\u00b5s": 1e-6, "\u03bcs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
 _NUMBER = r"[0-9]{1,15}(?:\.[0-9]*)?|\.[0-9]+"

@@ -8,8 +8,8 @@ import shlex
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .._errors import HandoffError
-from .._machines.facts import clean_address
+from .._common.errors import HandoffError
+from .._common.network import clean_address
 
 Store = Callable[[str], str]
 """Puts text in a private file, and gives its path."""

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.plugins.action import ActionBase
 
-from ._errors import HandoffError, suggest
+from .._common.errors import HandoffError, suggest
 
 
 class Action(ActionBase):

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from ansible.errors import AnsibleConnectionFailure
 
-from .._errors import HandoffError
+from .._common.errors import HandoffError
 from .dialects import Call, to_text
 from .shell import Shell
 

@@ -9,7 +9,7 @@ import importlib
 import sys
 from typing import Any
 
-from ._errors import HandoffError
+from .._common.errors import HandoffError
 
 PROGRAM = "handoff-terraform"
 COMMANDS = {
@@ -37,7 +37,7 @@ def main() -> int:
     for name, summary in COMMANDS.items():
         subparser = commands.add_parser(name, help=summary)
         if arguments[:1] == [name]:
-            command = importlib.import_module(f"._commands.{name.replace('-', '_')}", __package__)
+            command = importlib.import_module(f".{name.replace('-', '_')}", __package__)
             subparser.description = command.__doc__
             command.add_arguments(subparser)
     options = parser.parse_args(arguments)

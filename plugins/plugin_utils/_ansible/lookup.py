@@ -13,10 +13,12 @@ from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 from ansible.utils.display import Display
 
-from ._errors import HandoffError, suggest
-from ._folders import base_folder
-from ._sources.reader import Source, read_states
-from ._state.model import State
+from .._common.errors import HandoffError, suggest
+from .._sources.options import read_source_options
+from .._sources.reader import read_states
+from .._sources.source import Source
+from .._state.model import State
+from .folders import base_folder
 
 
 class Lookup(LookupBase):
@@ -47,4 +49,4 @@ class Lookup(LookupBase):
         for name in sorted(options.keys() - self.option_definitions.keys()):
             raise HandoffError(f"{name!r} is not an option. {suggest(name, self.option_definitions)}")
         self.set_options(direct=options)
-        return read_states(options, self.base, self.log)
+        return read_states(read_source_options(options, self.base), self.log)

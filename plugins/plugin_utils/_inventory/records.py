@@ -1,0 +1,37 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the inventory read, kept in memory for the lookups and deployments of the same run.
+
+Ansible forks a worker for each task from the process that parsed the inventory, so every worker inherits this.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from .._sources.options import SourceOptions
+from .model import Host
+
+
+class InventoryRecord:
+    """The last reading of one inventory file of ours."""
+
+    def __init__(self, path: Path, options: list[SourceOptions]) -> None:
+        self.path = path
+        self.options = options
+        self.hosts: list[Host] | None = None
+        """None if the reading failed."""
+
+
+_RECORDS: dict[Path, InventoryRecord] = {}
+
+
+def start_record(path: Path, options: list[SourceOptions]) -> InventoryRecord:
+    """Begin the record of a file, in place of the one from before `meta: refresh_inventory`."""
+    record = _RECORDS[path.absolute()] = InventoryRecord(path.absolute(), options)
+    return record
+
+
+def inventory_records() -> list[InventoryRecord]:
+    """Return the record of each inventory file, in the order in which Ansible read them."""
+    return list(_RECORDS.values())
