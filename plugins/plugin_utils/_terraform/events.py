@@ -12,12 +12,20 @@ from typing import Any
 _PROGRESS = ("apply_", "provision_")
 
 
-class Events:
-    """Collects one command's reports, and passes on those that are worth watching."""
+def _ignore(_: str) -> None:
+    pass
 
-    def __init__(self, progress: Callable[[str], None], warn: Callable[[str], None]) -> None:
+
+class Events:
+    """Collects the reports of the latest command, and passes on those that are worth watching."""
+
+    def __init__(self, progress: Callable[[str], None] = _ignore, warn: Callable[[str], None] = _ignore) -> None:
         self._progress = progress
         self._warn = warn
+        self.begin()
+
+    def begin(self) -> None:
+        """Forget what the previous command reported."""
         self.errors: list[str] = []
         self.drifted: list[str] = []
         self.started = False

@@ -4,7 +4,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +42,9 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
 }
 
 
-def open_project(options: Mapping[str, Any], base: Path, env: Mapping[str, str], private: Path) -> Project:
+@contextmanager
+def open_project(options: Mapping[str, Any], base: Path, env: Mapping[str, str]) -> Iterator[Project]:
+    """Open the project that the checked `options` describe. Relative paths start at `base`. Nothing is run yet."""
     # An unset variable often gives an empty value, which must not fall back to some other infrastructure.
     for name in ("project_path", "workspace", "plan_file"):
         if options[name] == "":
@@ -69,7 +73,9 @@ def open_project(options: Mapping[str, Any], base: Path, env: Mapping[str, str],
     binary = options["binary_path"]
     if binary and "/" in binary:
         binary = str(base / Path(binary).expanduser())
-    return Project(Program(folder, binary, workspace=options["workspace"], env=env), settings, private)
+    program = Program(folder, binary, workspace=options["workspace"], env=env)
+    with tempfile.TemporaryDirectory(prefix="handoff-apply-") as private:
+        yield Project(program, settings, Path(private))
 
 
 def _existing(option: str, path: Path, *folders: Path) -> Path:

@@ -8,13 +8,13 @@ import hashlib
 import json
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from .._common.errors import HandoffError
+from .._common.errors import HandoffError, listing
 from .events import Events
 from .plan import Plan
 from .program import Program
@@ -42,18 +42,35 @@ class Settings(NamedTuple):
     lock_timeout: float
 
 
+class ApplyError(HandoffError):
+    """An apply failed. `done` holds the addresses that it had changed by then, by kind of change."""
+
+    def __init__(self, reason: str, done: dict[str, list[str]], *, started: bool) -> None:
+        summary = "; ".join(f"{kind} {listing(addresses)}" for kind, addresses in done.items() if addresses)
+        super().__init__(f"{reason}\nDone before that: {summary or 'nothing'}.")
+        self.done = done
+        self.started = started
+        """Whether any change had begun, finished or not."""
+
+    def result(self) -> dict[str, Any]:
+        """Return the result of the failed task."""
+        return {"failed": True, "changed": self.started, "msg": str(self), **self.done}
+
+
 class Project:
-    """`private` is a folder for files that hold secrets. The caller removes it."""
+    """One Terraform folder and workspace, with the options for running it. Each method runs `init` if it must."""
 
     def __init__(self, program: Program, settings: Settings, private: Path) -> None:
         self.folder = program.folder
         self._program = program
         self._settings = settings
-        self._private = private
+        self.private = private
+        """A folder for files that hold secrets, such as plans. It is removed when the project is closed."""
         self._data = program.folder / (program.env.get("TF_DATA_DIR") or ".terraform")
+        self._prepared = False
         self._initialised = False
 
-    def prepare(self) -> None:
+    def _prepare(self) -> None:
         """Run init if the options call for it. Otherwise that waits until the program asks for it."""
         settings, note = self._settings, self._data / "handoff-backend"
         if settings.backend_config or settings.backend_config_files:
@@ -68,39 +85,70 @@ class Project:
     def without_new_workspace(self) -> Iterator[None]:
         """Planning in a workspace that does not exist creates it. Take it away again, still empty."""
         name = self._program.env.get("TF_WORKSPACE", "default")
-        is_new = name != "default" and name not in self._command("workspace", "list").decode().split()
+        is_new = self._workspace_is_new()
         try:
             yield
         finally:
             if is_new:
                 self._program.in_workspace("default").run("workspace", "delete", *self._early_variables(), name)
 
-    def plan(self, path: Path, events: Events, *, destroy: bool) -> Plan:
+    def plan(
+        self,
+        path: Path,
+        events: Events,
+        *,
+        destroy: bool = False,
+        targets: Sequence[str] | None = None,
+        replace: Sequence[str] | None = None,
+        refresh: bool = True,
+    ) -> Plan:
+        """Make a plan and save it at `path`. `targets` and `replace` take the place of the project's own options."""
+        targets = self._settings.targets if targets is None else targets
+        replace = self._settings.replace if replace is None else replace
         arguments = [
             *("-detailed-exitcode", f"-out={path}"),
             *self._variables(),
-            *(["-destroy"] if destroy else [f"-replace={address}" for address in self._settings.replace]),
-            *(f"-target={address}" for address in self._settings.targets),
+            *(["-destroy"] if destroy else [f"-replace={address}" for address in replace]),
+            *(f"-target={address}" for address in targets),
+            *([] if refresh else ["-refresh=false"]),
         ]
         code = self._with_init(lambda: self._stream("plan", arguments, events, succeeds=(0, _PLAN_HAS_CHANGES)))
         # Showing a plan starts every provider again, which can take as long as making it.
-        return self.show(path) if code == _PLAN_HAS_CHANGES else Plan({})
+        return Plan(self.show(path).document if code == _PLAN_HAS_CHANGES else {}, path, events.drifted)
 
     def show(self, path: Path) -> Plan:
-        return Plan(json.loads(self._command("show", "-json", operand=str(path))))
+        """Open a saved plan."""
+        return Plan(json.loads(self._command("show", "-json", operand=str(path))), path)
 
-    def apply(self, path: Path, events: Events) -> None:
+    def apply(self, plan: Plan, events: Events) -> None:
+        """Apply exactly this plan, or raise an `ApplyError`."""
         # A plan holds every variable but the ephemeral ones. Before those existed, giving any again was an error.
         variables, version = self._variables(), self._program.version
         again = variables if version.number >= ((1, 8) if version.tofu else (1, 10)) else []
-        self._stream("apply", [*again, str(path)], events, succeeds=(0,))
+        try:
+            self._stream("apply", [*again, str(plan.path)], events, succeeds=(0,))
+        except HandoffError as error:
+            raise ApplyError(str(error), plan.addresses(events.completed), started=events.started) from error
 
-    def outputs(self, unchanged_plan: Path | None = None) -> dict[str, dict[str, Any]]:
-        """The outputs in state. A plan carries a copy of the state, unless it is encrypted or remote."""
-        if unchanged_plan and zipfile.is_zipfile(unchanged_plan):
-            with zipfile.ZipFile(unchanged_plan) as archive:
+    def outputs(self, plan: Plan | None = None) -> dict[str, dict[str, Any]]:
+        """Return the outputs in state, secrets included. Giving the latest plan saves a process if it has no change."""
+        # A plan carries a copy of the state, unless it is encrypted or remote.
+        if plan and plan.path and not plan.changes and zipfile.is_zipfile(plan.path):
+            with zipfile.ZipFile(plan.path) as archive:
                 return dict(json.loads(archive.read("tfstate"))["outputs"])
         return dict(json.loads(self._command("output", "-json")))
+
+    def pull_state(self) -> bytes | None:
+        """Return the state as Terraform itself reads it, or None if there is none. No workspace is created."""
+        if self._workspace_is_new():
+            return None
+        state = self._command("state", "pull")
+        # Where nothing is stored, some versions print nothing and others an empty state with no lineage.
+        return state if state.strip() and json.loads(state).get("lineage") else None
+
+    def _workspace_is_new(self) -> bool:
+        name = self._program.env.get("TF_WORKSPACE", "default")
+        return name != "default" and name not in self._command("workspace", "list").decode().split()
 
     def _command(self, *command: str, operand: str | None = None) -> bytes:
         arguments = [*command, *self._early_variables(), *filter(None, [operand])]
@@ -111,7 +159,7 @@ class Project:
         options = ["-json", f"-lock-timeout={settings.lock_timeout:f}s" if settings.lock else "-lock=false"]
         if settings.parallelism is not None:
             options.append(f"-parallelism={settings.parallelism}")
-        events.errors.clear()
+        events.begin()
         finished = self._program.run(command, *options, *arguments, on_line=events.read)
         if finished.code not in succeeds:
             reason = "\n".join(filter(None, [*events.errors, finished.stderr])) or f"exit status {finished.code}"
@@ -119,6 +167,9 @@ class Project:
         return finished.code
 
     def _with_init(self, attempt: Callable[[], _Result]) -> _Result:
+        if not self._prepared:
+            self._prepare()
+            self._prepared = True
         try:
             return attempt()
         except HandoffError as error:
@@ -171,7 +222,7 @@ class Project:
         """The user's files, then a private one of `values`, which therefore win."""
         if not values:
             return files
-        (path := self._private / name).write_text(_json(values))
+        (path := self.private / name).write_text(_json(values))
         return [*files, path]
 
 
