@@ -8,16 +8,14 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
+from .._common.text import to_text
+
 Number = int | float
 
 
 def to_string(value: Any) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, int | float):
-        return format(Decimal(str(to_number(value))), "f")
-    if isinstance(value, str):
-        return str(value)
+    if isinstance(value, str | int | float):
+        return to_text(value, plain_numbers=True)
     raise ValueError("a string is required")
 
 
