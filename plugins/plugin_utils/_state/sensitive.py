@@ -1,6 +1,6 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Leaving out the values that Terraform marked sensitive."""
+"""Leaves out the values that Terraform marked as sensitive."""
 
 from __future__ import annotations
 
@@ -21,12 +21,13 @@ _COPIES = {
 def unmarked_attributes(resource: Resource) -> dict[str, Any]:
     """A marked member of a map is left out. A marked element of a list becomes null, so that positions hold."""
     attributes = resource.attributes
-    for location in _locations(resource):
+    for location in marked_locations(resource):
         attributes = _without(attributes, location) or {}
     return attributes
 
 
-def _locations(resource: Resource) -> Iterator[Location]:
+def marked_locations(resource: Resource) -> Iterator[Location]:
+    """Yield each location that Terraform marked, and each to which a provider copies a marked value."""
     for location in resource.sensitive:
         yield location
         name = str(location[0]) if location else ""
