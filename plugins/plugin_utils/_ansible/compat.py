@@ -1,0 +1,182 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Every use of Ansible's private interfaces, and every difference between its versions.
+
+`tests/integration/target/test_compat.py` tries each of them on every supported version. What Ansible's guide for
+plugin authors shows may be used anywhere, underscore or not: an action's `_task`, `_templar`, `_loader` and `_display`,
+an inventory plugin's `_read_config_data`, and the methods of `Constructable`.
+
+Every run loads this file, so it imports the rest of Ansible only when that is needed.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import ansible.template
+from ansible import constants
+
+if TYPE_CHECKING:
+    from ansible.parsing.dataloader import DataLoader
+    from ansible.plugins.action import ActionBase
+    from ansible.plugins.inventory import BaseInventoryPlugin
+
+# Templates
+
+MARKS_TEMPLATES = hasattr(ansible.template, "trust_as_template")
+"""From ansible-core 2.19 no string is a template unless it is marked as one. Before, all were unless marked unsafe."""
+
+
+def mark_unsafe(text: str) -> str:
+    """Return the text such that versions before 2.19 do not render it."""
+    from ansible.utils.unsafe_proxy import wrap_var
+
+    marked: str = wrap_var(text)
+    return marked
+
+
+def mark_template(text: str) -> str:
+    """Return the text such that every version renders it."""
+    return ansible.template.trust_as_template(text) if MARKS_TEMPLATES else text
+
+
+def load_with_templates(loader: DataLoader, path: Path) -> Any:
+    """Load a YAML file whose strings may be rendered."""
+    trust: dict[str, Any] = {"trusted_as_template": True} if MARKS_TEMPLATES else {}
+    return loader.load_from_file(str(path), **trust)
+
+
+def is_syntax_error(error: Exception) -> bool:
+    """Tell whether the error is about a template that cannot be parsed. Before 2.19 only its wording shows that."""
+    return any(sign in str(error) for sign in ("template error while templating", "Syntax error in template"))
+
+
+# Settings
+
+
+def setting(name: str) -> Any:
+    """Return one of the settings that `ansible-config list` shows."""
+    return constants.config.get_config_value(name)
+
+
+def ansible_home() -> Path:
+    """Return the folder in which Ansible keeps a user's files, by default `~/.ansible`."""
+    return Path(setting("ANSIBLE_HOME"))
+
+
+def run_folder() -> Path:
+    """Return the private folder that all workers of this run share, and that Ansible removes when it exits."""
+    # Asking for the setting again would make a new folder.
+    return Path(vars(constants)["DEFAULT_LOCAL_TMP"])
+
+
+def ssh_setting(option: str) -> Any:
+    """Return what the command line, the environment and ansible.cfg say about an option of the ssh connection."""
+    from ansible.plugins.loader import connection_loader
+
+    connection_loader.get("ssh", class_only=True)  # A plugin's options are known only once it is loaded.
+    return constants.config.get_config_value(option, plugin_type="connection", plugin_name="ssh")
+
+
+# Inventories
+
+
+def extra_vars(plugin: BaseInventoryPlugin) -> dict[str, Any]:
+    """Return the variables given with `-e`. They are known once the plugin's `parse` has begun."""
+    return plugin._vars or {}
+
+
+def is_reserved_name(name: str) -> bool:
+    """Tell whether Ansible warns of a variable with this name."""
+    from ansible.vars import reserved
+
+    return bool(reserved.is_reserved_name(name))
+
+
+def safe_group_name(name: str) -> str:
+    """Return the name with an underscore for each character that Ansible does not want in a group's name."""
+    from ansible.inventory.group import to_safe_group_name
+
+    return str(to_safe_group_name(name, force=True, silent=True))
+
+
+# Actions
+
+
+def task_environment(action: ActionBase) -> dict[str, str]:
+    """Return the `environment` keyword of the task, its blocks and its play, merged and rendered."""
+    environment: dict[str, Any] = {}
+    action._compute_environment_string(environment)
+    return {str(name): str(value) for name, value in environment.items()}
+
+
+def find_file(action: ActionBase, name: str) -> Path:
+    """Find a file or folder on the controller where `copy` would. Raise `AnsibleError` if there is none."""
+    return Path(action._find_needle("files", name))
+
+
+def run_module(action: ActionBase, name: str, variables: dict[str, Any] | None) -> dict[str, Any]:
+    """Run a module with the task's arguments, as Ansible does for a task that has no action plugin."""
+    try:
+        return dict(action._execute_module(name, task_vars=variables))
+    finally:
+        action._remove_tmp_path(action._connection._shell.tmpdir)
+
+
+def move_to_controller(action: ActionBase) -> None:
+    """Give the action a local connection in place of the machine's.
+
+    A play's or a host's `become` is meant for the machine, so it follows only when the task itself asks for it.
+    """
+    from ansible.playbook.play_context import PlayContext
+    from ansible.plugins.loader import connection_loader
+
+    if action._connection.transport == "local":
+        return
+    become = action._connection.become if "become" in (action._task.get_ds() or {}) else None
+    action._play_context = PlayContext()
+    action._connection = connection_loader.get("ansible.builtin.local", action._play_context, None)
+    action._connection.set_options()
+    action._connection._shell.set_options()
+    if become:
+        action._connection.set_become_plugin(become)
+
+
+class TaskConnection:
+    """The connection of a task, for running commands on a machine that may have no Python."""
+
+    def __init__(self, action: ActionBase) -> None:
+        self._action = action
+        self._plugin: Any = action._connection
+        self.transport: str = self._plugin.transport
+        self.windows = bool(getattr(self._plugin._shell, "_IS_WINDOWS", False))
+        self.address: str | None = None if self.transport == "local" else action._play_context.remote_addr
+        self.become_method: str | None = self._plugin.become.name if self._plugin.become else None
+        self.has_pipelining = bool(self._plugin.has_pipelining)
+
+    def execute(self, command: str, data: bytes | None = None, *, become: bool = True) -> tuple[int, str, str]:
+        """Run a command with `data` as its input, and return its status, stdout and stderr."""
+        result = self._action._low_level_execute_command(
+            command, sudoable=become, in_data=data, encoding_errors="surrogateescape"
+        )
+        return result["rc"], result["stdout"], result["stderr"]
+
+    def execute_with_upload(self, command: str, data: bytes) -> tuple[int, str, str]:
+        """Do as `execute` does, but upload the input to a temporary file first."""
+        folder = self._action._make_tmp_path()
+        try:
+            path = self._action._transfer_data(self._plugin._shell.join_path(folder, "request"), data)
+            self._action._fixup_perms2((folder, path), execute=False)
+            return self.execute(f"{{ {command}; }} <{self._plugin._shell.quote(path)}")
+        finally:
+            self._action._remove_tmp_path(folder, force=True)
+
+    def forbid_retries(self) -> None:
+        """Keep ssh from running a command again after the connection was cut."""
+        if self.transport == "ssh":
+            self._plugin.set_option("reconnection_retries", 0)
+
+    def reset(self) -> None:
+        """Close the connection, so that the next command makes a new one."""
+        self._plugin.reset()
