@@ -53,6 +53,9 @@ class Collector:
         if self._options.attributes or self._options.hostnames:
             self._attributes.update(name for machine in machines for name in machine.resource.attributes)
         hosts = [machine_host(machine, source, self._options, self._mentioned) for machine in machines]
+        for host, machine in zip(hosts, machines, strict=True):
+            if machine.resource.type == _SCALING:
+                host.resource_addresses = _scaling_groups_of(machine.resource, managed)
         if declaring := [resource for resource in managed if resource.type in _DECLARING]:
             hosts += self._declared(declaring, hosts, source)
         self._hosts += hosts
@@ -141,6 +144,17 @@ class Collector:
     @property
     def _origins(self) -> str:
         return listing(source.origin for source in self.shared)
+
+
+def _scaling_groups_of(member: Resource, resources: list[Resource]) -> tuple[str, ...]:
+    """Return the address of a member's group. The member's own address has its id in place of the group's key."""
+    return tuple(
+        group.address
+        for group in resources
+        if (group.type, group.module, group.name) == (_SCALING, member.module, member.name)
+        and group.attributes.get("name") == member.attributes["autoscaling_group_name"]
+        and member.attributes["region"] in str(group.attributes.get("arn"))
+    )
 
 
 def _names(option: bool | list[str]) -> Iterable[str]:

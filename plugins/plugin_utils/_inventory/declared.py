@@ -107,6 +107,7 @@ def _host(name: str, parts: list[Resource], source: Source) -> Host:
     resource = parts[0]
     host = Host(source, resource, safe_name(name), resource.address)
     host.declared = True
+    host.resource_addresses = tuple(part.address for part in parts if part.type == resource.type)
     host.addressed_by = resource.address
     host.variables = {"tf_address": resource.address} | _variables(parts)
     host.addresses = [to_text(host.variables.get("ansible_host")) or name]

@@ -23,6 +23,7 @@ def machine_host(machine: Machine, source: Source, options: Options, mentioned: 
     """`mentioned` are the names that the user's expressions use."""
     resource, addresses = machine.resource, machine.addresses
     host = Host(source, resource)
+    host.resource_addresses = (resource.address,) if resource.managed else ()
     host.addresses, host.stale_addresses = machine.every_address, machine.stale_addresses
     host.public_addresses = [address.value for kind, address in addresses.items() if kind.startswith("public")]
     via = next((kind for kind in options.connect_via if kind in addresses), None)

@@ -15,7 +15,9 @@ class Host:
     def __init__(self, source: Source, resource: Resource, wanted: str = "", named_by: str = "") -> None:
         self.source = source
         # Without its attributes, so that memory follows the hosts and not the states.
-        self.resource = Resource(*resource[:5], {})
+        self.resource = resource._replace(attributes={}, sensitive=())
+        self.resource_addresses: tuple[str, ...] = ()
+        """The managed resources whose destruction or replacement ends this host."""
         self.name = wanted
         self.wanted = wanted
         """The name that it gets if no other host wants it."""
