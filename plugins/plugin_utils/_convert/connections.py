@@ -14,7 +14,7 @@ from .._hcl.expressions import Expression, Literal
 from .._ssh.connection_block import ssh_arguments
 from .code import UNKNOWN, Binding, Code, as_bool, as_text, choose, compose, constant, mapping
 from .kinds import BOOL, WORD
-from .project import Resource, Unconvertible
+from .project import ProvisionedResource, Unconvertible
 from .scope import Scope
 from .text import as_data
 
@@ -39,14 +39,14 @@ class Connection:
     script_path: Code | None
 
 
-def merged(resource: Resource, provisioner: Block) -> dict[str, Expression]:
+def merged(resource: ProvisionedResource, provisioner: Block) -> dict[str, Expression]:
     """The provisioner's arguments over the resource's. A null gives the default back."""
     blocks = [*resource.block.blocks("connection"), *provisioner.blocks("connection")]
     arguments = {name: value for block in blocks for name, value in block.arguments.items()}
     return {name: value for name, value in arguments.items() if value != Literal(value.span, None)}
 
 
-def read_connection(scope: Scope, resource: Resource, provisioner: Block, *, on_machine: bool) -> Connection:
+def read_connection(scope: Scope, resource: ProvisionedResource, provisioner: Block, *, on_machine: bool) -> Connection:
     arguments = merged(resource, provisioner)
     for name in sorted(arguments.keys() - _KNOWN):
         raise Unconvertible(arguments[name].span, f"the connection argument {name} has no counterpart", quote=name)
@@ -122,7 +122,7 @@ def _timeout(code: Code | None) -> Code | None:
     return code
 
 
-def _ssh(scope: Scope, given: dict[str, Code], resource: Resource) -> dict[str, Code]:
+def _ssh(scope: Scope, given: dict[str, Code], resource: ProvisionedResource) -> dict[str, Code]:
     variables = {"ansible_ssh_private_key_file": given["private_key"]} if "private_key" in given else {}
     checks = given.get("host_key", constant(""))
     variables["ansible_host_key_checking"] = (

@@ -14,9 +14,9 @@ from .connections import SECRET_ARGUMENTS, merged
 from .expressions import translate
 from .files import render
 from .order import creation_order
-from .project import Project, Resource
+from .project import ProvisionedResource, RootFolder
 from .scope import Context
-from .steps import Step, convert_step
+from .steps import ConvertedStep, convert_step
 from .summary import summarise
 from .variables import Variables
 from .vendors import secret_arguments
@@ -54,7 +54,7 @@ def _holds(path: Path, text: str) -> bool:
 
 
 def convert(folder: Path, output: Path, variable_files: Sequence[Path]) -> Conversion:
-    context = Context(Project(folder, variable_files), output, translate)
+    context = Context(RootFolder(folder, variable_files), output, translate)
     resources = creation_order(context.project)
     for resource in resources:
         _find_secrets(context, resource)
@@ -73,7 +73,7 @@ def convert(folder: Path, output: Path, variable_files: Sequence[Path]) -> Conve
     return Conversion(files, problems, summarise(steps, problems, variables, list(map(str, files))))
 
 
-def _steps(context: Context, resources: list[Resource]) -> list[Step]:
+def _steps(context: Context, resources: list[ProvisionedResource]) -> list[ConvertedStep]:
     return [
         convert_step(context, resource, provisioner, number)
         for resource in resources
@@ -81,7 +81,7 @@ def _steps(context: Context, resources: list[Resource]) -> list[Step]:
     ]
 
 
-def _find_secrets(context: Context, resource: Resource) -> None:
+def _find_secrets(context: Context, resource: ProvisionedResource) -> None:
     for provisioner in resource.provisioners:
         connection = merged(resource, provisioner)
         named = [(f"{resource.address}.{name}", connection.get(name)) for name in SECRET_ARGUMENTS]

@@ -70,6 +70,8 @@ def translate(scope: Scope, expression: Expression) -> Code:
             return function("floor", _operation(scope, quotient))
         case hcl.Call():
             return call(scope, expression)
+        case hcl.Operation(operator="!!", operands=[operand]):
+            return scope.code(operand)
         case hcl.Operation():
             if expression.operator == "/":
                 refuse_if_old(scope, expression, DIVISION)

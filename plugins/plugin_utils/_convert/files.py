@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .scope import Context
-from .steps import Step
+from .steps import ConvertedStep
 from .variables import Variable
 from .yaml_text import commented, document, dump, with_children
 
@@ -33,7 +33,7 @@ _CHECK = {
 }
 
 
-def render(context: Context, steps: list[Step], variables: dict[str, Variable]) -> dict[str, str]:
+def render(context: Context, steps: list[ConvertedStep], variables: dict[str, Variable]) -> dict[str, str]:
     """The text of each file, by its path below the output folder."""
     creation = [step for step in steps if not step.destroys]
     files = {INVENTORY: _inventory(context)}
@@ -53,7 +53,7 @@ def render(context: Context, steps: list[Step], variables: dict[str, Variable]) 
     return files | {f"group_vars/{name}": _variables(variables, settings)}
 
 
-def _by_resource(steps: list[Step]) -> Iterator[list[Step]]:
+def _by_resource(steps: list[ConvertedStep]) -> Iterator[list[ConvertedStep]]:
     return (list(own) for _, own in itertools.groupby(steps, lambda step: step.resource))
 
 
@@ -64,14 +64,14 @@ def _inventory(context: Context) -> str:
     return f"---\n{dump(options)}"
 
 
-def _shared_login(steps: list[Step]) -> dict[str, Any]:
+def _shared_login(steps: list[ConvertedStep]) -> dict[str, Any]:
     """The connection, if the steps agree on one. A variable that it lacks would hide an unconverted step's message."""
     logins = [step.login for step in steps if step.login]
     agreed = logins and all(login == logins[0] for login in logins)
     return logins[0] if agreed and not any(step.problem for step in steps) else {}
 
 
-def _tasks(steps: list[Step], shared: dict[str, Any]) -> list[str]:
+def _tasks(steps: list[ConvertedStep], shared: dict[str, Any]) -> list[str]:
     texts, seen = [], Counter[str]()
     for step in steps:
         task = dict(step.task)
@@ -88,7 +88,7 @@ def _tasks(steps: list[Step], shared: dict[str, Any]) -> list[str]:
     return texts
 
 
-def _play(steps: list[Step]) -> str:
+def _play(steps: list[ConvertedStep]) -> str:
     play = {"name": f"Provision {steps[0].resource.address}", "hosts": steps[0].group or "localhost"}
     # As in Terraform, what depends on a resource does not go ahead after that has failed.
     head: dict[str, Any] = play | {"gather_facts": False, "any_errors_fatal": True}
@@ -96,7 +96,7 @@ def _play(steps: list[Step]) -> str:
     return with_children(head | ({"vars": shared} if shared else {}), "tasks", _tasks(steps, shared))
 
 
-def _destroy_block(steps: list[Step]) -> str:
+def _destroy_block(steps: list[ConvertedStep]) -> str:
     head: dict[str, Any] = {"name": f"Prepare to destroy {steps[0].resource.address}"}
     head |= {"when": f"'{steps[0].group}' in group_names"} if steps[0].group else {}
     shared = _shared_login(steps)

@@ -8,17 +8,17 @@ from collections.abc import Iterator
 
 from .._hcl.blocks import Block
 from .._hcl.expressions import Access, Expression, Literal, Tuple
-from .project import Module, Project, Resource, reference, traversal
+from .project import Module, ProvisionedResource, RootFolder, reference, traversal
 
 Node = tuple[Module, tuple[str, ...]]
 """Anything that can be referred to, such as `("var", "x")` or `("aws_instance", "web")`, in its module."""
 
 
-def creation_order(project: Project) -> list[Resource]:
+def creation_order(project: RootFolder) -> list[ProvisionedResource]:
     resources = {(r.module, (r.type, r.name)): r for module in project.root.tree() for r in module.resources}
     if len(resources) < 2:
         return list(resources.values())
-    ordered: list[Resource] = []
+    ordered: list[ProvisionedResource] = []
     seen: set[Node] = set()
     # Not recursive, since a chain of references may be longer than Python's stack.
     stack: list[tuple[Node | None, Iterator[Node]]] = [(None, iter(resources))]

@@ -15,7 +15,7 @@ from .._hcl.blocks import Block
 from .._hcl.expressions import Access, Expression, Literal, Name
 from .._hcl.folder import Folder
 from .._hcl.parser import parse_file
-from .._hcl.source import Source, Span
+from .._hcl.spans import SourceText, Span
 
 
 class Unconvertible(Exception):
@@ -25,7 +25,7 @@ class Unconvertible(Exception):
         self.span, self.quote = span, quote
 
 
-class Project:
+class RootFolder:
     def __init__(self, folder: Path, variable_files: Sequence[Path]) -> None:
         self.folder = folder
         self._folders: dict[Path, Folder] = {}
@@ -55,11 +55,13 @@ class Project:
 class Module:
     """A module as one `module` block calls it, or the root."""
 
-    def __init__(self, project: Project, folder: Path, parent: Module | None = None, call: Block | None = None) -> None:
+    def __init__(
+        self, project: RootFolder, folder: Path, parent: Module | None = None, call: Block | None = None
+    ) -> None:
         self.project = project
         self.folder = folder
         self.parent = parent
-        self.call = call or Block(Span(Source(str(folder), ""), 0, 0))
+        self.call = call or Block(Span(SourceText(str(folder), ""), 0, 0))
         """Empty for the root."""
         self.names: tuple[str, ...] = (*parent.names, *call.labels) if parent and call else ()
         self.files = project.files_in(folder)
@@ -111,21 +113,21 @@ class Module:
         return (self, value) if value else None
 
     @cached_property
-    def resources(self) -> list[Resource]:
+    def resources(self) -> list[ProvisionedResource]:
         """Those with provisioners, as they are written."""
         files = self.files.declaring("provisioner")
         labels = dict.fromkeys(block.labels for file in files for block in file.blocks("resource", 2))
         blocks = filter(None, (self.files.find("resource", *pair) for pair in labels))
-        found = [Resource(self, block.labels[0], block.labels[1], block) for block in blocks]
+        found = [ProvisionedResource(self, block.labels[0], block.labels[1], block) for block in blocks]
         for block in (block for file in files for block in file.blocks("removed")):
             match reference(block.get("from") or Name(block.span, "")):
                 case [*path, kind, name]:
-                    found.append(Resource(self, kind, name, block, tuple(path[1::2])))
+                    found.append(ProvisionedResource(self, kind, name, block, tuple(path[1::2])))
         return [resource for resource in found if resource.provisioners]
 
 
 @dataclass(eq=False)
-class Resource:
+class ProvisionedResource:
     module: Module
     type: str
     name: str

@@ -7,6 +7,7 @@ from __future__ import annotations
 import os
 from dataclasses import replace
 
+from .._common.secrets import names_a_secret
 from .._hcl.blocks import Block
 from .._hcl.expressions import Expression, Literal, Name, Splat
 from . import state
@@ -28,7 +29,7 @@ from .kinds import ANY, GIVEN, NATURAL, WORD, Kind, declared, read_type
 from .loops import comprehension
 from .project import Module, Unconvertible, reference, traversal
 from .scope import Scope
-from .secrets import is_sensitive, names_a_secret
+from .secrets import is_sensitive
 
 Resolved = tuple[Code, list[Expression]]
 """A value, and the keys that are still to be applied to it."""

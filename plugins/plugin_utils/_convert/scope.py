@@ -17,7 +17,7 @@ from .._hcl.expressions import Expression
 from .code import Code, as_text, compose, constant, sequence
 from .kinds import ANY, WORD, Kind
 from .loops import comprehension
-from .project import Module, Project
+from .project import Module, RootFolder
 from .secrets import Secrets
 from .text import concatenate
 from .variables import Variables, identifier, unique
@@ -29,7 +29,7 @@ _RESERVED = re.compile(r"(?:var|local|module|tf|text|list)_.*|[\d_].*|instance|l
 class Context:
     """What one conversion shares."""
 
-    project: Project
+    project: RootFolder
     output: Path
     translate: Callable[[Scope, Expression], Code]
     variables: Variables = field(default_factory=Variables)

@@ -8,22 +8,14 @@ import re
 import textwrap
 from collections.abc import Sequence
 
+from .._common.secrets import PRIVATE_KEY, names_a_secret
 from .._hcl.blocks import Block
 from .._hcl.expressions import Call, Conditional, Expression, For, Literal, Object, Splat, Template, Tuple
-from .._hcl.source import Span
+from .._hcl.spans import Span
 from .project import Module, reference, traversal
 from .variables import identifier, unique
 
-_SECRET_NAME = re.compile(
-    r"(?i)pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd)(?![a-z])|secret(?!ar)|token(?!i[sz])"
-    r"|(?:private|api|access)[_-]?key"
-)
-_ABOUT_A_SECRET = re.compile(
-    r"(?i)[_-](?:id|name|arn|file|filename|path|dir|folder|url|uri|endpoint|host|port|region|bucket|mount|namespace"
-    r"|length|size|count|ttl|days|timeout|type|format|version|enabled|auth|authentication|policy|header|prefix)s?\Z"
-    r"|\A(?:use|enable|create|has)[_-]"
-)
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----\s*[\w+/]{8}")
+_PRIVATE_KEY = re.compile(PRIVATE_KEY)
 _PATH = re.compile(r"[~./][^\n]*|[^\n]*(?:\.pem|\.key|id_\w+)")
 _SHORTEST, _UNMISTAKABLE = 6, 9
 """Lengths of a secret. One that is shorter than the second is recognised only as a word of its own."""
@@ -34,11 +26,6 @@ _PASSED = {
     **dict.fromkeys(("indent", "join", "regex", "split", "templatefile"), (1,)),
     "lookup": (0, 2),
 }
-
-
-def names_a_secret(name: str) -> bool:
-    """Narrower than what the inventory hides, which takes in user data: that is ours to convert."""
-    return bool(_SECRET_NAME.search(name)) and not _ABOUT_A_SECRET.search(name)
 
 
 def is_sensitive(block: Block) -> bool:

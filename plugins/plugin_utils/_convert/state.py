@@ -4,9 +4,10 @@
 
 from __future__ import annotations
 
+from .._common.secrets import may_hold_secret
 from .._hcl.blocks import Block
 from .._machines.clouds import TABLES
-from .._machines.secrets import keeps_secrets, sounds_secret
+from .._machines.secrets import keeps_secrets
 from .code import Binding, Code, access, compose, constant, function, mapping
 from .kinds import ANY, NATURAL, WORD, Kind
 from .scope import Scope
@@ -40,7 +41,7 @@ def resource(scope: Scope, name: str, block: Block) -> Code:
 
 def of_host(scope: Scope, resource_type: str, attribute: str) -> Code:
     """An attribute of the play's host. A secret does not go into the inventory."""
-    if sounds_secret(attribute) or attribute in TABLES[resource_type].secrets:
+    if may_hold_secret(attribute) or attribute in TABLES[resource_type].secrets:
         machine = scope.context.define("machine", one_instance(scope, Code("tf_address")), "self", secret=True)
         return access(machine, constant(attribute))
     scope.context.attributes.add(attribute)

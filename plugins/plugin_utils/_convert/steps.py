@@ -13,7 +13,7 @@ from .code import Code, as_text, choose, compose, constant, function, sequence
 from .connections import Connection, read_connection
 from .kinds import ANY
 from .names import task_name
-from .project import Resource, Unconvertible
+from .project import ProvisionedResource, Unconvertible
 from .scope import Context, Scope
 from .targets import ITEM, Target, group_of, target_of
 from .text import as_data, concatenate
@@ -29,8 +29,8 @@ _ARGUMENTS = {
 
 
 @dataclass
-class Step:
-    resource: Resource
+class ConvertedStep:
+    resource: ProvisionedResource
     provisioner: Block
     task: Task = field(default_factory=dict)
     login: dict[str, Any] = field(default_factory=dict)
@@ -61,8 +61,8 @@ def _keyword(expression: Expression | None) -> object:
     return None
 
 
-def convert_step(context: Context, resource: Resource, provisioner: Block, number: int) -> Step:
-    step = Step(resource, provisioner)
+def convert_step(context: Context, resource: ProvisionedResource, provisioner: Block, number: int) -> ConvertedStep:
+    step = ConvertedStep(resource, provisioner)
     try:
         _check_keywords(provisioner)
         _fill(step, target_of(context, resource, destroy=step.destroys), f"{resource.address} step {number}")
@@ -79,7 +79,7 @@ def _check_keywords(provisioner: Block) -> None:
             raise Unconvertible(value.span, f"{name} is {' or '.join(words)}")
 
 
-def _fill(step: Step, target: Target, label: str) -> None:
+def _fill(step: ConvertedStep, target: Target, label: str) -> None:
     scope, block = target.scope, step.provisioner
     if step.kind not in (*_ARGUMENTS, *ROLES):
         raise Unconvertible(block.span, "this provisioner has no counterpart", quote=f'provisioner "{step.kind}"')
@@ -110,7 +110,7 @@ def _fill(step: Step, target: Target, label: str) -> None:
         step.task |= {"register": "outcome", "ignore_errors": True, "ignore_unreachable": True}
 
 
-def _given(scope: Scope, step: Step) -> dict[str, Code]:
+def _given(scope: Scope, step: ConvertedStep) -> dict[str, Code]:
     given = {name: value for name, value in step.provisioner.arguments.items() if name not in META_ARGUMENTS}
     for name in sorted(given.keys() - set(_ARGUMENTS[step.kind])):
         raise Unconvertible(given[name].span, "the provisioner has no such argument", quote=name)
@@ -153,7 +153,7 @@ def _lines(items: list[Code]) -> Any:
     return [_scalar(item) for item in items]
 
 
-def _role(step: Step, variables: Task, shared: Task, instances: Task) -> Task:
+def _role(step: ConvertedStep, variables: Task, shared: Task, instances: Task) -> Task:
     role, tool = ROLES[step.kind], step.kind.partition("-")[0].capitalize()
     run: Task = {
         "name": f"Run {tool}",

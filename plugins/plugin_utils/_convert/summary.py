@@ -8,13 +8,15 @@ from collections.abc import Iterable
 
 from .files import DESTROY_FILES, INVENTORY, PLAYBOOK
 from .state import DELETED
-from .steps import Step
+from .steps import ConvertedStep
 from .variables import Variable
 
 _NOTHING = "There are no provisioner blocks to convert."
 
 
-def summarise(steps: list[Step], problems: list[str], variables: dict[str, Variable], written: list[str]) -> str:
+def summarise(
+    steps: list[ConvertedStep], problems: list[str], variables: dict[str, Variable], written: list[str]
+) -> str:
     whole = [step for step in steps if not step.problem]
     supplied = [f"{name}: {variable.origin}" for name, variable in variables.items() if variable.supplied]
     sections = [
@@ -45,7 +47,7 @@ def summarise(steps: list[Step], problems: list[str], variables: dict[str, Varia
     return "\n\n".join(filter(None, sections))
 
 
-def _blocks(steps: list[Step]) -> list[str]:
+def _blocks(steps: list[ConvertedStep]) -> list[str]:
     """A block of a module that is called twice may go only if both of its copies are converted."""
     failed = {step.provisioner.span.where for step in steps if step.problem}
     return [

@@ -17,7 +17,7 @@ from . import state
 from .code import Binding, Code, access, compose, constant, function, sequence
 from .kinds import ANY, NATURAL
 from .loops import comprehension
-from .project import Module, Resource, Unconvertible, reference, traversal
+from .project import Module, ProvisionedResource, Unconvertible, reference, traversal
 from .references import keys_of
 from .scope import Context, Instance, Scope
 
@@ -39,7 +39,7 @@ class Target:
     """
 
 
-def group_of(resource: Resource, *, destroy: bool) -> str | None:
+def group_of(resource: ProvisionedResource, *, destroy: bool) -> str | None:
     """The inventory's group of the machines that the steps run on."""
     labels = _machine(resource, destroy=destroy)
     return _group(*resource.modules, *labels) if labels else None
@@ -49,7 +49,7 @@ def _group(*names: str) -> str:
     return safe_group("_".join(["tf_resource", *names]))
 
 
-def _refuse_shared_group(resource: Resource, kind: str, name: str) -> None:
+def _refuse_shared_group(resource: ProvisionedResource, kind: str, name: str) -> None:
     """A group's name holds no punctuation, so `web-a` and `web_a` would get each other's steps."""
     own = (*resource.modules, kind, name)
     for other, block in _lookalikes(resource, kind, name):
@@ -58,7 +58,7 @@ def _refuse_shared_group(resource: Resource, kind: str, name: str) -> None:
             raise Unconvertible(block.span, reason, quote=".".join(block.labels))
 
 
-def _lookalikes(resource: Resource, kind: str, name: str) -> Iterator[tuple[tuple[str, ...], Block]]:
+def _lookalikes(resource: ProvisionedResource, kind: str, name: str) -> Iterator[tuple[tuple[str, ...], Block]]:
     """Resources that may differ from this one in punctuation alone, found with as little parsing as can be."""
     for module in resource.module.project.root.tree():
         if _group(*module.names) == _group(*resource.modules) and re.search("[_-]", "".join((*module.names, name))):
@@ -66,7 +66,7 @@ def _lookalikes(resource: Resource, kind: str, name: str) -> Iterator[tuple[tupl
                 yield from (((*module.names, *block.labels), block) for block in file.blocks("resource", 2))
 
 
-def target_of(context: Context, resource: Resource, *, destroy: bool) -> Target:
+def target_of(context: Context, resource: ProvisionedResource, *, destroy: bool) -> Target:
     if machine := _machine(resource, destroy=destroy):
         _refuse_shared_group(resource, *machine)
         target = _on_machines(context, resource, machine)
@@ -80,7 +80,7 @@ def target_of(context: Context, resource: Resource, *, destroy: bool) -> Target:
     return target
 
 
-def _machine(resource: Resource, *, destroy: bool) -> tuple[str, str] | None:
+def _machine(resource: ProvisionedResource, *, destroy: bool) -> tuple[str, str] | None:
     """The resource itself, or the machine that a `null_resource` matches instance for instance."""
     if resource.type in TABLES:
         return resource.type, resource.name
@@ -92,7 +92,7 @@ def _machine(resource: Resource, *, destroy: bool) -> tuple[str, str] | None:
     return found.pop() if len(found) == 1 else None
 
 
-def _matched(resource: Resource, host: Expression) -> tuple[str, str] | None:
+def _matched(resource: ProvisionedResource, host: Expression) -> tuple[str, str] | None:
     count, each = resource.block.get("count"), resource.block.get("for_each")
     keys = traversal(host)[1]
     index = reference(keys[1]) if keys[1:] else []
@@ -132,7 +132,7 @@ def _module_scope(context: Context, module: Module, address: Code) -> Scope:
     return scope
 
 
-def _on_machines(context: Context, resource: Resource, machine: tuple[str, str]) -> Target:
+def _on_machines(context: Context, resource: ProvisionedResource, machine: tuple[str, str]) -> Target:
     scope = _module_scope(context, resource.module, Code("tf_module"))
     kind = state.key_kind(resource.block)
     # In a state of Terraform 0.11, the only instance of `count = 1` has no index.
@@ -143,7 +143,7 @@ def _on_machines(context: Context, resource: Resource, machine: tuple[str, str])
     return Target(scope.within(replace(instance, attribute=partial(state.of_host, scope, resource.type))))
 
 
-def _from_configuration(context: Context, resource: Resource) -> Target:
+def _from_configuration(context: Context, resource: ProvisionedResource) -> Target:
     """The user may delete a `null_resource` from the project. Its instances then follow from `count` or `for_each`."""
     levels = [*(module.call for module in resource.module.lineage()[1:]), resource.block]
     kinds = list(map(state.key_kind, levels))
@@ -163,7 +163,7 @@ def _from_configuration(context: Context, resource: Resource) -> Target:
     return Target(_as_configured(scope, resource, Instance(resource.block, own)), loop)
 
 
-def _key_paths(scope: Scope, resource: Resource, path: list[Code], length: int) -> Code:
+def _key_paths(scope: Scope, resource: ProvisionedResource, path: list[Code], length: int) -> Code:
     """For each instance its key or, where modules have keys too, the list of all its keys."""
     child = next(iter(resource.module.lineage()[len(scope.module.names) + 1 :]), None)
     keys = keys_of(scope, child.call if child else resource.block)
@@ -178,7 +178,7 @@ def _key_paths(scope: Scope, resource: Resource, path: list[Code], length: int) 
     return compose("{:f} | flatten(1)", comprehension([key], keys, inner))
 
 
-def _as_configured(scope: Scope, resource: Resource, instance: Instance) -> Scope:
+def _as_configured(scope: Scope, resource: ProvisionedResource, instance: Instance) -> Scope:
     def attribute(name: str) -> Code:
         if value := resource.block.get("input" if name == "output" else name):
             return _argument(scope.within(instance), resource, name, value)
@@ -188,12 +188,12 @@ def _as_configured(scope: Scope, resource: Resource, instance: Instance) -> Scop
     return scope.within(replace(instance, attribute=attribute))
 
 
-def _argument(scope: Scope, resource: Resource, name: str, value: Expression) -> Code:
+def _argument(scope: Scope, resource: ProvisionedResource, name: str, value: Expression) -> Code:
     label = f"{resource.address}.{name}"
     return scope.context.define(label, scope.code(value), f"{label}, {value.span.where}")
 
 
-def _from_state(context: Context, resource: Resource, *, destroy: bool) -> Target:
+def _from_state(context: Context, resource: ProvisionedResource, *, destroy: bool) -> Target:
     scope = _module_scope(context, resource.module, access(ITEM, constant("module")))
     # Each item holds the instance's id, so a replaced one runs its steps again.
     loop = state.read(scope, "query", constant(resource.address), "attribute='id', details=true, default=[]")
@@ -209,7 +209,7 @@ def _from_state(context: Context, resource: Resource, *, destroy: bool) -> Targe
     return Target(scope.within(instance), loop)
 
 
-def _triggers(scope: Scope, resource: Resource) -> Code | None:
+def _triggers(scope: Scope, resource: ProvisionedResource) -> Code | None:
     argument, codes = _STATELESS[resource.type], list[Code]()
     value, ignored = resource.block.get(argument), list(_lifecycle(resource.block, "ignore_changes"))
     paths = [str(each.value).split(".") if isinstance(each, Literal) else reference(each) for each in ignored]

@@ -9,7 +9,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .._machines.secrets import sounds_secret
+from .._common.secrets import may_hold_secret
 from .code import Code, access, constant, sequence
 from .kinds import STRING, Kind
 from .text import Jinja, as_data, keeps_type
@@ -62,7 +62,7 @@ class Variables:
 
     def reveals_secret(self, data: Any) -> bool:
         attributes = [word[1:] for word in self.words_of(data) if word.startswith(".")]
-        return any(variable.secret for variable in self.used_by(data).values()) or any(map(sounds_secret, attributes))
+        return any(variable.secret for variable in self.used_by(data).values()) or any(map(may_hold_secret, attributes))
 
     def words_of(self, data: Any) -> set[str]:
         """The names and `.attributes` in the Jinja of some data, and of all that it refers to."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .expressions import Expression, Literal, Object, Tuple, literal
-from .source import Span
+from .spans import Span
 
 
 @dataclass

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._common.errors import HandoffError
-from .source import Span
+from .spans import Span
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Expression:
 @dataclass(frozen=True)
 class Literal(Expression):
     value: str | int | float | bool | None
+    digits: str = field(default="", compare=False, repr=False)
+    """A number with a fraction or an exponent as it was written, since a float is not exact."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,8 @@ class Call(Expression):
 
 @dataclass(frozen=True)
 class Operation(Expression):
+    """An operator with one operand or two. `!!` is an operator here, which converts to a boolean."""
+
     operator: str
     operands: list[Expression]
 

@@ -21,7 +21,7 @@ _LATER_CODE = re.compile(r"[a-zA-Z]\.[a-zA-Z]|\(|=\s*(?!true|false)[a-zA-Z]")
 
 
 def configuration_files(folder: Path, *, tofu: bool = True) -> list[Path]:
-    """In the order of loading, overrides last. For OpenTofu `x.tofu` hides `x.tf`; Terraform does not see it."""
+    """List the files in the order of loading. For OpenTofu `x.tofu` hides `x.tf`; Terraform does not see it."""
     try:
         names = {path.name for path in folder.iterdir() if path.name.endswith(_SUFFIXES) and path.is_file()}
     except OSError as error:
@@ -38,6 +38,8 @@ def is_override(path: Path) -> bool:
 
 
 class Folder:
+    """The configuration files of one module."""
+
     def __init__(self, path: Path, *, tofu: bool = True, base: Path | None = None) -> None:
         """Messages name files from `base`, if it is given."""
         self._texts = {
@@ -45,13 +47,14 @@ class Folder:
             for file in configuration_files(path, tofu=tofu)
         }
         self._parsed: dict[str, Block] = {}
+        self._parts: dict[tuple[str, tuple[str, ...]], Block] = {}
 
     def __bool__(self) -> bool:
         return bool(self._texts)
 
     @cached_property
     def suits_0_11(self) -> bool:
-        """Nothing in the folder needs a later release of Terraform."""
+        """Whether nothing in the folder needs a later release of Terraform."""
         return not any(
             _LATER_WORDS.search(text)
             or (not name.endswith(".json") and _LATER_CODE.search(mask(source_of(text, name)).text))
@@ -59,11 +62,11 @@ class Folder:
         )
 
     def files(self, *words: str) -> list[Block]:
-        """The files that hold all of `words`, parsed, in the order of loading."""
+        """Return the files that hold all of `words`, parsed, in the order of loading."""
         return self._parse([name for name, text in self._texts.items() if all(word in text for word in words)])
 
     def declaring(self, kind: str, *labels: str) -> list[Block]:
-        """The files in which a block may start with these words."""
+        """Return the files in which a block may start with these words."""
         header = re.compile(r'[\s"]+'.join(map(re.escape, (kind, *labels))) + r'(?:"|\s+["{]|\{|[ \t]+[\w-]+[\s"{])')
         return self._parse(
             [
@@ -73,6 +76,20 @@ class Folder:
             ]
         )
 
+    def blocks(self, kind: str, *labels: str, holding: str = "") -> list[Block]:
+        """Return the top-level blocks with this kind and these labels, and parse no others.
+
+        Files that lack the word `holding` are passed over.
+        """
+        header = (kind, *labels)
+        found = []
+        for name, text in self._texts.items():
+            if all(word in text for word in (*header, holding)):
+                if (name, header) not in self._parts:
+                    self._parts[name, header] = parse(text, name, only=header)
+                found += self._parts[name, header].blocks(kind, len(labels))
+        return [block for block in found if block.labels == labels]
+
     def _parse(self, names: list[str]) -> list[Block]:
         for name in names:
             if name not in self._parsed:
@@ -80,7 +97,7 @@ class Folder:
         return [self._parsed[name] for name in names]
 
     def find(self, kind: str, *labels: str) -> Block | None:
-        """The block with these labels, its overrides applied."""
+        """Return the block with these labels, its overrides applied."""
         found = None
         for file in self.declaring(kind, *labels):
             for block in file.blocks(kind, len(labels)):

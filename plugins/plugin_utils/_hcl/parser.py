@@ -8,19 +8,28 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from .._common.errors import HandoffError
 from .blocks import Block
 from .expressions import Expression, Literal, Object, Tuple
+from .outline import outline
 from .scanner import mask, scan_template
-from .source import Source, Span
-from .tree import read_body
+from .spans import SourceText, Span
+from .tree import read_body, read_expression
 
 MAX_BYTES = 16 << 20
+MAX_BLOCK_BYTES = 1 << 20
 
-_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+_JSON_KEY = re.compile(rf"({_JSON_STRING.pattern})\s*:\s*")
+_JSON_READER = json.JSONDecoder(object_pairs_hook=tuple, parse_float=Decimal)
+_SKIPPED_OBJECT = object()
+_JSON_SKIPPER = json.JSONDecoder(object_pairs_hook=lambda _: _SKIPPED_OBJECT)
+"""Checks JSON and finds where a value ends, without keeping it in memory."""
 
 
 def read_text(path: Path) -> str:
@@ -33,54 +42,101 @@ def read_text(path: Path) -> str:
     return data.decode(json.detect_encoding(data), errors="replace")
 
 
-def parse_file(path: Path, base: Path | None = None) -> Block:
-    """Messages name the file from `base`, if it is given."""
-    return parse(read_text(path), os.path.relpath(path, base) if base else str(path))
+def parse_file(path: Path, base: Path | None = None, *, only: tuple[str, ...] = ()) -> Block:
+    """Parse a file, as `parse` does. Messages name it from `base`, if that is given."""
+    return parse(read_text(path), os.path.relpath(path, base) if base else str(path), only=only)
 
 
-def parse(text: str, name: str) -> Block:
-    """A file's content. It is JSON if `name` ends in `.json`."""
+def parse(text: str, name: str, *, only: tuple[str, ...] = ()) -> Block:
+    """Parse a file's content, which is JSON if `name` ends in `.json`.
+
+    `only` is the kind of the top-level blocks that are wanted, and perhaps their first labels. It saves the time that
+    other blocks would take, but the result may still hold some of them.
+    """
     source = source_of(text, name)
+    with _depth_limit(name):
+        if name.endswith(".json"):
+            return _read_json(source, only)
+        return _read_blocks(source, only) if only else read_body(mask(source))
+
+
+def parse_expression(text: str, name: str) -> Expression:
+    """Parse a lone expression, which may run over several lines."""
+    source = source_of(text, name)._replace(columns=True)
+    with _depth_limit(name):
+        return read_expression(mask(source, body=False))
+
+
+def parse_template(text: str, name: str) -> Expression:
+    """Parse a template. Its line endings are left alone, since they are part of its result."""
+    with _depth_limit(name):
+        return scan_template(SourceText(name, text))
+
+
+def source_of(text: str, name: str) -> SourceText:
+    return SourceText(name, text.removeprefix("\ufeff").replace("\r\n", "\n"))
+
+
+@contextmanager
+def _depth_limit(name: str) -> Iterator[None]:
     try:
-        return _read_json(source) if name.endswith(".json") else read_body(mask(source))
+        yield
     except RecursionError:
         raise HandoffError(f"Cannot parse {name}: it is nested too deeply.") from None
 
 
-def parse_template(text: str, name: str) -> Expression:
-    """A template file's line endings are part of its result."""
-    return scan_template(Source(name, text))
-
-
-def source_of(text: str, name: str) -> Source:
-    return Source(name, text.removeprefix("\ufeff").replace("\r\n", "\n"))
-
-
-def _read_json(source: Source) -> Block:
+def _read_blocks(source: SourceText, only: tuple[str, ...]) -> Block:
     try:
-        document = json.loads(source.text, object_pairs_hook=tuple)
+        spans = [entry.span for entry in outline(source, only[0]) if entry.header[: len(only)] == only]
+    except HandoffError:
+        if len(source.text) > MAX_BLOCK_BYTES:
+            raise
+        # The parser names a mistake more exactly, and it takes the liberties of Terraform 0.11.
+        return read_body(mask(source))
+    _check_size(source, only, sum(span.end - span.start for span in spans))
+    bodies = [read_body(mask(source, span.start, span.end)) for span in spans]
+    return Block(Span(source, 0, 0), members=[member for body in bodies for member in body.members])
+
+
+def _check_size(source: SourceText, only: tuple[str, ...], size: int) -> None:
+    if size > MAX_BLOCK_BYTES:
+        raise HandoffError(
+            f"The {' '.join(only)} blocks of {source.name} are larger than {MAX_BLOCK_BYTES >> 20} MiB, which is the "
+            "limit. Spread them over several files."
+        )
+
+
+def _read_json(source: SourceText, only: tuple[str, ...]) -> Block:
+    try:
+        is_object = _JSON_SKIPPER.decode(source.text) is _SKIPPED_OBJECT
     except json.JSONDecodeError as error:
         raise source.error(error.pos, f"it is not valid JSON ({error.msg}).") from None
-    if not isinstance(document, tuple):
+    if not is_object:
         raise source.error(0, "it must hold a JSON object.")
-    strings, span = _json_strings(source), Span(source, 0, 0)
-    configuration = source.name.endswith((".tf.json", ".tofu.json"))
-    return Block(
-        span,
-        members=[
-            (key, _json_value(value, next(strings), strings, templates=configuration and key not in ("variable", "//")))
-            for key, value in document
-        ],
-    )
+    is_configuration = source.name.endswith((".tf.json", ".tofu.json"))
+    members: list[tuple[str, Expression | Block]] = []
+    position = 0
+    while key := _JSON_KEY.search(source.text, position):
+        name = json.loads(key[1])
+        _, position = _JSON_SKIPPER.raw_decode(source.text, key.end())
+        if only and name != only[0]:
+            continue
+        if len(only) == 1:
+            _check_size(source, only, position - key.end())
+        value, _ = _JSON_READER.raw_decode(source.text, key.end())
+        strings = _json_strings(source, key.start())
+        templates = is_configuration and name not in ("variable", "//")
+        members.append((name, _json_value(value, next(strings), strings, templates=templates)))
+    return Block(Span(source, 0, 0), members=members)
 
 
-def _json_strings(source: Source) -> Iterator[Span]:
-    """Each key and string, as a source of its own: the JSON module does not say where a value stood."""
+def _json_strings(source: SourceText, start: int) -> Iterator[Span]:
+    """Yield each key and string as a text of its own, since the JSON module does not say where a value stood."""
     line, position = 1, 0
-    for string in _JSON_STRING.finditer(source.text):
+    for string in _JSON_STRING.finditer(source.text, start):
         line += source.text.count("\n", position, string.start())
         position, text = string.start(), json.loads(string[0])
-        yield Span(Source(source.name, text, line), 0, len(text))
+        yield Span(SourceText(source.name, text, line), 0, len(text))
 
 
 def _json_value(value: Any, span: Span, strings: Iterator[Span], *, templates: bool) -> Expression:
@@ -95,4 +151,6 @@ def _json_value(value: Any, span: Span, strings: Iterator[Span], *, templates: b
             keys.append(key := _json_value(name, span, strings, templates=templates))
             values.append(_json_value(member, key.span, strings, templates=templates and name != "//"))
         return Object(span, keys, values)
+    if isinstance(value, Decimal):
+        return Literal(span, float(value), str(value))
     return Literal(span, value)

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Strings, heredocs and templates, which python-hcl2 reads wrongly or not at all.
 
-They are read here and masked, as are comments, double negations and the liberties of Terraform 0.11. python-hcl2
+They are read here and masked, as are comments, repeated negations and the liberties of Terraform 0.11. python-hcl2
 parses what is left.
 """
 
@@ -12,12 +12,16 @@ import re
 import unicodedata
 
 from .expressions import Expression, Literal
-from .source import Source, Span
-from .templates import Marker, Piece, assemble
+from .spans import SourceText, Span
+from .templates import Directive, Piece, assemble
 from .tree import Masked, read_expression
 
+MAX_DEPTH = 100
+MAX_OPERATORS = 1000
+TOO_DEEP = f"it is nested too deeply. The limit is {MAX_DEPTH} levels."
+
 _CODE = re.compile(
-    r"""(?P<comment>(?:\#|//)[^\n]*|/\*.*?\*/|!!)
+    r"""(?P<comment>(?:\#|//)[^\n]*|/\*.*?\*/)|(?P<negations>!(?:[ ]*!)++)
     |(?P<string>"|<<(?P<flush>-?)(?P<delimiter>\w[\w.-]*)[ \t]*\n)
     |(?P<dotted>^[ \t]+[a-zA-Z_][\w-]*(?:\.[\w-]+)+(?=[ \t]*=[^=>]))
     |(?P<open>[(\[]|\{(?=(?:\s|(?:\#|//)[^\n]*\n|/\*[^*]*\*/)*+for\s+[\w-]+\s*(?:,|in\b)))
@@ -26,32 +30,44 @@ _CODE = re.compile(
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 # To Terraform 0.11 these are text: a %{ that starts no directive, and a line break in a function's string.
-_NO_MARKER = r"(?!\$\{|%\{~?\s*(?:if|else|endif|for|endfor)\b)"
-_QUOTED_TEXT = re.compile(rf'(?:\$\$\{{|%%\{{|\\.|{_NO_MARKER}[^"\\\n])+')
-_ARGUMENT_TEXT = re.compile(rf'(?:\$\$\{{|%%\{{|\\.|{_NO_MARKER}[^"\\])+')
-_LINE_TEXT = re.compile(rf"(?:\$\$\{{|%%\{{|{_NO_MARKER}.)+\n?|\n")
+_NO_DIRECTIVE = r"(?!\$\{|%\{~?\s*(?:if|else|endif|for|endfor)\b)"
+_QUOTED_TEXT = re.compile(rf'(?:\$\$\{{|%%\{{|\\.|{_NO_DIRECTIVE}[^"\\\n])++')
+_ARGUMENT_TEXT = re.compile(rf'(?:\$\$\{{|%%\{{|\\.|{_NO_DIRECTIVE}[^"\\])++')
+_LINE_TEXT = re.compile(rf"(?:\$\$\{{|%%\{{|{_NO_DIRECTIVE}.)++\n?|\n")
 _OPENING = re.compile(
     r"\$\{(~?)|%\{(~?)\s*(?P<keyword>if|else|endif|endfor|for(?=\s))\b(?:(?<=for)(?P<names>[\w\s,-]+?)\sin\b)?"
 )
 _ESCAPE = re.compile(r"\$\$\{|%%\{|\\u[0-9a-fA-F]{4}|\\U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}|\\.")
 _ESCAPES = {"$${": "${", "%%{": "%{", r"\n": "\n", r"\r": "\r", r"\t": "\t", r"\"": '"', "\\\\": "\\"}
+_LONG_EXPRESSION = re.compile(rf"(?<![^,\n])[^,\n]{{{MAX_OPERATORS},}}")
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
-def mask(source: Source, start: int = 0, *, interpolation: bool = False) -> Masked:
-    """The code from `start` to the end of the file, or to the brace that ends an interpolation."""
+def mask(
+    source: SourceText, start: int = 0, end: int | None = None, *, interpolation: bool = False, body: bool = True
+) -> Masked:
+    """Return the code from `start` to `end`, or to the brace that ends an interpolation.
+
+    In a `body` a line break ends an argument. In a lone expression it is white space.
+    """
     text, position = source.text, start
+    end = len(text) if end is None else end
+    doubled: set[int] = set()
     output: list[str] = []
     strings: dict[int, Expression] = {}
     opened: list[re.Match[str]] = []
     blocks = 0  # How many of the opened brackets start a block. The others are inside a value.
-    while token := _CODE.search(text, position):
+    while token := _CODE.search(text, position, end):
         output.append(text[position : token.start()])
         position, replacement = token.end(), token[0]
-        in_body = opened[-1]["body"] if opened else not interpolation
+        in_body = opened[-1]["body"] if opened else body
         match token.lastgroup:
             case "comment":
                 replacement = " " * len(token[0])
+            case "negations":
+                replacement = "!".ljust(len(token[0]))
+                if token[0].count("!") % 2 == 0:
+                    doubled.add(token.start())
             case "string" | "dotted":
                 plain = _ARGUMENT_TEXT if interpolation and opened else _QUOTED_TEXT
                 strings[token.start() + 1], position = _string(source, token, plain)
@@ -63,8 +79,10 @@ def mask(source: Source, start: int = 0, *, interpolation: bool = False) -> Mask
                 elif token["body"] and in_body and re.fullmatch(r'[\w"] ', before):
                     output[-1] = output[-1][:-1] + "="  # Terraform 0.11 takes a block inside a map.
                 opened.append(token)
+                if len(opened) > MAX_DEPTH:
+                    raise source.error(token.start(), TOO_DEEP)
             case "close" if interpolation and not opened and token[0].endswith("}"):
-                return Masked(source, start, "".join(output), strings)
+                return _within_limits(Masked(source, start, "".join(output), strings, doubled))
             case "close":
                 if not opened or _CLOSERS[opened.pop()[0]] != token[0]:
                     raise source.error(
@@ -80,11 +98,28 @@ def mask(source: Source, start: int = 0, *, interpolation: bool = False) -> Mask
         output.append(replacement)
     if opened or interpolation:
         raise source.error(opened[-1].start() if opened else start, "a bracket that opens here is never closed.")
-    return Masked(source, start, "".join(output) + text[position:], strings)
+    return _within_limits(Masked(source, start, "".join(output) + text[position:end], strings, doubled))
 
 
-def _letter(source: Source, token: re.Match[str]) -> str:
-    """Names may have any letter. Other strange characters come from pasting."""
+def _within_limits(code: Masked) -> Masked:
+    """Refuse a chain of operators that python-hcl2 would take seconds over, and that nothing could then follow."""
+    for run in _LONG_EXPRESSION.finditer(code.text):
+        if sum(map(run[0].count, "+-*/%!?.<>=&|[")) > MAX_OPERATORS:
+            cause = f"an expression has more than {MAX_OPERATORS:,} operators, which is the limit. Split it up."
+            raise code.source.error(code.start + run.start(), cause)
+    return code
+
+
+def find_heredoc_end(source: SourceText, opening: re.Match[str], delimiter: str) -> re.Match[str]:
+    """Return the line that closes a heredoc."""
+    closing = re.compile(rf"^[^\S\n]*+{re.escape(delimiter)}[^\S\n]*$", re.MULTILINE)
+    if found := closing.search(source.text, opening.end()):
+        return found
+    raise source.error(opening.start(), f"the heredoc has no closing line {delimiter}.")
+
+
+def _letter(source: SourceText, token: re.Match[str]) -> str:
+    """Mask a letter, which a name may have. Refuse any other strange character: it comes from pasting."""
     if token[0].isalpha():
         return "_"
     if token[0] == "/*":
@@ -101,14 +136,12 @@ def _letter(source: Source, token: re.Match[str]) -> str:
     raise source.error(token.start(), cause)
 
 
-def _string(source: Source, token: re.Match[str], plain: re.Pattern[str]) -> tuple[Expression, int]:
-    """The string that starts with `token`, and where it ends."""
+def _string(source: SourceText, token: re.Match[str], plain: re.Pattern[str]) -> tuple[Expression, int]:
+    """Return the string that starts with `token`, and where it ends."""
     if token["dotted"]:
         return Literal(Span(source, *token.span()), token[0].strip()), token.end()
     if token["delimiter"]:
-        closing = re.compile(rf"^[^\S\n]*{re.escape(token['delimiter'])}[^\S\n]*$", re.MULTILINE)
-        if not (found := closing.search(source.text, token.end())):
-            raise source.error(token.start(), f"the heredoc has no closing line {token['delimiter']}.")
+        found = find_heredoc_end(source, token, token["delimiter"])
         pieces, _ = _pieces(source, token.end(), found.start(), _LINE_TEXT)
         return assemble(Span(source, token.start(), found.end()), pieces, flush=bool(token["flush"])), found.end()
     pieces, end = _pieces(source, token.end(), len(source.text), plain)
@@ -117,21 +150,21 @@ def _string(source: Source, token: re.Match[str], plain: re.Pattern[str]) -> tup
     return assemble(Span(source, token.start(), end + 1), pieces), end + 1
 
 
-def scan_template(source: Source) -> Expression:
-    """A whole text as a template: a file for `templatefile`, or a string of JSON."""
+def scan_template(source: SourceText) -> Expression:
+    """Read a whole text as a template: a file for `templatefile`, or a string of JSON."""
     pieces, end = _pieces(source, 0, len(source.text), _LINE_TEXT)
     return assemble(Span(source, 0, end), pieces)
 
 
-def _pieces(source: Source, position: int, end: int, plain: re.Pattern[str]) -> tuple[list[Piece], int]:
+def _pieces(source: SourceText, position: int, end: int, plain: re.Pattern[str]) -> tuple[list[Piece], int]:
     pieces: list[Piece] = []
     while position < end:
         if text := plain.match(source.text, position, end):
             pieces.append(_unescape(source, text))
             position = text.end()
         elif opening := _OPENING.match(source.text, position):
-            pieces.append(marker := _marker(source, opening))
-            position = marker.span.end
+            pieces.append(directive := _directive(source, opening))
+            position = directive.span.end
         elif source.text.startswith("%{", position):
             raise source.error(position, "%{ starts no if or for. Write %%{ for the characters themselves.")
         else:
@@ -139,12 +172,12 @@ def _pieces(source: Source, position: int, end: int, plain: re.Pattern[str]) -> 
     return pieces, position
 
 
-def _marker(source: Source, opening: re.Match[str]) -> Marker:
-    code = mask(source, opening.end(), interpolation=True)
+def _directive(source: SourceText, opening: re.Match[str]) -> Directive:
+    code = mask(source, opening.end(), interpolation=True, body=False)
     end = code.start + len(code.text)
     strip_after = source.text[end] == "~"
     keyword = opening["keyword"] or ""
-    return Marker(
+    return Directive(
         Span(source, opening.start(), end + 1 + strip_after),
         keyword,
         names=re.findall(r"[\w-]+", opening["names"] or ""),
@@ -154,7 +187,7 @@ def _marker(source: Source, opening: re.Match[str]) -> Marker:
     )
 
 
-def _unescape(source: Source, text: re.Match[str]) -> str:
+def _unescape(source: SourceText, text: re.Match[str]) -> str:
     def character(escape: re.Match[str]) -> str:
         if escape[0] in _ESCAPES:
             return _ESCAPES[escape[0]]

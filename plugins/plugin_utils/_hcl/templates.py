@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .expressions import Call, Conditional, Expression, For, Literal, Template
-from .source import Span
+from .spans import Span
 
 
-class Marker(NamedTuple):
+class Directive(NamedTuple):
     """A `%{ keyword ... }`, or without a keyword a `${ ... }`."""
 
     span: Span
@@ -22,13 +22,13 @@ class Marker(NamedTuple):
     strip_after: bool
 
 
-Piece = str | Marker
+Piece = str | Directive
 """Text comes a line at a time, which is as far as `~` strips."""
 
 
 def assemble(span: Span, pieces: list[Piece], *, flush: bool = False) -> Expression:
     match pieces:
-        case [Marker(keyword="", expression=Expression() as alone)]:
+        case [Directive(keyword="", expression=Expression() as alone)]:
             return alone  # "${list}" is the list itself.
     pieces = _strip(pieces)
     template, _ = _sequence(span, iter(_dedent(pieces) if flush else pieces), ())
@@ -38,9 +38,9 @@ def assemble(span: Span, pieces: list[Piece], *, flush: bool = False) -> Express
 def _strip(pieces: list[Piece]) -> list[Piece]:
     stripped: list[Piece] = []
     for before, piece, after in zip(["", *pieces], pieces, [*pieces[1:], ""], strict=False):
-        if isinstance(piece, str) and isinstance(before, Marker) and before.strip_after:
+        if isinstance(piece, str) and isinstance(before, Directive) and before.strip_after:
             piece = piece.lstrip()
-        if isinstance(piece, str) and isinstance(after, Marker) and after.strip_before:
+        if isinstance(piece, str) and isinstance(after, Directive) and after.strip_before:
             piece = piece.rstrip()
         stripped.append(piece)
     return stripped
@@ -51,7 +51,7 @@ def _dedent(pieces: list[Piece]) -> list[Piece]:
     indents: dict[int, int] = {}
     for index, (before, piece) in enumerate(zip(["\n", *pieces], pieces, strict=False)):
         if isinstance(before, str) and before.endswith("\n"):
-            if isinstance(piece, Marker):
+            if isinstance(piece, Directive):
                 return pieces
             if piece.strip() or not piece.endswith("\n"):
                 indents[index] = len(piece) - len(piece.lstrip())
@@ -70,23 +70,23 @@ def _sequence(span: Span, pieces: Iterator[Piece], closers: tuple[str, ...]) -> 
             closer = piece.keyword
             break
         else:
-            parts += [Literal(span, text), _marked(piece, pieces)]
+            parts += [Literal(span, text), _directed(piece, pieces)]
             text = ""
     if closers and not closer:
         raise span.source.error(span.start, f"the template has no %{{ {closers[-1]} }}.")
     return Template(span, [*parts, Literal(span, text)]) if parts else Literal(span, text), closer
 
 
-def _marked(marker: Marker, pieces: Iterator[Piece]) -> Expression:
-    span = marker.span
-    match marker:
-        case Marker(keyword="", expression=Expression() as expression):
+def _directed(directive: Directive, pieces: Iterator[Piece]) -> Expression:
+    span = directive.span
+    match directive:
+        case Directive(keyword="", expression=Expression() as expression):
             return expression
-        case Marker(keyword="if", expression=Expression() as condition):
+        case Directive(keyword="if", expression=Expression() as condition):
             then, closer = _sequence(span, pieces, ("else", "endif"))
             otherwise = _sequence(span, pieces, ("endif",))[0] if closer == "else" else Literal(span, "")
             return Conditional(span, condition, then, otherwise)
-        case Marker(keyword="for", names=[*key, value], expression=Expression() as collection):
+        case Directive(keyword="for", names=[*key, value], expression=Expression() as collection):
             body, _ = _sequence(span, pieces, ("endfor",))
             return Call(span, "join", [Literal(span, ""), For(span, key[0] if key else None, value, collection, body)])
-    raise span.source.error(span.start, f"this %{{ {marker.keyword} }} is incomplete or out of place.")
+    raise span.source.error(span.start, f"this %{{ {directive.keyword} }} is incomplete or out of place.")

@@ -1,6 +1,11 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""python-hcl2's parse tree, turned into our blocks and expressions."""
+"""The one file that knows python-hcl2. It turns that library's parse tree into our blocks and expressions.
+
+`parses_to_tree` is public, but the names of the tree's nodes are not promised, and that is why the requirement has an
+upper bound. The rest of the public interface cannot serve. `loads` gives an expression as text, with no position, in a
+shape that has changed with each major release, and the typed rules of `parses` keep their positions private.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +14,9 @@ from typing import Any, NamedTuple
 from .._common.errors import require_library
 from .blocks import Block
 from .expressions import Access, Call, Conditional, Expression, For, Literal, Name, Object, Operation, Splat, Tuple
-from .source import Source, Span
+from .spans import SourceText, Span
+
+MAX_DIGITS = 1000
 
 _KEYWORDS = {"true": True, "false": False, "null": None}
 _POSTFIX = ("get_attr_expr_term", "index_expr_term", "attr_splat_expr_term", "full_splat_expr_term")
@@ -18,11 +25,13 @@ _POSTFIX = ("get_attr_expr_term", "index_expr_term", "attr_splat_expr_term", "fu
 class Masked(NamedTuple):
     """Code in which each string is replaced by a name of the same length, so that positions stay true."""
 
-    source: Source
+    source: SourceText
     start: int
     text: str
     strings: dict[int, Expression]
-    """By the position of the name."""
+    """The strings, by the position of their names."""
+    doubled: set[int]
+    """The position of each `!` that stands for an even number of them."""
 
 
 def read_body(masked: Masked) -> Block:
@@ -47,6 +56,8 @@ def _has(node: Any, token: str) -> bool:
 
 
 class _Reader:
+    """Parses masked code. `prefix` is put before it, to make a lone expression an argument."""
+
     def __init__(self, masked: Masked, prefix: str) -> None:
         self.masked = masked
         self.text = prefix + masked.text
@@ -93,11 +104,13 @@ class _Reader:
                 if string := self.masked.strings.get(self.shift + node.meta.start_pos):
                     return string
                 return Literal(span, _KEYWORDS[span.text]) if span.text in _KEYWORDS else Name(span, span.text)
+            case "int_lit" | "float_lit" if len(span.text) > MAX_DIGITS:
+                raise span.source.error(span.start, f"a number has more than {MAX_DIGITS:,} digits.")
             case "int_lit":
                 return Literal(span, int(span.text))
             case "float_lit":
                 number = float(span.text)
-                return Literal(span, int(number) if number.is_integer() else number)
+                return Literal(span, int(number) if number.is_integer() else number, span.text)
             case "tuple":
                 return Tuple(span, self.expressions(branches))
             case "object":
@@ -106,7 +119,8 @@ class _Reader:
             case "conditional":
                 return Conditional(span, *self.expressions(branches))
             case "unary_op":
-                return Operation(span, str(node.children[0]), self.expressions(branches))
+                sign = "!!" if span.start in self.masked.doubled else str(node.children[0])
+                return Operation(span, sign, self.expressions(branches))
             case "binary_op":
                 operator, right = _branches(branches[1])
                 return Operation(span, operator.children[0].strip(), self.expressions([branches[0], right]))
@@ -123,7 +137,7 @@ class _Reader:
         return [self.expression(node) for node in nodes]
 
     def key(self, node: Any) -> Expression:
-        """A bare word is text, unless it stands in parentheses."""
+        """Read an object's key. A bare word is text, unless it stands in parentheses."""
         key, text = self.expression(_branches(node)[0]), self.span(node).text
         return Literal(key.span, text) if key == Name(key.span, text) or text in _KEYWORDS else key
 
@@ -143,7 +157,7 @@ class _Reader:
         )
 
     def traversal(self, node: Any) -> Expression:
-        """python-hcl2 ends splats in other places than Terraform, so the steps are grouped anew."""
+        """Read `a.b[c]`. python-hcl2 ends splats in other places than Terraform, so the steps are grouped anew."""
         steps: list[Any] = []
         while node.data in _POSTFIX:
             term, step = _branches(node)

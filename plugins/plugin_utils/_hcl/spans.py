@@ -9,19 +9,25 @@ from typing import NamedTuple
 from .._common.errors import HandoffError
 
 
-class Source(NamedTuple):
+class SourceText(NamedTuple):
+    """A text that is parsed, and the name that messages give it."""
+
     name: str
     text: str
     first_line: int = 1
     """Above 1 for a template that is a string of a JSON file."""
+    columns: bool = False
+    """Whether messages give the column too, as they must for an expression of one line."""
 
     def error(self, position: int, cause: str) -> HandoffError:
-        """The line itself is not quoted, since it may hold a secret."""
+        """Return a syntax error. The line itself is not quoted, since it may hold a secret."""
         return HandoffError(f"Cannot parse {Span(self, position, position).where}: {cause}")
 
 
 class Span(NamedTuple):
-    source: Source
+    """A stretch of a text."""
+
+    source: SourceText
     start: int
     end: int
 
@@ -31,6 +37,7 @@ class Span(NamedTuple):
 
     @property
     def where(self) -> str:
-        """Such as `main.tf:12`."""
+        """The place for a message, such as `main.tf:12`."""
         line = self.source.first_line + self.source.text.count("\n", 0, self.start)
-        return f"{self.source.name}:{line}"
+        column = self.start - self.source.text.rfind("\n", 0, self.start)
+        return f"{self.source.name}:{line}:{column}" if self.source.columns else f"{self.source.name}:{line}"
