@@ -87,5 +87,5 @@ def test_ansible_builder_finds_the_requirements(installed, tmp_path):
     Ansible("default", tmp_path).run(
         "ansible-builder", "introspect", installed, "--write-pip", pip, "--write-bindep", bindep
     )
-    assert [line.split()[0] for line in pip.read_text().splitlines()] == ["boto3", "python-hcl2>=8.3,<9"]
+    assert [line.split()[0] for line in pip.read_text().splitlines()] == ["boto3", "python-hcl2>=8.3,<9", "regex"]
     assert "openssh-clients" in bindep.read_text()
