@@ -2,43 +2,53 @@
 
 PYTHON ?= python3
 CONDA ?= $(firstword $(foreach client,micromamba mamba conda,$(shell command -v $(client))))
+# One more than there are cores, because some tests mostly wait for Terraform or a server.
+WORKERS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 NEWEST_CORE := 2.22
 
 UV := .venv/bin/uv
 INSTALL := $(UV) pip install --quiet --constraint constraints.txt
 CREATE := $(CONDA) create --quiet --yes --override-channels --channel conda-forge --prefix
+PYTEST := pytest --numprocesses $(WORKERS) $(if $(CORE),--core $(CORE))
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
+# Packages are compiled when first imported, which is far cheaper than compiling all that is installed.
+unexport PYTHONDONTWRITEBYTECODE
 
 # A test whose program is missing is skipped, and says what to install.
 TOOLS := .tools/core-2.16/done .tools/salt/done
 ifneq ($(CONDA),)
-TOOLS += .tools/programs/done .tools/terraform-0.13/done .tools/core-newest/done
+TOOLS += .tools/providers/done .tools/terraform-0.13/done .tools/core-newest/done
 endif
 ifneq ($(shell command -v npm),)
 TOOLS += .tools/azurite/done
 endif
 
-.PHONY: demo demo-deploy test unit lint bench tools constraints
+.PHONY: demo demo-deploy test unit integration lint bench tools constraints
 
 demo: .venv/product
 	@ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1 ansible-inventory -i examples/inventory/terraform.yml --graph
 
-demo-deploy: .venv/dev $(if $(CONDA),.tools/programs/done)
+demo-deploy: .venv/dev $(if $(CONDA),.tools/providers/done)
 	@PYTHONPATH=tests python -m support.story
 
 test: tools
-	pytest --numprocesses auto --dist loadgroup $(if $(CORE),--core $(CORE)) $(ARGS)
+	$(PYTEST) $(ARGS)
 
 unit: .venv/dev
-	pytest tests/unit $(ARGS)
+	pytest tests/unit --cov $(ARGS)
+	@python tests/support/branches.py
+
+integration: tools
+	$(PYTEST) tests/integration $(ARGS)
 
 lint: .venv/dev
 	ruff check
 	ruff format --check
+	PYTHONPATH=.dev lint-imports --no-cache --no-logo
 	mypy
-	ANSIBLE_COLLECTIONS_PATH=.dev ansible-lint --offline
+	PYTHONPATH=$(CURDIR)/tests/support/startup ANSIBLE_COLLECTIONS_PATH=.dev ansible-lint --offline --strict
 
-bench: tools
+bench: tools .tools/pyinfra/done
 	PYTHONPATH=tests python -m benchmarks $(if $(PEER),--peer $(PEER)) $(ONLY)
 
 tools: .venv/dev $(TOOLS)
@@ -53,18 +63,16 @@ $(UV):
 	.venv/bin/pip install --quiet uv
 
 .venv/product: pyproject.toml constraints.txt | $(UV)
-	$(INSTALL) --python .venv --compile-bytecode --editable .
+	$(INSTALL) --python .venv --editable .
 	touch $@
 
 .venv/dev: .venv/product
-	$(INSTALL) --python .venv --compile-bytecode --editable . --all-extras --requirement pyproject.toml --group dev
+	$(INSTALL) --python .venv --editable . --all-extras --requirement pyproject.toml --group dev
 	touch $@
 
-# $(call core,PYTHON,VERSION): another ansible-core with our dependencies. The extras are rarely imported there, so
-# they are not compiled.
+# $(call core,PYTHON,VERSION): another ansible-core with our dependencies.
 define core
 $(UV) venv --quiet --clear --python $(1) $(@D)
-$(INSTALL) --python $(@D) --compile-bytecode --requirement pyproject.toml 'ansible-core==$(2).*'
 $(INSTALL) --python $(@D) --all-extras --requirement pyproject.toml 'ansible-core==$(2).*'
 touch $@
 endef
@@ -74,6 +82,10 @@ endef
 
 .tools/core-newest/done: pyproject.toml constraints.txt .tools/python/done | $(UV)
 	$(call core,.tools/python/bin/python,$(NEWEST_CORE))
+
+.tools/python-3.11/done:
+	$(CREATE) $(CURDIR)/$(@D) python=3.11
+	touch $@
 
 .tools/python/done: | .tools/terraform-0.13/done
 	$(CREATE) $(CURDIR)/$(@D) python=3.13
@@ -87,9 +99,27 @@ endef
 	$(CREATE) $(CURDIR)/$(@D) --file $<
 	touch $@
 
+# A mirror in which each provider is a script that starts the real one. Terraform takes a provider's checksum in every
+# command, and the AWS provider is over a gigabyte. It also writes thousands of log lines that Terraform drops.
+QUIET_PROVIDER := TF_LOG_SDK=off TF_LOG_PROVIDER_AWS=off GOMAXPROCS=1
+.tools/providers/done: .tools/programs/done
+	rm -rf $(@D)
+	cd .tools/programs/plugins && for provider in */*/*/*/*/terraform-provider-*; do \
+		script="$(CURDIR)/$(@D)/$$provider" && mkdir -p "$${script%/*}" && \
+		printf '#!/bin/sh\n$(QUIET_PROVIDER) exec "%s" "$$@"\n' "$$(pwd -P)/$$provider" > "$$script" && \
+		chmod +x "$$script" || exit; \
+	done
+	touch $@
+
+# Salt is compiled now, because the machines that run it cannot write to the checkout.
 .tools/salt/done: | $(UV)
 	$(UV) venv --quiet --clear --python .venv/bin/python $(@D)
 	$(UV) pip install --quiet --python $(@D) --compile-bytecode salt==3008.4
+	touch $@
+
+.tools/pyinfra/done: | $(UV)
+	$(UV) venv --quiet --clear --python .venv/bin/python $(@D)
+	$(UV) pip install --quiet --python $(@D) pyinfra==3.10.0
 	touch $@
 
 .tools/azurite/done:

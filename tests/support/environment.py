@@ -31,3 +31,14 @@ def close_environment():
         POWERSHELL_TELEMETRY_OPTOUT="1",
         POWERSHELL_UPDATECHECK="Off",
     )
+
+
+def economize():
+    """Make the programs that tests start spend less CPU on the same work. Benchmarks and demos do without this."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    startup = str(Path(__file__).with_name("startup"))
+    os.environ.update(
+        # Terraform spends a third of its time collecting garbage while it reads a large provider's schema.
+        GOGC="400",
+        PYTHONPATH=os.pathsep.join(filter(None, [startup, os.environ.get("PYTHONPATH")])),
+    )

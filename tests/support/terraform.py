@@ -11,7 +11,7 @@ from pathlib import Path
 from support.environment import TOOLS
 from support.programs import CONDA, missing, require
 
-MIRROR = Path(os.environ.get("PROVIDER_MIRROR", TOOLS / "programs/plugins"))
+MIRROR = Path(os.environ.get("PROVIDER_MIRROR", TOOLS / "providers"))
 
 
 def require_provider(name):
