@@ -13,8 +13,9 @@ from .._aws.ecs import Deployment, describe_services, scaling_bounds, short_name
 from .._aws.session import Session, aws_errors
 from .._common.errors import HandoffError, listing
 from .._common.log import Log
+from .._state.model import Resource
 from .options import Options
-from .terms import Service, find_services
+from .terms import Service, find_services, is_address, recorded_services
 
 
 class Count(NamedTuple):
@@ -28,8 +29,14 @@ class Count(NamedTuple):
 
 
 def desired_counts(terms: Sequence[str], options: Options, base: Path, log: Log) -> list[Count]:
-    """One count for each term, in order."""
-    services = find_services(terms, options, base, log)
+    """Return one count for each term, in order. State is read only if a term is an address."""
+    resources = recorded_services(options, base, log) if any(map(is_address, terms)) else []
+    return count_services(terms, options, resources, log)
+
+
+def count_services(terms: Sequence[str], options: Options, resources: list[Resource], log: Log) -> list[Count]:
+    """Return one count for each term, in order. An address means one of the resources."""
+    services = find_services(terms, options, resources)
     clusters: dict[tuple[str | None, str | None], list[Service]] = defaultdict(list)
     for service in filter(None, services):
         clusters[service.region, service.cluster].append(service)

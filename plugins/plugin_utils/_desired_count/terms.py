@@ -29,21 +29,23 @@ class Service(NamedTuple):
     region: str | None
 
 
-def find_services(terms: Sequence[str], options: Options, base: Path, log: Log) -> list[Service | None]:
-    """One for each term, or None for an address that the state lacks."""
-    resources: list[Resource] = []
-    if any(map(_is_address, terms)):
-        from .._sources.reader import read_states
-
-        states = read_states(read_source_options(options.source, base), log)
-        resources = [resource for _, state in states for resource in state.resources if resource.type == _TYPE]
+def find_services(terms: Sequence[str], options: Options, resources: list[Resource]) -> list[Service | None]:
+    """Return the service of each term, or None for an address that none of the resources has."""
     return [
-        _recorded(term, resources) if _is_address(term) else _named(term, options.cluster, options.login.region)
+        _recorded(term, resources) if is_address(term) else _named(term, options.cluster, options.login.region)
         for term in terms
     ]
 
 
-def _is_address(term: str) -> bool:
+def recorded_services(options: Options, base: Path, log: Log) -> list[Resource]:
+    """Read the ECS services in the states that the options name."""
+    from .._sources.reader import read_states
+
+    states = read_states(read_source_options(options.source, base), log)
+    return [resource for _, state in states for resource in state.resources if resource.type == _TYPE]
+
+
+def is_address(term: str) -> bool:
     return f"{_TYPE}." in term
 
 
