@@ -31,6 +31,7 @@ TYPES = {
     "azurerm_virtual_machine": ({"network_interface_ids": ["nic"], "tags": MAP}, None, None, MAP),
     "azurerm_windows_virtual_machine": (AZURE, OUT, IN, MAP),
     "cloudstack_instance": ({"ip_address": IN, "tags": MAP}, None, IN, MAP),
+    "data.azurerm_virtual_machine_scale_set": ({"instances": [AZURE | {"tags": None}]}, OUT, IN, []),
     "digitalocean_droplet": (CLASSIC, OUT, IN, BARE),
     "docker_container": (
         {"network_data": [{"ip_address": IN}], "labels": [{"label": "Role", "value": "web"}]},
@@ -41,8 +42,10 @@ TYPES = {
     "equinix_metal_device": (METAL, OUT, IN, BARE),
     "exoscale_compute": ({"ip_address": OUT, "tags": MAP}, OUT, None, MAP),
     "exoscale_compute_instance": ({"public_ip_address": OUT, "labels": MAP, "elastic_ip_ids": ["ip"]}, OUT, None, MAP),
+    "exoscale_instance_pool": ({"instances": [{"public_ip_address": OUT}], "labels": MAP}, OUT, None, MAP),
     "flexibleengine_compute_instance_v2": (OPENSTACK, None, IN, MAP),
     "google_compute_instance": (GOOGLE, OUT, IN, MAP),
+    "google_compute_instance_from_machine_image": (GOOGLE, OUT, IN, MAP),
     "google_compute_instance_from_template": (GOOGLE, OUT, IN, MAP),
     "hcloud_server": ({"ipv4_address": "", "labels": MAP}, None, None, MAP),
     "ibm_compute_vm_instance": (CLASSIC, OUT, IN, BARE),
@@ -50,6 +53,7 @@ TYPES = {
     "incus_instance": (LXD, None, IN, MAP),
     "libvirt_domain": ({"network_interface": [{"addresses": ["fe80::1", "127.0.0.1", IN]}]}, None, IN, []),
     "linode_instance": ({"ipv4": ["192.168.0.1", OUT], "tags": BARE}, OUT, "192.168.0.1", BARE),
+    "lxd_container": (LXD, None, IN, MAP),
     "lxd_instance": (LXD, None, IN, MAP),
     "nutanix_virtual_machine": (
         {"nic_list_status": [{"ip_endpoint_list": [{"ip": IN}]}], "categories": [{"name": "Role", "value": "web"}]},
@@ -57,15 +61,29 @@ TYPES = {
         IN,
         MAP,
     ),
+    "nutanix_virtual_machine_v2": (
+        {"nics": [{"network_info": [{"ipv4_config": [{"ip_address": [{"value": IN}]}]}]}]},
+        None,
+        IN,
+        [],
+    ),
     "oci_core_instance": ({"public_ip": OUT, "private_ip": IN, "freeform_tags": MAP}, OUT, IN, MAP),
     "openstack_compute_instance_v2": (OPENSTACK, None, IN, MAP),
     "opentelekomcloud_compute_instance_v2": (OPENSTACK, None, IN, MAP),
     "packet_device": (METAL, OUT, IN, BARE),
+    "proxmox_cloned_vm": ({"tags": BARE}, None, None, BARE),
     "proxmox_lxc": ({"network": [{"ip": "dhcp"}, {"ip": f"{IN}/24"}], "tags": "web;db"}, None, IN, ["db", "web"]),
     "proxmox_lxc_guest": ({"network": [{"ipv4_address": f"{IN}/24"}], "tags": BARE}, None, IN, BARE),
+    "proxmox_virtual_environment_cloned_vm": ({"tags": BARE}, None, None, BARE),
     "proxmox_virtual_environment_container": (PROXMOX, None, IN, BARE),
     "proxmox_virtual_environment_vm": ({"ipv4_addresses": [["127.0.0.1"], [IN]], "tags": BARE}, None, IN, BARE),
     "proxmox_vm_qemu": ({"ipconfig0": f"gw=192.0.2.254,ip={IN}/24", "tags": "web"}, None, IN, BARE),
+    "scaleway_baremetal_server": (
+        {"ips": [{"address": "2001:db8::1"}, {"address": OUT}], "private_ips": [{"address": IN}], "tags": BARE},
+        OUT,
+        IN,
+        BARE,
+    ),
     "scaleway_instance_server": ({"ip_id": "ip", "private_ips": [{"address": IN}], "tags": BARE}, None, IN, BARE),
     "scaleway_server": (PLAIN | {"tags": BARE}, OUT, IN, BARE),
     "softlayer_virtual_guest": (CLASSIC, OUT, IN, BARE),
@@ -76,10 +94,20 @@ TYPES = {
         [],
     ),
     "vsphere_virtual_machine": ({"guest_ip_addresses": ["127.0.0.1", IN], "tags": ["urn:tag"]}, None, IN, []),
-    "vultr_bare_metal_server": (VULTR, OUT, IN, BARE),
+    "vultr_bare_metal_server": (VULTR, OUT, None, BARE),
+    "xenorchestra_vm": ({"network": [{"ipv4_addresses": [IN]}], "ipv4_addresses": [IN], "tags": BARE}, None, IN, BARE),
     "vultr_instance": (VULTR | {"main_ip": "0.0.0.0"}, None, IN, BARE),
     "yandex_compute_instance": (
         {"network_interface": [{"ip_address": IN, "nat_ip_address": OUT}], "labels": MAP},
+        OUT,
+        IN,
+        MAP,
+    ),
+    "yandex_compute_instance_group": (
+        {
+            "instances": [{"network_interface": [{"ip_address": IN, "nat_ip_address": OUT}]}],
+            "instance_template": [{"labels": MAP}],
+        },
         OUT,
         IN,
         MAP,
@@ -128,7 +156,8 @@ JOINS = [
 
 
 def machine_of(kind, others=()):
-    own = resource(kind, "it", **{"id": "vm", "name": "web"} | TYPES[kind][0])
+    mode = "data" if kind.startswith("data.") else "managed"
+    own = resource(kind.removeprefix("data."), "it", mode=mode, **{"id": "vm", "name": "web"} | TYPES[kind][0])
     joined = [resource(other, "it", **{"id": "ip"} | attributes) for other, attributes in dict(others).items()]
     (machine,) = find_machines(parse_state(json.dumps(state_of(own, *joined)).encode(), "state"))
     return machine

@@ -7,13 +7,13 @@ from __future__ import annotations
 import re
 
 NO_ADDRESS = "no-address.invalid."
-"""Never resolves (RFC 6761). Without it Ansible would look up the host's name, and might reach a stranger."""
+"""A name that never resolves (RFC 6761). Without it Ansible might reach a stranger by the host's name."""
 
 _ADDRESS = re.compile(r"\[?([\w:][\w.:-]*)\]?(?:/[0-9]+)?")
 _PLACEHOLDER = re.compile(r"0\.0\.0\.0|::|169\.254\..*|fe80:.*|auto|dhcp|manual|none|slaac|true|false", re.IGNORECASE)
 
 
 def clean_address(value: object) -> str | None:
-    """An IP address or DNS name without brackets or prefix length. None for a placeholder or a link-local address."""
+    """Return an address or DNS name without brackets or prefix length, or None if it is a placeholder or link-local."""
     match = _ADDRESS.fullmatch(value.strip()) if isinstance(value, str) else None
     return match[1] if match and not _PLACEHOLDER.fullmatch(match[1]) else None

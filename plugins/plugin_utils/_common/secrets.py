@@ -17,8 +17,9 @@ PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----\s*[\w+/-]{8}"
 # The patterns for names match the result of `_snake_case`.
 _CREDENTIAL = r"""(?x)
       pass_?(?:word|wd|phrase|code) | secret(?!ar) | token(?!i[sz]) | credential | connection_?string | conn_str
+    | basic_?auth
     | (?:^|_) (?:admin|db|root|user|sql|mysql|pg|ssh|vnc)? (?:pass|pwd|pw) (?:_|$)
-    | (?:^|_) (?:psk|creds|dsn|bearer|jwt|authorization|(?:basic|http)_auth) $
+    | (?:^|_) (?:psk|creds|dsn|bearer|jwt|authorization|http_auth) $
     | (?:private|priv|api|access|auth|encryption|encrypted) _?key
     | (?: account|activation|admin|app|application|client|customer|encrypt|gossip|hmac|join|licen[cs]e|master|primary
         | product|registration|sas|secondary|shared|signing|storage|subscription|unseal ) _?keys? $
@@ -32,8 +33,8 @@ _ABOUT_A_CREDENTIAL = r"""(?x)
 # Vault calls the password of an AppRole its "secret id", and `http_auth` is a user with a password.
 _CREDENTIAL_AFTER_ALL = r"(?:vault|role)_secret_id$|(?:basic|http)_auth$"
 _CARRIER = r"""(?x)
-    user_?data | custom_?data | vendor_?data | cloud_?init | (?:startup|shutdown)_script | kube_?(?:admin_)?config
-    | unattend | sysprep
+    user_?data | custom_?data | vendor_?data | cloud_?init | cloud_?config | (?:startup|shutdown)_script
+    | kube_?(?:admin_)?config | unattend | sysprep
 """
 _CREDENTIAL_TEXT = rf"""{PRIVATE_KEY}|(?x:
       ://[^\s/:@]{{0,200}}:[^\s/@]{{1,200}}@
@@ -45,6 +46,7 @@ _SWITCHES = frozenset(
     ("", "true", "false", "yes", "no", "on", "off", "none", "enabled", "disabled", "required", "optional", "owned")
 )
 _SHORTEST_MASKED = 4
+_SHORTEST_TOKEN = 20
 
 
 @functools.cache
@@ -64,7 +66,9 @@ def may_hold_secret(name: str) -> bool:
 
 def contains_secret(text: str) -> bool:
     """Say whether a text gives itself away: a private key, a URL with a password, or a token of a known form."""
-    return len(text) > 8 and bool(_credential_text().search(text))
+    # Most tags are a word or two, and the full search is slow for thousands of machines.
+    is_candidate = len(text) >= _SHORTEST_TOKEN or "=" in text or ":" in text
+    return is_candidate and bool(_credential_text().search(text))
 
 
 def is_secret(name: str, value: object) -> bool:
@@ -72,6 +76,12 @@ def is_secret(name: str, value: object) -> bool:
     if isinstance(value, str):
         return value.lower() not in _SWITCHES if may_hold_secret(name) else contains_secret(value)
     return not isinstance(value, bool) and may_hold_secret(name)
+
+
+def is_secret_entry(text: str) -> bool:
+    """Judge a text that has no name but may begin with one, such as the tag `token:abc` or the setting `PWD=abc`."""
+    pair = re.fullmatch(r"(?s)([\w./-]{1,200})[:=](.*)", text)
+    return contains_secret(text) or bool(pair and is_secret(pair[1], pair[2]))
 
 
 def strings_in(value: object) -> Iterator[str]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from .._common.errors import HandoffError, suggest
 from .._common.text import to_text
-from .._machines.facts import ADDRESS_KINDS
+from .._machines.table import ADDRESS_KINDS
 
 GROUP_KINDS = ("type", "resource", "module", "zone", "workspace")
 

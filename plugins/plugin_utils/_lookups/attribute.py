@@ -1,6 +1,6 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The value that a user's path means in one resource. A secret comes only when the path names it."""
+"""Reads the value at a user's path in one resource. A secret comes only when the path names it."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from .._state.paths import Every, Path, parse_path, select
 
 
 class NoAttribute(HandoffError):
-    """The path leads nowhere, which a default can mend."""
+    """The path leads nowhere. The lookup's `default` option takes the place of this error."""
 
 
 def read_attribute(resource: Resource, attribute: str, *, include_sensitive: bool) -> Any:
-    """One value, or a list if the path has `[]`. The empty path gives all attributes."""
+    """Return one value, or a list if the path has `[]`. The empty path gives all attributes."""
     path = parse_path(attribute)
     found = select(resource.attributes, path)
     if not found:
@@ -34,7 +34,7 @@ def read_attribute(resource: Resource, attribute: str, *, include_sensitive: boo
 
 
 def _refuse_dead_end(resource: Resource, attribute: str, path: Path) -> None:
-    """Only a path with `[]` may come to nothing, and not by way of a wrong name."""
+    """Raise an error for a path that found nothing, unless it only went through an empty list with `[]`."""
     length = next(length for length in range(len(path)) if not select(resource.attributes, path[: length + 1]))
     step, parents = path[length], select(resource.attributes, path[:length])
     if isinstance(step, str):
@@ -47,6 +47,7 @@ def _refuse_dead_end(resource: Resource, attribute: str, path: Path) -> None:
 
 
 def _without_unnamed_secrets(found: list[Any], resource: Resource, path: Path) -> list[Any]:
+    """Remove the secrets inside what was found. A path that ends at a secret's own name or position keeps it."""
     public = select(public_attributes(resource), path)
     if not path or not isinstance(path[-1], str | int):
         return public

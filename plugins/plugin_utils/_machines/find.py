@@ -1,41 +1,59 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The machines of a state."""
+"""Finds the machines of a state, and puts together what the state says about each."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
+from .._common.secrets import is_secret, is_secret_entry
 from .._common.text import to_text
 from .._state.model import Resource, State
 from .._state.sensitive import unmarked_attributes
+from .addresses import Address, Choice, choose_addresses
+from .candidates import Candidate, find_candidates
 from .clouds import TABLES
-from .joins import Findings, Joiner, Report
-from .table import Paths, Table, values
-
-
-class Address(NamedTuple):
-    value: str
-    given_by: Resource
+from .joins import Findings, Joiner
+from .table import Paths, Table, first_text, values
 
 
 class Machine(NamedTuple):
+    """One machine, with what joins add to it and without secret tags."""
+
     resource: Resource
+    """For a member of a group, this has the group's address and the member's attributes."""
     table: Table
+    member: str
+    """What tells apart the machines that one resource holds. It is empty for an ordinary machine."""
     id: str
     name: str
+    """The `Name` tag, or else the provider's name."""
+    provider_name: str
     addresses: dict[str, Address]
-    """The best of each kind."""
+    """The best address of each kind."""
     every_address: set[str]
     stale_addresses: set[str]
-    """What the state still records, and the machine no longer has."""
+    """The addresses that the state still records and the machine no longer has."""
+    shared_addresses: dict[str, list[str]]
+    """For each best address that may lead to another machine, the resource addresses of those other machines."""
     tags: dict[str, str]
     tag_list: list[str]
+    category_tags: list[str]
+    """vSphere's tags as `category:name`. A category may hold several of a machine's tags, so they fit no map."""
+    hidden_tags: list[str]
+    """The keys of the tags that were left out because they look like secrets."""
     zone: str
     user: str
     corrections: dict[str, Any]
     """The attributes whose value a join changes."""
+
+    def address(self, kind: str) -> Address | None:
+        """Return what a connection is given for one of `CONNECT_KINDS`, or None if the machine has no such thing."""
+        if kind not in ("name", "id"):
+            return self.addresses.get(kind)
+        value = self.id if kind == "id" else self.provider_name or self.name
+        return Address(value, self.resource) if value else None
 
 
 def find_machines(
@@ -43,96 +61,99 @@ def find_machines(
     tables: Mapping[str, Table] = TABLES,
     *,
     include_sensitive: bool = False,
+    named_tags: Collection[str] = (),
     skipped: Callable[[Resource], None] = lambda resource: None,
 ) -> list[Machine]:
+    """Return the machines in the order of the state.
+
+    `named_tags` are keys that the user asked for, which are kept although they look like secrets. `skipped` is called
+    with each resource that a table's `skip_if` rules out.
+    """
+
     def readable(resource: Resource) -> dict[str, Any]:
         return unmarked_attributes(resource) if resource.sensitive and not include_sensitive else resource.attributes
 
-    joiner = Joiner(state.resources, readable)
-    found = []
-    for resource in state.resources:
-        if not resource.managed or not (table := tables.get(resource.type)):
-            continue
-        if values(resource.attributes, table.skip_if):
-            skipped(resource)
+    candidates = []
+    for candidate in find_candidates(state, tables, readable):
+        if values(candidate.resource.attributes, candidate.table.skip_if):
+            skipped(candidate.resource)
         else:
-            found.append((resource, table, joiner.follow(resource, table)))
-    claims: dict[str, int] = {}
-    for _, _, findings in found:
-        for report in findings.reports:
-            if report.rank < 0 and (address := _public_ip(report)):
-                claims[address] = min(report.rank, claims.get(address, 0))
-    return [_machine(resource, readable(resource), table, findings, claims) for resource, table, findings in found]
+            candidates.append(candidate)
+    joiner = Joiner(state.resources, readable)
+    every_finding = [joiner.follow(candidate.resource, candidate.table) for candidate in candidates]
+    choices = choose_addresses(candidates, every_finding)
+    machines = [
+        _machine(candidate, readable(candidate.resource), findings, choice)
+        for candidate, findings, choice in zip(candidates, every_finding, choices, strict=True)
+    ]
+    return machines if include_sensitive else [_without_secret_tags(machine, named_tags) for machine in machines]
 
 
-def _machine(
-    resource: Resource, attributes: dict[str, Any], table: Table, findings: Findings, claims: dict[str, int]
-) -> Machine:
-    addresses, every, stale = _addresses(findings, claims)
+def _machine(candidate: Candidate, attributes: dict[str, Any], findings: Findings, choice: Choice) -> Machine:
+    resource, table = candidate.resource, candidate.table
     joined_tags = {key: value for report in findings.reports if report.rank for key, value in report.tags.items()}
     own_tags = next(report.tags for report in findings.reports if not report.rank)
     tags = {key: value for key, value in (own_tags | joined_tags).items() if value is not None}
 
     corrections = dict(findings.newer)
-    if stale or len(findings.reports) > 1:
-        corrections |= _corrected_addresses(attributes, table, addresses, stale)
+    if choice.stale or len(findings.reports) > 1:
+        corrections |= _corrected_addresses(attributes, table, choice)
         corrections |= _corrected_tags(resource, table, joined_tags)
     return Machine(
         resource=resource,
         table=table,
-        id=_first(resource.attributes, table.id),
-        name=tags.get("Name") or _first(attributes, table.name),
-        addresses=addresses,
-        every_address=every,
-        stale_addresses=stale,
+        member=candidate.member,
+        id=candidate.id,
+        name=tags.get("Name") or candidate.name,
+        provider_name=candidate.name,
+        addresses=choice.best,
+        every_address=choice.current,
+        stale_addresses=choice.stale,
+        shared_addresses=choice.shared,
         tags=tags,
         tag_list=sorted({tag for report in findings.reports for tag in report.tag_list if tag}),
-        zone=_first(attributes, table.zone),
-        user=_first(attributes, table.user),
+        category_tags=sorted(findings.newer.get("category_tags", ())),
+        hidden_tags=[],
+        zone=first_text(attributes, table.zone),
+        user=first_text(attributes | findings.newer if findings.newer else attributes, table.user),
         corrections=corrections,
     )
 
 
-def _addresses(findings: Findings, claims: dict[str, int]) -> tuple[dict[str, Address], set[str], set[str]]:
-    """The best address of each kind, all current ones, and the stale ones.
-
-    `claims` holds the best rank at which any machine has a public address: at a worse rank it has moved on.
-    """
-    best: dict[str, Address] = {}
-    current: set[str] = set()
-    stale: set[str] = set()
-    for report in findings.reports:
-        public = _public_ip(report)
-        moved = claims.get(public, report.rank) < report.rank and public not in current
-        replaced = "public_ip" in best and public not in ("", best["public_ip"].value)
-        is_stale = moved or (report.rank == 0 and (replaced or findings.released))
-        for kind, addresses in report.addresses.items():
-            # A public DNS name is as old as the address beside it.
-            if is_stale and kind.startswith("public"):
-                stale.update(addresses)
-                continue
-            current.update(addresses)
-            if kind not in best and not (replaced and kind == "public_dns"):
-                best[kind] = Address(addresses[0], report.resource)
-    return best, current, stale - current
+def _without_secret_tags(machine: Machine, named: Collection[str]) -> Machine:
+    hidden = [key for key, value in machine.tags.items() if is_secret(key, value) and key not in named]
+    entries = [
+        tag
+        for tag in (*machine.tag_list, *machine.category_tags)
+        if is_secret_entry(tag) and tag.partition(":")[0] not in named
+    ]
+    if not hidden and not entries:
+        return machine
+    # A vSphere tag is in both lists, and only the one with its category shows that it is a secret.
+    entries += [tag.partition(":")[2] for tag in entries if tag in machine.category_tags]
+    return machine._replace(
+        name=machine.provider_name if "Name" in hidden else machine.name,
+        tags={key: value for key, value in machine.tags.items() if key not in hidden},
+        tag_list=[tag for tag in machine.tag_list if tag not in entries],
+        category_tags=[tag for tag in machine.category_tags if tag not in entries],
+        hidden_tags=hidden,
+    )
 
 
-def _corrected_addresses(
-    attributes: dict[str, Any], table: Table, addresses: dict[str, Address], stale: set[str]
-) -> dict[str, str]:
+def _corrected_addresses(attributes: dict[str, Any], table: Table, choice: Choice) -> dict[str, str]:
     corrections = {}
     for kind in ("public_ip", "public_dns", "private_ip"):
-        name = next(iter(_names(getattr(table, kind))), "")
-        if kind in addresses and name and attributes.get(name) != addresses[kind].value:
-            corrections[name] = addresses[kind].value
-        elif to_text(attributes.get(name)) in stale:
+        name = next(iter(_whole_attributes(getattr(table, kind))), "")
+        if kind in choice.best and name and attributes.get(name) != choice.best[kind].value:
+            corrections[name] = choice.best[kind].value
+        elif to_text(attributes.get(name)) in choice.stale:
             corrections[name] = ""
     return corrections
 
 
 def _corrected_tags(resource: Resource, table: Table, joined: dict[str, str | None]) -> dict[str, dict[str, Any]]:
-    """A refresh copies a joined tag onto the machine, unmarked: a hidden one is taken off again."""
-    maps = {name: resource.attributes.get(name) or {} for name in _names(table.tags) if joined}
+    """Add the joined tags to the tag maps. A marked one is removed, because a refresh copies it there unmarked."""
+    maps = {name: resource.attributes.get(name) or {} for name in _whole_attributes(table.tags) if joined}
     return {
         name: {key: value for key, value in (tags | joined).items() if value is not None}
         for name, tags in maps.items()
@@ -140,16 +161,7 @@ def _corrected_tags(resource: Resource, table: Table, joined: dict[str, str | No
     }
 
 
-def _names(paths: Paths) -> list[str]:
-    """The paths that are a whole attribute."""
+def _whole_attributes(paths: Paths) -> list[str]:
+    """Return those of the paths that are just the name of an attribute."""
     every = paths if isinstance(paths, list) else [paths]
     return [path for path in every if isinstance(path, str) and path.isidentifier()]
-
-
-def _public_ip(report: Report) -> str:
-    return report.addresses["public_ip"][0] if "public_ip" in report.addresses else ""
-
-
-def _first(attributes: dict[str, Any], paths: Paths) -> str:
-    found = values(attributes, paths)
-    return to_text(found[0]) if found else ""

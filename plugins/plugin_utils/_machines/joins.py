@@ -1,6 +1,6 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Following a table's joins through a state."""
+"""Follows a table's joins through a state."""
 
 from __future__ import annotations
 
@@ -14,25 +14,30 @@ from .table import Join, Paths, Table, values
 
 
 class Report(NamedTuple):
-    """What one resource says about a machine."""
+    """The addresses and tags that one resource gives a machine."""
 
     resource: Resource
     addresses: dict[str, list[str]]
     tags: dict[str, str | None]
     tag_list: list[str]
     rank: int
-    """Negative for a join that wins, lowest for the table's first. 0 for the machine itself, 1 for an addition."""
+    """Lower is better: negative for a join that wins, 0 for the machine itself, positive for a join that adds."""
 
 
 class Findings(NamedTuple):
+    """All that a state says about one machine."""
+
     reports: list[Report]
-    """Best first."""
+    """The best comes first."""
     newer: dict[str, Any]
     """The attributes that joins replace."""
     released: bool
+    """Whether the machine has given up its own public address, as a stopped one does."""
 
 
 class Joiner:
+    """Finds the far ends of joins in one state. It indexes a type when a join first asks for it."""
+
     def __init__(self, resources: list[Resource], readable: Callable[[Resource], dict[str, Any]]) -> None:
         """Resources match on all their attributes, and report only the `readable` ones."""
         self._readable = readable
@@ -42,6 +47,7 @@ class Joiner:
             self._by_type.setdefault(resource.type, []).append(resource)
 
     def follow(self, resource: Resource, table: Table, rank: int = 0) -> Findings:
+        """Collect the reports of a resource and of all that it joins. `rank` is that of the join that led to it."""
         reports: list[Report] = []
         newer: dict[str, Any] = {}
         released = False
@@ -49,7 +55,7 @@ class Joiner:
             if join.type not in self._by_type:
                 continue
             for other in self._matches(resource, join):
-                further = self.follow(other, join.gives, position - len(table.joins) if join.wins else 1)
+                further = self.follow(other, join.gives, position - len(table.joins) if join.wins else position + 1)
                 reports += further.reports
                 theirs = self._readable(other) | further.newer
                 newer |= {name: [*newer.get(name, ()), *values(theirs, path)] for name, path in join.lists.items()}
@@ -66,7 +72,7 @@ class Joiner:
             index = self._index(join, their_path)
             for key in _keys(resource, our_paths):
                 for other in index.get(key, ()):
-                    if len({*_keys(resource, join.same), *_keys(other, join.same)}) < 2:
+                    if all(_agree(_keys(other, path), _keys(resource, ours)) for path, ours in join.same.items()):
                         yield other
 
     def _index(self, join: Join, path: str) -> dict[str, list[Resource]]:
@@ -80,7 +86,15 @@ class Joiner:
         return self._indexes[join.type, path]
 
 
+def _agree(theirs: list[str], ours: list[str]) -> bool:
+    return not theirs or not ours or theirs == ours
+
+
 def _keys(resource: Resource, paths: Paths) -> list[str]:
-    """As text, since a reference may be a number. Azure's ids, which start with a slash, vary in case."""
-    keys = map(to_text, values(resource.attributes, paths))
-    return [key.lower() if key.startswith("/") else key for key in keys if key]
+    return [key for key in map(comparable, values(resource.attributes, paths)) if key]
+
+
+def comparable(reference: object) -> str:
+    """Return an id as text, since one end may store it as a number. Azure's ids start with a slash and vary in case."""
+    text = to_text(reference)
+    return text.lower() if text.startswith("/") else text

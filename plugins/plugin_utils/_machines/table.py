@@ -1,32 +1,40 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The shape of a table: where one resource type keeps the facts about a machine."""
+"""The shape of a table, which says where one resource type keeps the facts about a machine."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from .._common.text import to_text
+from .._state.model import Resource
 from .._state.paths import parse_path, select
+
+ADDRESS_KINDS = ("public_ip", "private_ip", "ipv6", "public_dns", "private_dns")
+CONNECT_KINDS = (*ADDRESS_KINDS, "name", "id")
+"""What a connection may be given to find a machine. Containers go by name, and SSM by id."""
 
 
 class Derived(NamedTuple):
-    """A fact that has to be cut out of the values at `path`."""
+    """A fact that a function computes from each value at `path`. The empty path gives it all the attributes."""
 
     path: str
     convert: Callable[[Any], Any]
 
 
 Paths = str | Derived | list[str | Derived] | None
-"""Attribute paths, best first."""
+"""One attribute path, or several with the best first."""
 
 
 class Table(NamedTuple):
+    """The paths at which the instances of one resource type keep each fact."""
+
     name: Paths = "name"
     id: Paths = "id"
     public_ip: Paths = None
     private_ip: Paths = None
-    """Also the address of a type that does not tell public from private. Either list may hold IPv6 addresses too."""
+    """A type that does not tell public from private has its address here. IPv6 addresses are sorted out of both."""
     ipv6: Paths = None
     public_dns: Paths = None
     private_dns: Paths = None
@@ -35,36 +43,52 @@ class Table(NamedTuple):
     zone: Paths = None
     user: Paths = None
     skip_if: Paths = None
-    """Leads somewhere on an instance that is no machine, such as a template."""
+    """An instance in which this finds a value is no machine. It may be a template."""
+    members: Paths = None
+    """The records of the machines, if one instance holds several. A record inherits the instance's attributes."""
     secrets: tuple[str, ...] = ()
-    """Attributes and members, at any depth, that hold secrets although their names do not say so."""
+    """The attributes and members, at any depth, that hold secrets although their names do not say so."""
     joins: tuple[Join, ...] = ()
+    asks_guest: bool = False
+    """Whether the private addresses are what the guest system reports, which may include one that floats."""
+
+
+USER_FIELDS = tuple(field for field in Table._fields if field != "asks_guest")
+"""The fields that the inventory's `machine_types` option may set."""
 
 
 class Join(NamedTuple):
-    """Resources and data sources, anywhere in the state, that know more about a machine than it does itself."""
+    """A type of resource or data source, anywhere in the state, that knows more about a machine than it does itself.
+
+    If the joins of two machines give the same public address, it belongs to the one whose join is listed first.
+    """
 
     type: str
     on: Mapping[str, Paths]
-    """Their path to our paths. Any one match joins."""
+    """Maps a path of theirs to paths of ours. One match is enough."""
     gives: Table = Table()
     """Their addresses and tags, and the joins that lead on from them."""
     wins: bool = False
     """Whether their addresses replace the machine's own, which were recorded earlier."""
     attributes: Mapping[str, str] = {}
-    """Our attribute to the path of its newer value."""
+    """Maps an attribute of ours to the path of its newer value in theirs."""
     lists: Mapping[str, Paths] = {}
-    """A new attribute of ours to the path of what each match adds to it."""
-    same: str | None = None
-    """An attribute that must agree too, where both have it."""
+    """Maps a new list attribute of ours to the path of what each match adds to it."""
+    same: Mapping[str, Paths] = {}
+    """Maps a path of theirs to paths of ours that must agree too, where both have a value."""
     within: str = ""
     """The path of the records, in a data source that lists several."""
     releases: Paths = None
-    """Leads somewhere when the machine has given up its own public address."""
+    """If this finds a value in theirs, the machine has given up its own public address."""
+
+
+def table_key(resource: Resource) -> str:
+    """Return the name under which the tables know a resource's type. That of a data source starts with `data.`."""
+    return resource.type if resource.managed else f"data.{resource.type}"
 
 
 def values(attributes: Mapping[str, Any], paths: Paths) -> list[Any]:
-    """What the paths lead to, without nulls and empty strings."""
+    """Return what the paths lead to, without nulls and empty strings."""
     if paths is None:
         return []
     if isinstance(paths, list):
@@ -75,8 +99,14 @@ def values(attributes: Mapping[str, Any], paths: Paths) -> list[Any]:
     return [value for value in found if value is not None and value != ""]
 
 
+def first_text(attributes: Mapping[str, Any], paths: Paths) -> str:
+    """Return the best value that the paths lead to as text, or empty text if there is none."""
+    found = values(attributes, paths)
+    return to_text(found[0]) if found else ""
+
+
 def qualified_name(path: str, *, host: str, domain: str) -> Derived:
-    """A DNS name that the object at `path` keeps in two halves."""
+    """Describe a DNS name that the object at `path` keeps in two halves."""
 
     def join(record: Any) -> str | None:
         halves = values(record, [host, domain]) if isinstance(record, dict) else []

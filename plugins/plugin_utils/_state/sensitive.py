@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .model import Location, Resource
@@ -19,9 +19,13 @@ _COPIES = {
 
 
 def unmarked_attributes(resource: Resource) -> dict[str, Any]:
-    """A marked member of a map is left out. A marked element of a list becomes null, so that positions hold."""
-    attributes = resource.attributes
-    for location in marked_locations(resource):
+    """Return a resource's attributes without the values that are marked as sensitive."""
+    return without(resource.attributes, marked_locations(resource))
+
+
+def without(attributes: dict[str, Any], locations: Iterable[Location]) -> dict[str, Any]:
+    """Leave out the values at some locations. An element of a list becomes null, so that positions hold."""
+    for location in locations:
         attributes = _without(attributes, location) or {}
     return attributes
 

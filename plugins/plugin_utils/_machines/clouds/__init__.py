@@ -1,14 +1,14 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The built-in tables, by resource type."""
+"""The built-in tables, by resource type. The key of a data source starts with `data.`."""
 
 from __future__ import annotations
 
 from ..table import Table
-from . import aws, azure, google, hosting, hypervisors, ibm, openstack, oracle
+from . import aws, azure, containers, google, hosting, hypervisors, ibm, openstack, oracle, proxmox
 
 TABLES: dict[str, Table] = {
     kind: table
-    for cloud in (aws, azure, google, hosting, hypervisors, ibm, openstack, oracle)
+    for cloud in (aws, azure, containers, google, hosting, hypervisors, ibm, openstack, oracle, proxmox)
     for kind, table in cloud.TABLES.items()
 }

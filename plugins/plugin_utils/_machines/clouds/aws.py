@@ -8,7 +8,31 @@ from ..table import Derived, Join, Paths, Table
 
 _ID: Paths = ["spot_instance_id", "id"]
 _NIC = "primary_network_interface_id"
+_DECLARED_NICS: Paths = [_NIC, "network_interface[].network_interface_id"]
 _ELASTIC_IP = Table(public_ip="public_ip", public_dns="public_dns")
+_ASSOCIATED_IP = Table(public_ip="public_ip", joins=(Join("aws_eip", on={"id": "allocation_id"}, gives=_ELASTIC_IP),))
+
+
+def _elastic_ips(interface: Paths) -> tuple[Join, ...]:
+    """Describe the Elastic IPs on an interface. The data source and the resource name the interface differently."""
+    return (
+        Join("aws_eip_association", on={"network_interface_id": interface}, gives=_ASSOCIATED_IP),
+        Join("aws_eip", on={"network_interface": interface, "network_interface_id": interface}, gives=_ELASTIC_IP),
+    )
+
+
+_INTERFACE = Table(
+    public_ip="association[0].public_ip",
+    private_ip=["private_ip", "private_ips"],
+    ipv6="ipv6_addresses",
+    joins=_elastic_ips("id"),
+)
+_ATTACHED_INTERFACE = Table(
+    joins=(
+        *_elastic_ips("network_interface_id"),
+        Join("aws_network_interface", on={"id": "network_interface_id"}, gives=_INTERFACE),
+    )
+)
 
 INSTANCE = Table(
     name=None,
@@ -21,18 +45,30 @@ INSTANCE = Table(
     tags=["tags", "tags_all"],
     zone=["availability_zone", "region"],
     joins=(
+        # Only an Elastic IP on the first interface replaces the address that the instance was started with.
         Join(
             "aws_eip_association",
             on={"network_interface_id": _NIC, "instance_id": _ID},
-            gives=Table(public_ip="public_ip", joins=(Join("aws_eip", on={"id": "allocation_id"}, gives=_ELASTIC_IP),)),
+            same={"network_interface_id": _NIC},
+            gives=_ASSOCIATED_IP,
             wins=True,
         ),
         Join(
             "aws_eip",
             on={"network_interface": _NIC, "network_interface_id": _NIC, "instance": _ID, "instance_id": _ID},
+            same={"network_interface": _NIC, "network_interface_id": _NIC},
             gives=_ELASTIC_IP,
             wins=True,
         ),
+        Join("aws_network_interface_attachment", on={"instance_id": _ID}, gives=_ATTACHED_INTERFACE),
+        Join("aws_eip_association", on={"instance_id": _ID}, gives=_ASSOCIATED_IP),
+        *_elastic_ips(_DECLARED_NICS),
+        Join(
+            "aws_network_interface",
+            on={"id": _DECLARED_NICS, "attachment[].instance": _ID, "attachment[].instance_id": _ID},
+            gives=_INTERFACE,
+        ),
+        Join("aws_eip", on={"instance": _ID, "instance_id": _ID}, gives=_ELASTIC_IP),
         Join("aws_ec2_tag", on={"resource_id": _ID}, gives=Table(tags=Derived("", lambda tag: [tag]))),
         Join(
             "aws_ec2_instance_state",
@@ -58,7 +94,7 @@ TABLES = {
             Join(
                 "aws_lightsail_static_ip_attachment",
                 on={"instance_name": "name"},
-                same="region",
+                same={"region": "region"},
                 gives=Table(public_ip="ip_address"),
                 wins=True,
             ),

@@ -33,8 +33,21 @@ _MACHINE = Table(
     user="admin_username",
     joins=(_INTERFACE,),
 )
+# The data source lists the machines of a scale set, and only the resource has their login and tags.
+_SCALE_SETS = tuple(
+    Join(kind, on={"id": "id"}, gives=Table(tags="tags"), attributes={"admin_username": login})
+    for kind, login in {
+        "azurerm_linux_virtual_machine_scale_set": "admin_username",
+        "azurerm_windows_virtual_machine_scale_set": "admin_username",
+        "azurerm_orchestrated_virtual_machine_scale_set": "os_profile[0].linux_configuration[0].admin_username",
+        "azurerm_virtual_machine_scale_set": "os_profile[0].admin_username",
+    }.items()
+)
 
 TABLES = {
+    "data.azurerm_virtual_machine_scale_set": _MACHINE._replace(
+        members="instances", id="virtual_machine_id", joins=_SCALE_SETS
+    ),
     "azurerm_linux_virtual_machine": _MACHINE,
     "azurerm_windows_virtual_machine": _MACHINE,
     "azurerm_virtual_machine": Table(

@@ -8,6 +8,15 @@ from ..table import Derived, Join, Table
 
 _PUBLIC = Table(public_ip="ip_address")
 
+_ALICLOUD_EIP = Table(
+    joins=tuple(Join(kind, {"id": "allocation_id"}, _PUBLIC) for kind in ("alicloud_eip_address", "alicloud_eip"))
+)
+_ALICLOUD_ATTACHMENT = Table(
+    joins=(
+        Join("alicloud_eip_association", {"instance_id": "network_interface_id"}, _ALICLOUD_EIP),
+        Join("alicloud_ecs_network_interface", {"id": "network_interface_id"}, Table(private_ip="primary_ip_address")),
+    )
+)
 _ALICLOUD = Table(
     name=["instance_name", "host_name"],
     public_ip="public_ip",
@@ -16,16 +25,10 @@ _ALICLOUD = Table(
     tags="tags",
     zone="availability_zone",
     joins=(
-        Join(
-            "alicloud_eip_association",
-            on={"instance_id": "id"},
-            gives=Table(
-                joins=tuple(
-                    Join(kind, {"id": "allocation_id"}, _PUBLIC) for kind in ("alicloud_eip_address", "alicloud_eip")
-                )
-            ),
-            wins=True,
-        ),
+        Join("alicloud_eip_association", {"instance_id": ["id", "network_interface_id"]}, _ALICLOUD_EIP, wins=True),
+        Join("alicloud_ecs_network_interface_attachment", {"instance_id": "id"}, _ALICLOUD_ATTACHMENT),
+        Join("alicloud_network_interface_attachment", {"instance_id": "id"}, _ALICLOUD_ATTACHMENT),
+        Join("alicloud_eip_association", {"instance_id": "network_interfaces[].network_interface_id"}, _ALICLOUD_EIP),
     ),
 )
 
@@ -37,7 +40,7 @@ _DIGITALOCEAN = Table(
     zone="region",
     joins=tuple(
         Join(f"digitalocean_{kind}", {"droplet_id": "id"}, _PUBLIC)
-        for kind in ("reserved_ip", "reserved_ip_assignment", "floating_ip", "floating_ip_assignment")
+        for kind in ("reserved_ip_assignment", "floating_ip_assignment", "reserved_ip", "floating_ip")
     ),
 )
 
@@ -68,19 +71,25 @@ _HETZNER = Table(
     zone=["location", "datacenter"],
     joins=(
         Join("hcloud_server_network", {"server_id": "id"}, Table(private_ip="ip")),
-        Join("hcloud_floating_ip", {"server_id": "id"}, _PUBLIC),
         Join(
             "hcloud_floating_ip_assignment",
             on={"server_id": "id"},
             gives=Table(joins=(Join("hcloud_floating_ip", {"id": "floating_ip_id"}, _PUBLIC),)),
         ),
+        Join("hcloud_floating_ip", {"server_id": "id"}, _PUBLIC),
     ),
 )
 
+_LINODE_INTERFACES: list[str | Derived] = ["interface[].ipv4[].vpc", "interface[].ipam_address"]
 _LINODE = Table(
     name="label",
     public_ip=["ip_address", Derived("ipv4[]", lambda ip: None if str(ip).startswith("192.168.") else ip)],
-    private_ip=["private_ip_address", Derived("ipv4[]", lambda ip: ip if str(ip).startswith("192.168.") else None)],
+    private_ip=[
+        "private_ip_address",
+        Derived("ipv4[]", lambda ip: ip if str(ip).startswith("192.168.") else None),
+        *_LINODE_INTERFACES,
+        *(f"config[].{path}" for path in _LINODE_INTERFACES),
+    ],
     ipv6="ipv6",
     tags="tags",
     zone="region",
@@ -90,6 +99,15 @@ _LINODE = Table(
             "linode_instance_ip",
             on={"linode_id": "id"},
             gives=Table(public_ip="[public=true].address", private_ip="[public=false].address"),
+        ),
+        Join("linode_instance_config", {"linode_id": "id"}, Table(private_ip=_LINODE_INTERFACES)),
+        Join(
+            "linode_interface",
+            on={"linode_id": "id"},
+            gives=Table(
+                public_ip=["public.ipv4.assigned_addresses[].address", "vpc.ipv4.assigned_addresses[].nat_1_1_address"],
+                private_ip=["vpc.ipv4.assigned_addresses[].address", "vlan.ipam_address"],
+            ),
         ),
     ),
 )
@@ -106,10 +124,25 @@ _SCALEWAY = Table(
     ),
 )
 
+_SCALEWAY_METAL = Table(
+    name=["name", "hostname"],
+    public_ip=["ipv4[].address", "ips[].address"],
+    private_ip="private_ips[].address",
+    ipv6="ipv6[].address",
+    public_dns="domain",
+    tags="tags",
+    zone="zone",
+    user="user",
+    joins=(Join("scaleway_flexible_ip", {"server_id": "id"}, _PUBLIC),),
+)
+
 _UPCLOUD = Table(
     name=["hostname", "title"],
-    public_ip="network_interface[type=public].ip_address",
-    private_ip="network_interface[type=private].ip_address",
+    public_ip=[
+        "network_interface[type=public][ip_address_floating=false].ip_address",
+        "network_interface[type=public].ip_address",
+    ],
+    private_ip=["network_interface[type=private].ip_address", "network_interface[type=utility].ip_address"],
     ipv6="network_interface[ip_address_family=IPv6].ip_address",
     public_dns="hostname",
     tags=["labels", "tags"],
@@ -126,7 +159,7 @@ _VULTR = Table(
     tags=["tags", Derived("tag", lambda tag: [tag])],
     zone="region",
     user=Derived("user_scheme", lambda scheme: "linuxuser" if scheme == "limited" else "root"),
-    secrets=("kvm",),
+    secrets=("kvm", "app_variables"),
     joins=(Join("vultr_reserved_ip", {"instance_id": "id"}, Table(public_ip="subnet")),),
 )
 
@@ -136,12 +169,14 @@ TABLES = {
     "equinix_metal_device": _EQUINIX,
     "exoscale_compute": _EXOSCALE,
     "exoscale_compute_instance": _EXOSCALE,
+    "exoscale_instance_pool": _EXOSCALE._replace(members="instances", joins=()),
     "hcloud_server": _HETZNER,
     "linode_instance": _LINODE,
     "packet_device": _EQUINIX,
+    "scaleway_baremetal_server": _SCALEWAY_METAL,
     "scaleway_instance_server": _SCALEWAY,
     "scaleway_server": _SCALEWAY,
     "upcloud_server": _UPCLOUD,
-    "vultr_bare_metal_server": _VULTR,
+    "vultr_bare_metal_server": _VULTR._replace(private_ip=None),
     "vultr_instance": _VULTR,
 }

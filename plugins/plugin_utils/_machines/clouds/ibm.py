@@ -4,9 +4,13 @@
 
 from __future__ import annotations
 
-from ..table import Join, Table, qualified_name
+from ..table import Join, Paths, Table, qualified_name
 
 _FLOATING_IP = Table(public_ip="address")
+_VIRTUAL_INTERFACES: Paths = [
+    "primary_network_attachment[0].virtual_network_interface[0].id",
+    "network_attachments[].virtual_network_interface[0].id",
+]
 _CLASSIC = Table(
     name="hostname",
     public_ip="ipv4_address",
@@ -24,6 +28,8 @@ TABLES = {
             "primary_network_interface[0].primary_ip[0].address",
             "primary_network_attachment[0].primary_ip[0].address",
             "primary_network_interface[0].primary_ipv4_address",
+            "network_interfaces[].primary_ip[0].address",
+            "network_attachments[].primary_ip[0].address",
         ],
         tags=["tags", "access_tags"],
         zone="zone",
@@ -34,15 +40,18 @@ TABLES = {
                     "target": [
                         "primary_network_interface[0].id",
                         "primary_network_attachment[0].virtual_network_interface[0].id",
+                        "network_interfaces[].id",
+                        "network_attachments[].virtual_network_interface[0].id",
                     ]
                 },
                 gives=_FLOATING_IP,
             ),
             Join(
                 "ibm_is_virtual_network_interface_floating_ip",
-                on={"virtual_network_interface": "primary_network_attachment[0].virtual_network_interface[0].id"},
+                on={"virtual_network_interface": _VIRTUAL_INTERFACES},
                 gives=_FLOATING_IP,
             ),
+            Join("ibm_is_instance_network_interface_floating_ip", on={"instance": "id"}, gives=_FLOATING_IP),
         ),
     ),
     "ibm_compute_vm_instance": _CLASSIC,

@@ -11,6 +11,19 @@ _FLOATING_IP = Table(public_ip="floating_ip")
 
 
 def _instance(provider: str) -> Table:
+    """Describe one provider's instances. The clouds built on OpenStack differ only in the prefix of their types."""
+
+    def floating_ips(port: str, *, wins: bool = False) -> tuple[Join, ...]:
+        return (
+            Join(f"{provider}_networking_floatingip_associate_v2", {"port_id": port}, _FLOATING_IP, wins=wins),
+            Join(f"{provider}_networking_floatingip_v2", {"port_id": port}, Table(public_ip="address"), wins=wins),
+        )
+
+    port = Table(private_ip="all_fixed_ips", private_dns="dns_assignment[].fqdn", joins=floating_ips("id"))
+    attached_port = Table(
+        private_ip="fixed_ip",
+        joins=(*floating_ips("port_id"), Join(f"{provider}_networking_port_v2", {"id": "port_id"}, port)),
+    )
     return Table(
         public_ip=["floating_ip", "network[].floating_ip"],
         private_ip=["access_ip_v4", "network[].fixed_ip_v4"],
@@ -20,20 +33,10 @@ def _instance(provider: str) -> Table:
         secrets=("personality",),
         joins=(
             Join(f"{provider}_compute_floatingip_associate_v2", {"instance_id": "id"}, _FLOATING_IP, wins=True),
-            Join(f"{provider}_networking_floatingip_associate_v2", {"port_id": _PORTS}, _FLOATING_IP, wins=True),
-            Join(f"{provider}_networking_floatingip_v2", {"port_id": _PORTS}, Table(public_ip="address"), wins=True),
-            Join(
-                f"{provider}_networking_port_v2",
-                on={"id": _PORTS, "device_id": "id"},
-                gives=Table(
-                    private_ip="all_fixed_ips",
-                    private_dns="dns_assignment[].fqdn",
-                    joins=(
-                        Join(f"{provider}_networking_floatingip_associate_v2", {"port_id": "id"}, _FLOATING_IP),
-                        Join(f"{provider}_networking_floatingip_v2", {"port_id": "id"}, Table(public_ip="address")),
-                    ),
-                ),
-            ),
+            *floating_ips(_PORTS, wins=True),
+            Join(f"{provider}_networking_port_v2", {"id": _PORTS}, port),
+            Join(f"{provider}_compute_interface_attach_v2", {"instance_id": "id"}, attached_port),
+            Join(f"{provider}_networking_port_v2", {"device_id": "id"}, port),
         ),
     )
 
@@ -48,6 +51,7 @@ TABLES = {
         tags="tags",
         zone="zone",
         joins=(
+            Join("cloudstack_nic", {"virtual_machine_id": "id"}, Table(private_ip="ip_address")),
             Join(
                 "cloudstack_static_nat",
                 on={"virtual_machine_id": "id"},

@@ -6,12 +6,25 @@ from __future__ import annotations
 
 from ..table import Join, Table
 
+_RESERVED_IP = Table(joins=(Join("oci_core_public_ip", {"private_ip_id": "id"}, Table(public_ip="ip_address")),))
 _PRIVATE_IP = Join(
     "oci_core_private_ip",
     on={"ip_address": "private_ip"},
-    same="subnet_id",
-    gives=Table(joins=(Join("oci_core_public_ip", on={"private_ip_id": "id"}, gives=Table(public_ip="ip_address")),)),
+    same={"subnet_id": "subnet_id"},
+    gives=_RESERVED_IP,
     wins=True,
+)
+_SECOND_INTERFACE = Table(
+    private_ip="create_vnic_details[0].private_ip",
+    joins=(
+        Join("oci_core_private_ip", {"vnic_id": "vnic_id"}, _RESERVED_IP),
+        Join("oci_core_private_ips", {"vnic_id": "vnic_id"}, _RESERVED_IP, within="private_ips[]"),
+        Join(
+            "oci_core_vnic",
+            on={"vnic_id": "vnic_id"},
+            gives=Table(public_ip="public_ip_address", private_ip="private_ip_address"),
+        ),
+    ),
 )
 
 TABLES = {
@@ -24,6 +37,10 @@ TABLES = {
         tags=["freeform_tags", "defined_tags"],
         zone=["availability_domain", "region"],
         secrets=("metadata", "extended_metadata", "ipxe_script"),
-        joins=(_PRIVATE_IP, _PRIVATE_IP._replace(type="oci_core_private_ips", within="private_ips[]")),
+        joins=(
+            _PRIVATE_IP,
+            _PRIVATE_IP._replace(type="oci_core_private_ips", within="private_ips[]"),
+            Join("oci_core_vnic_attachment", {"instance_id": "id"}, _SECOND_INTERFACE),
+        ),
     ),
 }

@@ -1,0 +1,68 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Docker, LXD and Incus. They do not tell public from private."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from ..facts import addresses_at
+from ..guest import Interface, real_addresses, reported
+from ..table import Derived, Paths, Table, first_text, qualified_name, values
+
+
+def _docker_login(user: object) -> str | None:
+    """Return the name in Docker's `user[:group]`. A number is no login."""
+    name = str(user).partition(":")[0]
+    return None if name.isdecimal() else name
+
+
+def _user_keys(config: object) -> dict[str, object]:
+    """Return the keys under `user.`, which LXD leaves to the user, except those that cloud-init reads."""
+    matches = (
+        (re.fullmatch(r"user\.(?!(?:user|vendor|meta)-data$|network-config$)(.+)", key), value)
+        for key, value in (config.items() if isinstance(config, dict) else ())
+    )
+    return {match[1]: value for match, value in matches if match}
+
+
+def _lxd_addresses(attributes: dict[str, Any]) -> list[str]:
+    """Return the addresses of the instance's devices. The provider's own choice may be that of any interface."""
+    chosen: Paths = ["ipv4_address", "ipv6_address", "ip_address"]
+    choices = addresses_at(attributes, chosen)
+    if values(attributes, 'config["user.access_interface"]'):
+        return choices
+    interfaces = [
+        Interface(first_text(record, "name"), addresses_at(record, ["ips[].address", "ip_addresses[].address"]))
+        for record in values(attributes, "interfaces[]")
+        if isinstance(record, dict)
+    ]
+    interfaces.sort(key=lambda interface: set(choices).isdisjoint(interface.addresses))
+    if found := real_addresses(interfaces):
+        return found
+    rejected = {address for interface in interfaces for address in interface.addresses}
+    return [address for address in addresses_at(attributes, reported(chosen)) if address not in rejected]
+
+
+_LXD = Table(
+    private_ip=Derived("", _lxd_addresses),
+    tags=Derived("config", _user_keys),
+    zone=["location", "target", "remote"],
+    secrets=("user.meta-data", "user.network-config", "file", "exec", "execs"),
+    asks_guest=True,
+)
+
+TABLES = {
+    "docker_container": Table(
+        private_ip=["network_data[].ip_address", "ip_address"],
+        ipv6="network_data[].global_ipv6_address",
+        private_dns=qualified_name("", host="hostname", domain="domainname"),
+        tags="labels",
+        user=Derived("user", _docker_login),
+        secrets=("env", "upload", "container_logs"),
+    ),
+    "incus_instance": _LXD,
+    "lxd_container": _LXD,
+    "lxd_instance": _LXD,
+}
