@@ -16,6 +16,7 @@ description:
     beside it.
   - Options accept lookups and vaulted values, except those that hold expressions.
   - Expressions see every C(tf_) variable, and every attribute by its bare name.
+  - The C(ansible_host) and C(ansible_user) that come from a state lose to any that you set, wherever you set them.
   - Text from a state is never templated, and secrets become variables only when named.
 options:
   plugin:
@@ -24,84 +25,157 @@ options:
     required: true
   sources:
     description:
-      - Several states, as a list of maps. Each takes the options that say where a state is, and a C(name).
+      - Several states. Each entry takes the options that say where a state is, and a C(name).
       - The same options at the top level are the defaults of every entry.
-    type: raw
+    type: list
+    elements: dict
   hostnames:
     description:
       - How to name hosts. The first entry that gives a name wins; with none, the default name is used.
-      - An entry is V(tag:KEY), an attribute's path, a C(tf_) variable, or a map of C(name), C(prefix) and C(separator).
+      - An entry that is not a map stands for its O(hostnames[].name), as in V([tag:Hostname, private_ip]).
       - The default is the C(Name) tag, else the machine's name attribute, else the names and keys of its address.
       - Machines that would share a name each get as much of their address as tells them apart.
-    type: raw
+    type: list
+    elements: dict
+    suboptions:
+      name:
+        description: V(tag:KEY), an attribute's path or a C(tf_) variable.
+        type: str
+        required: true
+      prefix:
+        description: What goes before the name. It is looked up like the name, and is otherwise taken as it is.
+        type: str
+        default: ""
+      separator:
+        description: What goes between the prefix and the name.
+        type: str
+        default: _
   connect_via:
     description:
-      - Which address becomes C(ansible_host), best first.
-      - Any of V(public_ip), V(private_ip), V(ipv6), V(public_dns) and V(private_dns).
-    type: raw
+      - What becomes C(ansible_host), best first.
+      - V(name) and V(id) are the machine's own, for connections to containers or through a cloud's API.
+        They were added in 1.1.0.
+    type: list
+    elements: str
+    choices: [public_ip, private_ip, ipv6, public_dns, private_dns, name, id]
     default: [public_ip, private_ip, ipv6]
   group_by_tags:
     description: Make the groups C(tag_KEY_VALUE), and C(tag_VALUE) for a bare tag. V(true), V(false) or a list of keys.
-    type: raw
+    type: raw  # A switch or a list.
     default: true
   groups_from_tags:
     description: Keys of tags whose values are group names themselves, separated by commas.
-    type: raw
+    type: list
+    elements: str
   group_by:
-    description: Make the groups C(tf_KIND_VALUE). Any of V(type), V(resource), V(module), V(zone) and V(workspace).
-    type: raw
+    description: Make the groups C(tf_KIND_VALUE) for these kinds.
+    type: list
+    elements: str
+    choices: [type, resource, module, zone, workspace]
   include_tags:
     description:
       - Keep only hosts that match. A map from key to one or several globs; every key must match one of its globs.
-    type: raw
+    type: dict
   exclude_tags:
     description: Leave out hosts that match. It has the form of O(include_tags).
-    type: raw
+    type: dict
   filters:
     description:
-      - A list of maps, each with an expression under C(include) or C(exclude). The first that is true decides.
+      - Expressions that choose hosts, one in each entry. The first that is true decides.
       - A host that matches none is kept, unless every entry is an C(include).
-    type: raw
+    type: list
+    elements: dict
+    suboptions:
+      include:
+        description: Keep the hosts for which this is true.
+        type: str
+      exclude:
+        description: Leave out the hosts for which this is true.
+        type: str
   attributes:
     description: The attributes to put in C(tf_attributes), or V(all), which leaves out secrets.
-    type: raw
+    type: list
+    elements: str
   outputs:
     description:
       - The outputs to put in C(tf_outputs). V(true) means all but sensitive ones; V(false) means none.
-      - A list gives those that it names, sensitive or not.
-    type: raw
+      - A list gives those that it names, sensitive or not. P(handoff.terraform.output#lookup) reads any of them.
+    type: raw  # A switch or a list.
     default: true
   hosts_from_outputs:
     description:
       - Outputs that hold an address, a list or map of addresses, or a list or map of objects. Each gives a group.
-      - An entry is the output's name, or a map of C(output) and the objects' fields for C(name), C(address),
-        C(groups), C(user) and C(port). Other fields become variables.
+      - An entry that is not a map stands for its O(hosts_from_outputs[].output).
+      - Fields of an object that have no other use become variables.
       - The address of a known machine adds to that host, and makes no second one.
-    type: raw
+    type: list
+    elements: dict
+    suboptions:
+      output:
+        description: The output's name.
+        type: str
+        required: true
+      name:
+        description: The field that holds the host's name, if it is neither C(name) nor C(hostname).
+        type: str
+      address:
+        description: The field that holds the address, if it is not a usual one such as C(ip) or C(address).
+        type: str
+      groups:
+        description: The field that holds the host's groups, if it is neither C(groups) nor C(group).
+        type: str
+      user:
+        description: The field that holds the login, if it is neither C(ansible_user) nor C(user).
+        type: str
+      port:
+        description: The field that holds the port, if it is neither C(ansible_port) nor C(port).
+        type: str
   machine_types:
     description:
       - More resource types that are machines. Each maps to the attribute paths of its C(name), C(id), C(public_ip),
         C(private_ip), C(ipv6), C(public_dns), C(private_dns), C(tags), C(zone) and C(user).
-      - It also takes C(skip_if), C(secrets) and C(joins).
-    type: raw
+      - It also takes C(members), C(skip_if), C(secrets) and C(joins).
+    type: dict
+  decode_json:
+    description:
+      - Turn JSON lists and maps in the variables of C(ansible_host) and C(ansible_group) into lists and maps.
+      - Numbers, booleans and text that is not JSON stay text.
+    type: bool
+    default: false
+    version_added: 1.1.0
   include_sensitive:
     description: Let sensitive tags, attributes and outputs through without naming each.
-    type: raw
+    type: bool
     default: false
   autoscaling:
     description: Ask AWS for the members of the state's Auto Scaling groups, with the usual AWS credentials.
-    type: raw
+    type: bool
     default: false
   bastion:
     description:
-      - The way to hosts that are not reached at a public address. A host or group of this inventory, or an address.
-      - Or a map with that under C(host), and optionally C(user), C(port) and C(key), the path of a private key.
-    type: raw
+      - The way to hosts that are not reached at a public address.
+      - A value that is not a map stands for O(bastion.host).
+    type: dict
+    suboptions:
+      host:
+        description: A host or group of this inventory, or an address.
+        type: str
+        required: true
+      user:
+        description: The login. The default is that of the bastion's own host, else the target's.
+        type: str
+      port:
+        description: The port. The default is that of the bastion's own host.
+        type: int
+      key:
+        description: The path of a private key. The default is that of the bastion's own host, else the target's.
+        type: str
   host_keys:
-    description:
-      - V(ssh_config) leaves host keys to the settings of ssh and Ansible.
-      - V(per_machine) trusts a machine's key on first use and pins it to the machine's id, not to its address.
-    type: raw
+    description: Which host keys ssh trusts.
+    type: str
+    choices:
+      ssh_config: Leave host keys to the settings of ssh and Ansible.
+      per_machine: Trust a machine's key on first use, and pin it to the machine's id, not to its address.
     default: ssh_config
 extends_documentation_fragment:
   - ansible.builtin.constructed
@@ -130,60 +204,76 @@ compose:
 """
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ansible.errors import AnsibleParserError
 from ansible.inventory.data import InventoryData
 from ansible.parsing.dataloader import DataLoader
 from ansible.plugins.inventory import BaseInventoryPlugin
 
+from ..plugin_utils._ansible import compat
+from ..plugin_utils._ansible.inventory import describe_controller, publish
 from ..plugin_utils._ansible.templating import resolve
 from ..plugin_utils._common.errors import HandoffError
 from ..plugin_utils._inventory.build import build
+from ..plugin_utils._inventory.controller import Expressions
 from ..plugin_utils._inventory.groups import Groups
-from ..plugin_utils._inventory.options import check_option_names
-from ..plugin_utils._inventory.publish import publish
+from ..plugin_utils._inventory.options import check_option_names, read_options
 from ..plugin_utils._inventory.records import start_record
 from ..plugin_utils._sources.options import read_source_options
-
-if TYPE_CHECKING:
-    from ..plugin_utils._inventory.constructed import Constructor
+from ..plugin_utils._sources.reader import read_states
 
 EXPRESSION_OPTIONS = ("filters", "compose", "groups", "keyed_groups")
+ANSIBLES_OPTIONS = ("plugin", "compose", "groups", "keyed_groups", "strict", "leading_separator", "use_extra_vars")
 
 
 class InventoryModule(BaseInventoryPlugin):
     NAME = "handoff.terraform.inventory"
 
     def verify_file(self, path: str) -> bool:
-        return path.endswith((".yml", ".yaml")) and bool(super().verify_file(path))  # type: ignore[no-untyped-call]
+        is_yaml = path.lower().endswith((".yml", ".yaml"))
+        return is_yaml and bool(super().verify_file(path))  # type: ignore[no-untyped-call]
+
+    def set_options(self, task_keys: Any = None, var_options: Any = None, direct: Any = None) -> None:
+        """Let Ansible convert only its own options. Ours may be templates or vaulted, which it would refuse."""
+        own = {name: value for name, value in (direct or {}).items() if name in ANSIBLES_OPTIONS}
+        super().set_options(task_keys, var_options, own)  # type: ignore[no-untyped-call]
 
     def parse(self, inventory: InventoryData, loader: DataLoader, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path)
         try:
-            options, groups = self._load_options(path), Groups()
-            record = start_record(Path(path), read_source_options(options, Path(path).absolute().parent))
-            hosts = build(options, record.options, groups, self._constructor(options, groups), inventory, self.display)
-            publish(inventory, hosts, groups)
-            record.hosts = hosts
+            self._populate(inventory, loader, Path(path).absolute(), self._load_options(path))
             return
         except HandoffError as error:
             message = str(error)
         # Raised out here, since Ansible would print the message of a chained error a second time.
         raise AnsibleParserError(message)
 
+    def _populate(self, inventory: InventoryData, loader: DataLoader, path: Path, given: dict[str, Any]) -> None:
+        record = start_record(path, read_source_options(given, path.parent))
+        options, groups = read_options(given), Groups()
+        record.tables = options.tables
+        controller = describe_controller(inventory, self._expressions(given, groups), self.display)
+        states = read_states(record.options, self.display)
+        first_deployment = str(given["missing_state"]).lower() == "empty"
+        hosts = build(states, options, groups, controller, base=path.parent, first_deployment=first_deployment)
+        publish(inventory, hosts, groups, loader)
+        record.hosts = hosts
+
     def _load_options(self, path: str) -> dict[str, Any]:
+        """Return every option, with the templates rendered in those that hold no expressions."""
         written = self._read_config_data(path)
-        options = self.get_options()
+        options = dict(self.get_options())
         check_option_names(written, options)
-        self.templar.available_variables = self._vars or {}
-        for name in written.keys() - {"plugin", *EXPRESSION_OPTIONS}:
-            options[name] = resolve(self.templar, name, options[name])
-        return dict(options)
+        self.templar.available_variables = compat.extra_vars(self)
+        for name, value in written.items():
+            if name not in ANSIBLES_OPTIONS and value is not None:
+                options[name] = value if name in EXPRESSION_OPTIONS else resolve(self.templar, name, value)
+        return options
 
-    def _constructor(self, options: dict[str, Any], groups: Groups) -> Constructor | None:
-        if not any(options[name] for name in EXPRESSION_OPTIONS):
+    def _expressions(self, given: dict[str, Any], groups: Groups) -> Expressions | None:
+        if not any(given[name] for name in EXPRESSION_OPTIONS):
             return None
-        from ..plugin_utils._inventory.constructed import Constructor
+        from ..plugin_utils._ansible.inventory_constructed import Constructor
 
-        return Constructor(options, self.templar, self._vars or {}, groups)
+        return Constructor(given, self.templar, compat.extra_vars(self), groups)

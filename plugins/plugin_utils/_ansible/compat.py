@@ -11,13 +11,16 @@ Every run loads this file, so it imports the rest of Ansible only when that is n
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import ansible.template
-from ansible import constants
+from ansible import constants, context
 
 if TYPE_CHECKING:
+    from ansible.inventory.group import Group
+    from ansible.inventory.host import Host
     from ansible.parsing.dataloader import DataLoader
     from ansible.plugins.action import ActionBase
     from ansible.plugins.inventory import BaseInventoryPlugin
@@ -60,6 +63,11 @@ def setting(name: str) -> Any:
     return constants.config.get_config_value(name)
 
 
+def command_line(name: str) -> Any:
+    """Return an argument of the running command, such as `remote_user`, or None if the command has no such thing."""
+    return context.CLIARGS.get(name)
+
+
 def ansible_home() -> Path:
     """Return the folder in which Ansible keeps a user's files, by default `~/.ansible`."""
     return Path(setting("ANSIBLE_HOME"))
@@ -99,6 +107,44 @@ def safe_group_name(name: str) -> str:
     from ansible.inventory.group import to_safe_group_name
 
     return str(to_safe_group_name(name, force=True, silent=True))
+
+
+def group_variables(loader: DataLoader, group: Group) -> dict[str, Any]:
+    """Return what the inventory so far and `group_vars` set for a group, as `ansible-inventory --export` prints it."""
+    from ansible.vars.plugins import get_vars_from_inventory_sources
+
+    places = [*(command_line("inventory") or ()), command_line("basedir")]
+    return {**group.get_vars(), **get_vars_from_inventory_sources(loader, places, [group], "all")}
+
+
+def wrap_get_vars(wrapper: Callable[..., dict[str, Any]]) -> None:
+    """Send every calculation of variables through `wrapper(get_vars, play, host, task)`, for the rest of the run."""
+    from ansible.vars.manager import VariableManager
+
+    original: Any = VariableManager.get_vars
+
+    def get_vars(manager: Any, play: Any = None, host: Any = None, task: Any = None, *more: Any, **named: Any) -> Any:
+        return wrapper(lambda *subjects: original(manager, *subjects, *more, **named), play, host, task)
+
+    VariableManager.get_vars = get_vars  # type: ignore[method-assign,assignment]
+
+
+def host_with_variables(host: Host, variables: dict[str, Any]) -> Host:
+    """Return a copy of a host that has these variables in place of its own."""
+    # Before 2.19 `copy` would serialize the host and all of its groups.
+    other = object.__new__(type(host))
+    vars(other).update(vars(host), vars=variables)
+    return other
+
+
+def writes_keyword(keyword: str, play: Any, task: Any) -> bool:
+    """Tell whether the playbook has this keyword on the task, on something that holds the task, or on the play."""
+    holders = [play, getattr(task, "_role", None)]
+    while task is not None:
+        holders.append(task)
+        task = task._parent
+    written = (getattr(holder, "_ds", None) for holder in holders)
+    return any(isinstance(keywords, dict) and keyword in keywords for keywords in written)
 
 
 # Actions

@@ -4,89 +4,99 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, Any
-
-from ansible.inventory.data import InventoryData
+from pathlib import Path
+from typing import Any
 
 from .._common.errors import listing
 from .._common.log import Log
 from .._common.network import NO_ADDRESS
-from .._sources.options import SourceOptions
-from .._sources.reader import read_states
+from .._common.text import to_text
 from .._sources.source import Source
+from .._state.model import State
 from .collect import Collector
+from .controller import Controller
 from .groups import Groups, own_groups
-from .model import Host
+from .model import Host, KeptName
 from .names import assign_names
-from .options import Options, read_options
-from .publish import carrying_groups, is_another
+from .options import InventoryOptions
 from .source_groups import group_sources, warn_of_large_outputs
-
-if TYPE_CHECKING:
-    from .constructed import Constructor
 
 
 def build(
-    given: Mapping[str, Any],
-    sources: list[SourceOptions],
+    states: Iterable[tuple[Source, State]],
+    options: InventoryOptions,
     groups: Groups,
-    constructor: Constructor | None,
-    earlier: InventoryData,
-    log: Log,
+    controller: Controller,
+    *,
+    base: Path,
+    first_deployment: bool = False,
+    kept_name: KeptName | None = None,
 ) -> list[Host]:
-    """The hosts. `earlier` holds what other inventory files gave, and is only read."""
-    options = read_options(given)
-    collector = Collector(options, constructor.mentioned if constructor else (), groups, log)
-    for source, state in read_states(sources, log):
+    """Return the hosts, and fill `groups`. `base` is the folder where relative paths start.
+
+    A rolling deployment passes `kept_name`, since the names that follow from the state may change between its batches.
+    """
+    log, expressions = controller.log, controller.expressions
+    collector = Collector(options, groups, controller, kept_name)
+    for source, state in states:
         collector.add(source, state)
         del state
-    every = collector.finish(first_deployment=given["missing_state"] == "empty")
+    every = collector.finish(first_deployment=first_deployment)
 
     # Names come before filters, so that a host has the same name in every selection.
-    assign_names(every, lambda host, name: is_another(earlier, host, name))
-    membership = group_sources(collector.shared, groups, carrying_groups(earlier))
+    assign_names(every, lambda host, name: _is_another_machine(controller.earlier_hosts.get(name, {}), host), kept_name)
+    membership = group_sources(collector.shared, groups, controller.earlier_source_groups)
     for host in every:
         host.groups += [*membership[host.source], *own_groups(host, options, groups)]
-    hosts = list(_selected(every, options, constructor, collector.shared, log))
+    hosts = list(_selected(every, options, collector.shared, controller))
     if every and not hosts:
         log.warning(f"include_tags, exclude_tags and filters leave none of the {len(every)} hosts. -vvv says why.")
-    if constructor:
+    if expressions:
         # A bastion that is left out still needs its login.
         for host in every if options.bastion else hosts:
-            constructor.shape(host, collector.shared[host.source])
-        constructor.warn_of_failures(log)
+            expressions.shape(host, collector.shared[host.source])
+        expressions.report_failures(log)
     _settle_addresses(every, hosts, options, log)
     if options.bastion or options.host_keys == "per_machine":
-        from .ssh import connect
+        from .routes import set_routes
 
-        connect(hosts, every, options, sources[0].base, log)
+        set_routes(hosts, every, options, base, controller)
 
+    groups.check_for_loops()
     groups.warn_of_merges(log)
+    _warn_of_shared_addresses(hosts, log)
     for source, count in Counter(host.source for host in hosts).items():
         warn_of_large_outputs(source, collector.shared[source], count, log)
     for host in hosts:
         shared = "" if host.name == host.wanted else f", lengthened since {host.wanted} is not its alone"
-        address = f"{host.variables['ansible_host']} from {host.addressed_by}" if host.addressed_by else "none"
+        address = (
+            f"{host.variables['ansible_host']} from {host.origins['ansible_host']}" if host.has_address else "none"
+        )
         log.vvv(f"{host} is {host.name}, named by {host.named_by}{shared}; address: {address}")
     return hosts
 
 
+def _is_another_machine(theirs: Mapping[str, Any], host: Host) -> bool:
+    """Tell whether an earlier file's host is another machine. A file that only adds variables or groups is no rival."""
+    ours = host.variables
+    if "tf_address" in theirs and any(theirs.get(fact) != ours.get(fact) for fact in ("tf_address", "tf_id")):
+        return True
+    return "ansible_host" in theirs and theirs["ansible_host"] not in (ours.get("ansible_host"), *host.addresses)
+
+
 def _selected(
-    hosts: Iterable[Host],
-    options: Options,
-    constructor: Constructor | None,
-    shared: dict[Source, dict[str, Any]],
-    log: Log,
+    hosts: Iterable[Host], options: InventoryOptions, shared: dict[Source, dict[str, Any]], controller: Controller
 ) -> Iterator[Host]:
+    log, expressions = controller.log, controller.expressions
     for host in hosts:
         if options.include_tags and not _has_tags(host, options.include_tags):
             log.vvv(f"{host} is left out: it does not match include_tags")
         elif options.exclude_tags and _has_tags(host, options.exclude_tags):
             log.vvv(f"{host} is left out: it matches exclude_tags")
-        elif constructor and (reason := constructor.rejection(host, shared[host.source])):
+        elif expressions and (reason := expressions.rejection(host, shared[host.source])):
             log.vvv(f"{host} is left out: {reason}")
         else:
             yield host
@@ -99,12 +109,34 @@ def _has_tags(host: Host, wanted: dict[str, list[str]]) -> bool:
     )
 
 
-def _settle_addresses(every: list[Host], hosts: list[Host], options: Options, log: Log) -> None:
+def _settle_addresses(every: list[Host], hosts: list[Host], options: InventoryOptions, log: Log) -> None:
     for host in every:
         if not host.variables.get("ansible_host"):
-            host.variables["ansible_host"], host.addressed_by = NO_ADDRESS, ""
-    if lost := [host.name for host in hosts if not host.addressed_by]:
+            host.variables.pop("ansible_host", None)
+            host.infer("ansible_host", NO_ADDRESS, "")
+    if lost := [host.name for host in hosts if not host.has_address]:
         log.warning(
             f"These hosts have no address ({', '.join(options.connect_via)}) and cannot be reached: {listing(lost)}. "
             "Start them and refresh the state, or change connect_via, or set ansible_host with compose."
+        )
+
+
+def _warn_of_shared_addresses(hosts: list[Host], log: Log) -> None:
+    """Warn where we chose one address for different machines, since a play would miss all but one of them."""
+    by_route: dict[tuple[str, str, str], list[Host]] = defaultdict(list)
+    for host in hosts:
+        variables = host.variables
+        if host.has_address and "ansible_host" in host.inferred and "tf_type" in variables:
+            bastion = to_text(variables.get("tf_bastion", {}).get("address"))
+            by_route[variables["ansible_host"], to_text(variables.get("ansible_port", 22)), bastion].append(host)
+    clashes = []
+    for (address, _, _), sharing in by_route.items():
+        if len(sharing) > 1 and len({host.machine for host in sharing}) > 1:
+            clashes.append(f"{address} ({listing(host.name for host in sharing)})")
+        elif others := sharing[0].shared_addresses.get(address):
+            clashes.append(f"{address} ({listing([sharing[0].name, *others])})")
+    if clashes:
+        log.warning(
+            f"Different machines have one address, so a host may reach the wrong one: {listing(clashes)}. "
+            "Change connect_via, or set ansible_host with compose; for separate networks, set bastion."
         )

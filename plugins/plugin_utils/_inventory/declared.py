@@ -1,30 +1,28 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Hosts and groups that the configuration declares, with the provider of Ansible or that of nbering."""
+"""Hosts and groups that the configuration declares, and the machines that those hosts are."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
 from .._common.log import Log
 from .._common.text import to_text
 from .._sources.source import Source
-from .._state.depth import within_depth
-from .._state.model import Resource
+from .declarations import Declaration
 from .groups import Groups, safe_group
-from .model import Host
+from .model import Host, KeptName
 from .names import safe_name
-from .options import as_list
 
 _OWN_PORTS = ("", "22", "5985", "5986")
 """On another port, an address may be that of a machine in front, which only forwards."""
 
 
-def declare_groups(resources: list[Resource], groups: Groups, source: Source, log: Log) -> None:
-    for name, parts in _by_name(resources, "ansible_group", "inventory_group_name").items():
-        group, variables = groups.details[_group(name)], _variables(parts)
+def declare_groups(declarations: list[Declaration], groups: Groups, source: Source, log: Log) -> None:
+    for name, parts in _by_name(declarations).items():
+        group, variables = groups.details[_group_name(name)], _variables(parts)
         for key in variables.keys() & group.variables.keys():
             if variables[key] != group.variables[key]:
                 log.warning(
@@ -32,86 +30,97 @@ def declare_groups(resources: list[Resource], groups: Groups, source: Source, lo
                     "Give the groups different names, or read one state at a time."
                 )
         group.variables |= variables
-        group.children += _groups(parts, "children")
+        group.children += _group_names(parts)
 
 
-def declare_hosts(resources: list[Resource], machines: list[Host], source: Source) -> list[Host]:
-    """The declared hosts that are none of the state's machines. Each of the others shapes its machine's host."""
-    declared = []
-    for name, parts in _by_name(resources, "ansible_host", "inventory_hostname").items():
-        whole = [part for part in parts if part.type == "ansible_host"]
-        if len({to_text(_variables([part]).get("ansible_host")) for part in whole} - {""}) > 1:
-            additions = [part for part in parts if part.type != "ansible_host"]
-            declared += [_host(name, [part, *additions], source) for part in whole]
-        else:
-            declared.append(_host(name, sorted(parts, key=lambda part: part.type), source))
+def declare_hosts(
+    declarations: list[Declaration], machines: list[Host], source: Source, kept: KeptName | None
+) -> list[Host]:
+    """Give each machine what is declared about it, and return the hosts to add.
 
+    Those are the declared hosts that are no machine of the state, and the further names of a machine that has several.
+    """
     by_address: dict[str, list[Host]] = defaultdict(list)
     by_name: dict[str, list[Host]] = defaultdict(list)
     for machine in machines:
         by_name[machine.wanted].append(machine)
         for address in (*machine.addresses, *machine.stale_addresses):
             by_address[address].append(machine)
-    matches = {host: _same_machine(host, by_address, by_name) for host in declared}
-    claims = Counter(matches.values())
-    apart = []
-    for host, match in matches.items():
-        if match and claims[match] == 1:
-            _merge(host, match)
-            continue
-        if match and host.variables.get("ansible_host") in match.stale_addresses:
-            host.variables["ansible_host"] = match.variables.get("ansible_host")
-        # The name may yet change, and Ansible would then look up the wrong one.
-        host.variables.setdefault("ansible_host", next(iter(host.addresses)))
-        apart.append(host)
-    return apart
+    # Halfway through a deployment, a declaration still has the address of the machine that was replaced.
+    by_kept_name = {machine.kept_name(kept): machine for machine in machines} if kept else {}
+    added = []
+    claims: dict[Host, list[Host]] = defaultdict(list)
+    for host in _declared_hosts(declarations, source):
+        match = by_kept_name.get(host.wanted) or _same_machine(host, by_address, by_name)
+        if kept and not match:
+            match = next((one for one in machines if one.kept_name(kept, _part(one, host)) == host.wanted), None)
+        if match:
+            claims[match].append(host)
+        else:
+            # The name may yet change, and Ansible would then look up the wrong one.
+            host.infer("ansible_host", next(iter(host.addresses)), f"the name in {host.resource.address}")
+            added.append(host)
+    for machine, declared in claims.items():
+        aliases = [machine.alias() for _ in declared[1:]]
+        for host, target in zip(declared, [machine, *aliases], strict=True):
+            if aliases:
+                target.part = _part(target, host)
+            _merge(host, target)
+        added += aliases
+    return added
 
 
-def _by_name(resources: list[Resource], kind: str, older_spelling: str) -> dict[str, list[Resource]]:
+def _part(machine: Host, declared: Host) -> str:
+    """Return what tells apart the hosts of a machine that is declared under several names."""
+    return f"{machine.member}/{declared.wanted}".removeprefix("/")
+
+
+def _declared_hosts(declarations: list[Declaration], source: Source) -> list[Host]:
+    """Return one host for each name, unless the name is declared with different addresses."""
+    hosts = []
+    for parts in _by_name(declarations).values():
+        whole = [part for part in parts if not part.only_adds]
+        additions = [part for part in parts if part.only_adds]
+        if len({to_text(part.variables.get("ansible_host")) for part in whole} - {""}) > 1:
+            hosts += [_host([part, *additions], source) for part in whole]
+        else:
+            hosts.append(_host([*whole, *additions], source))
+    return hosts
+
+
+def _by_name(declarations: list[Declaration]) -> dict[str, list[Declaration]]:
     found = defaultdict(list)
-    for resource in resources:
-        name = to_text(resource.attributes.get("name") or resource.attributes.get(older_spelling))
-        if name and resource.type in (kind, f"{kind}_var"):
-            found[name].append(resource)
+    for declaration in declarations:
+        found[declaration.name].append(declaration)
     return found
 
 
-def _variables(parts: Iterable[Resource]) -> dict[str, Any]:
-    def priority(part: Resource) -> int:
-        given = to_text(part.attributes.get("variable_priority"))
-        return int(given) if given.removeprefix("-").isdecimal() else 60 if part.type.endswith("_var") else 50
-
-    variables: dict[str, Any] = {}
-    for part in sorted(parts, key=priority):
-        attributes = part.attributes
-        given = attributes.get("variables") or attributes.get("vars")
-        if key := to_text(attributes.get("key")):
-            given = {key: attributes.get("value")}
-        if isinstance(given, dict):
-            variables |= within_depth(given)
-    return variables
+def _variables(parts: Iterable[Declaration]) -> dict[str, Any]:
+    by_priority = sorted(parts, key=lambda part: part.priority)
+    return {name: value for part in by_priority for name, value in part.variables.items()}
 
 
-def _group(name: str) -> str:
+def _group_name(name: str) -> str:
     """Plays already use these names, so hyphens and dots stay."""
     return name if safe_name(name) == name else safe_group(name)
 
 
-def _groups(parts: list[Resource], attribute: str) -> list[str]:
-    return [
-        _group(to_text(name)) for part in parts for name in as_list(part.attributes.get(attribute)) if to_text(name)
-    ]
+def _group_names(parts: list[Declaration]) -> list[str]:
+    return [_group_name(name) for part in parts for name in part.groups]
 
 
-def _host(name: str, parts: list[Resource], source: Source) -> Host:
-    resource = parts[0]
+def _host(parts: list[Declaration], source: Source) -> Host:
+    resource, name = parts[0].resource, parts[0].name
     host = Host(source, resource, safe_name(name), resource.address)
     host.declared = True
-    host.resource_addresses = tuple(part.address for part in parts if part.type == resource.type)
-    host.addressed_by = resource.address
-    host.variables = {"tf_address": resource.address} | _variables(parts)
+    host.resource_addresses = tuple(
+        part.resource.address for part in parts if part.resource.managed and part.resource.type == resource.type
+    )
+    if not resource.managed:  # A data source lists many hosts.
+        host.member = host.part = name
+    host.assign({"tf_address": resource.address} | _variables(parts), resource.address)
     host.addresses = [to_text(host.variables.get("ansible_host")) or name]
-    host.groups = _groups(parts, "groups")
+    host.groups = _group_names(parts)
     return host
 
 
@@ -128,10 +137,12 @@ def _same_machine(host: Host, by_address: dict[str, list[Host]], by_name: dict[s
 
 def _merge(declared: Host, machine: Host) -> None:
     variables = {name: value for name, value in declared.variables.items() if name != "tf_address"}
-    if variables.get("ansible_host") in machine.stale_addresses:
-        del variables["ansible_host"]
-    if "ansible_host" in variables:
-        machine.addressed_by = declared.addressed_by
-    machine.variables |= variables
+    if "ansible_host" in variables and to_text(variables["ansible_host"]) not in machine.addresses:
+        stale = variables.pop("ansible_host")
+        machine.notes.append(f"passed over: {stale} from {declared.resource.address}, which the machine no longer has")
+    machine.assign(variables, declared.resource.address)
     machine.groups += declared.groups
-    machine.wanted, machine.named_by, machine.declared = declared.wanted, declared.named_by, True
+    # `data.ansible_inventory` usually lists a machine by its bare address, which is no better a name than its own.
+    is_bare_address = any(safe_name(one) == declared.wanted for one in (*machine.addresses, *machine.stale_addresses))
+    if declared.resource.managed or not is_bare_address:
+        machine.wanted, machine.named_by, machine.declared = declared.wanted, declared.named_by, True

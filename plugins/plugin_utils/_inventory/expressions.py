@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, cast
 
 from jinja2 import Environment, TemplateSyntaxError, nodes
 
-from .._ansible.templating import MARKS_TEMPLATES
 from .._common.errors import HandoffError
 
 
@@ -18,12 +17,20 @@ class Undecided(Exception):
 
 
 class Expression(NamedTuple):
+    """What can be known of an expression without evaluating it."""
+
     names: set[str]
+    """The variables that it uses."""
+    words: set[str]
+    """The keys and the quoted texts in it."""
     path: tuple[str | int, ...]
     """Such as `("tags", "Role")`. Empty unless the expression is nothing but that."""
 
-    def follow(self, scope: Mapping[str, Any]) -> Any:
-        """What Ansible would give, about a thousand times sooner. `LookupError` stands for an undefined value."""
+    def follow(self, scope: Mapping[str, Any], *, keeps_types: bool) -> Any:
+        """Return what Ansible would, about a thousand times sooner. `LookupError` stands for an undefined value.
+
+        `keeps_types` says whether this Ansible returns a value as it is, which it does from 2.19.
+        """
         if not self.path or self.path[0] not in scope:
             raise Undecided
         value: Any = scope
@@ -31,7 +38,7 @@ class Expression(NamedTuple):
             if not isinstance(value, dict if isinstance(step, str) else list):
                 raise Undecided
             value = cast(Any, value)[step]
-        if MARKS_TEMPLATES or _survives_rendering(value):
+        if keeps_types or _survives_rendering(value):
             return value
         raise Undecided
 
@@ -54,10 +61,13 @@ def parse_expression(text: str, option: str) -> Expression:
     (first, *others) = tree.body
     is_single = not others and isinstance(first, nodes.Output) and len(first.nodes) == 1
     path = _path(next(first.iter_child_nodes())) if is_single else ()
-    return Expression({node.name for node in tree.find_all(nodes.Name)}, path)
+    words = {node.attr for node in tree.find_all(nodes.Getattr)}
+    words |= {node.value for node in tree.find_all(nodes.Const) if isinstance(node.value, str)}
+    return Expression({node.name for node in tree.find_all(nodes.Name)}, words, path)
 
 
 def _path(node: nodes.Node) -> tuple[str | int, ...]:
+    """Return the steps of an expression that is a plain path, and no steps for any other."""
     if isinstance(node, nodes.Name):
         return (node.name,)
     step: Any

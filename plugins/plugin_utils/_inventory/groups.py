@@ -4,16 +4,17 @@
 
 from __future__ import annotations
 
+import graphlib
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from .._common.errors import listing
+from .._common.errors import HandoffError, listing
 from .._common.log import Log
 from .._state.addresses import parse_address
 from .model import Group, Host
-from .options import Options
+from .options import InventoryOptions
 
 EVERY_HOST = "terraform"
 
@@ -21,11 +22,14 @@ _UNSAFE = re.compile(r"\W")
 
 
 def safe_group(text: str) -> str:
+    """Return the text as a name that Ansible accepts for a group."""
     name = _UNSAFE.sub("_", unicodedata.normalize("NFC", text))
     return f"_{name}" if name[:1].isdigit() else name
 
 
 class Groups:
+    """The groups of the inventory, and the texts that their names were made from."""
+
     def __init__(self) -> None:
         self.details: dict[str, Group] = defaultdict(Group)
         """The groups that have variables or children, or exist without hosts."""
@@ -33,6 +37,7 @@ class Groups:
         self._spellings: dict[str, set[tuple[str, ...]]] = defaultdict(set)
 
     def name(self, *parts: str) -> str:
+        """Return the name of the group for these words, such as `tag`, a key and a value."""
         if (name := self._names.get(parts)) is None:
             name = self._names[parts] = self.note(safe_group("_".join(parts)), parts)
         return name
@@ -43,13 +48,22 @@ class Groups:
         return name
 
     def unused(self, text: str, taken: Collection[str]) -> str:
-        """A new group, for variables that must not mix with those of another."""
+        """Add a new group and return its name. It is for variables that must not mix with another group's."""
         name, number = safe_group(text), 1
         while name in self.details or name in taken:
             number += 1
             name = f"{safe_group(text)}_{number}"
         self.details[name] = Group()
         return name
+
+    def check_for_loops(self) -> None:
+        graph = {name: group.children for name, group in self.details.items()}
+        graph["all"] = [*graph.get("all", ()), *(name for name in graph if name != "all")]
+        try:
+            graphlib.TopologicalSorter(graph).prepare()
+        except graphlib.CycleError as error:
+            loop = " > ".join(error.args[1])
+            raise HandoffError(f"These groups hold each other: {loop}. Remove one child.") from None
 
     def warn_of_merges(self, log: Log) -> None:
         merges = [
@@ -69,17 +83,18 @@ def _spelt(parts: tuple[str, ...]) -> str:
 
 
 def _differ(spellings: set[tuple[str, ...]]) -> bool:
-    """A `keyed_groups` entry that repeats a group of ours spells it in one piece, and is no merge."""
+    """Tell whether these are different values. A `keyed_groups` entry that only repeats a group of ours is not."""
     return len({"_".join(parts) for parts in spellings}) > 1 or sum(len(parts) > 1 for parts in spellings) > 1
 
 
-def own_groups(host: Host, options: Options, groups: Groups) -> Iterator[str]:
+def own_groups(host: Host, options: InventoryOptions, groups: Groups) -> Iterator[str]:
+    """Yield the groups that the host's tags and address put it in."""
     variables, keys = host.variables, options.group_by_tags
     if keys:
         for key, value in variables.get("tf_tags", {}).items():
             if keys is True or key in keys:
                 yield groups.name("tag", key, value) if value else groups.name("tag", key)
-        for tag in variables.get("tf_tag_list", ()):
+        for tag in (*variables.get("tf_tag_list", ()), *host.category_tags):
             if keys is True or tag in keys or tag.partition(":")[0] in keys:
                 yield groups.name("tag", tag)
     for key in options.groups_from_tags:

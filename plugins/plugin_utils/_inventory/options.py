@@ -4,14 +4,58 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from .._common.errors import HandoffError, suggest
+from .._common.errors import HandoffError
+from .._common.options import Spec, check_names, check_options, check_value
 from .._common.text import to_text
-from .._machines.table import ADDRESS_KINDS
+from .._machines.clouds import TABLES
+from .._machines.table import CONNECT_KINDS, Table
 
-GROUP_KINDS = ("type", "resource", "module", "zone", "workspace")
+_TEXTS = {"type": "list", "elements": "str"}
+_MAPS = {"type": "list", "elements": "dict"}
+_OFF = {"type": "bool", "default": False}
+_NEEDED = {"required": True, "empty": "unset"}
+
+SPEC: Spec = {
+    "hostnames": {
+        **_MAPS,
+        "shorthand": "name",
+        "options": {"name": _NEEDED, "prefix": {"default": ""}, "separator": {"default": "_"}},
+    },
+    "connect_via": {
+        **_TEXTS,
+        "choices": CONNECT_KINDS,
+        "default": ["public_ip", "private_ip", "ipv6"],
+        "empty": "error",
+    },
+    "group_by_tags": {"type": "raw", "default": True},
+    "groups_from_tags": _TEXTS,
+    "group_by": {**_TEXTS, "choices": ("type", "resource", "module", "zone", "workspace")},
+    "include_tags": {"type": "dict"},
+    "exclude_tags": {"type": "dict"},
+    "attributes": _TEXTS,
+    "outputs": {"type": "raw", "default": True},
+    "hosts_from_outputs": {
+        **_MAPS,
+        "shorthand": "output",
+        "options": {"output": _NEEDED, "name": {}, "address": {}, "groups": {}, "user": {}, "port": {}},
+    },
+    "machine_types": {"type": "dict"},
+    "decode_json": _OFF,
+    "include_sensitive": _OFF,
+    "autoscaling": _OFF,
+    "bastion": {
+        "type": "dict",
+        "shorthand": "host",
+        "options": {"host": _NEEDED, "user": {}, "port": {"type": "count"}, "key": {}},
+    },
+    "host_keys": {"choices": ("ssh_config", "per_machine"), "default": "ssh_config"},
+}
+
+_OFF_WHEN_EMPTY = ("hosts_from_outputs", "machine_types", "bastion")
+"""A template turns these off by giving false or any empty value."""
 
 _OF_OTHER_PLUGINS = {
     "cache": "Remove it: a cache would be stale right after an apply.",
@@ -24,12 +68,27 @@ _OF_OTHER_PLUGINS = {
 
 
 class NameRule(NamedTuple):
+    """One entry of `hostnames`."""
+
     name: str
-    prefix: str = ""
-    separator: str = "_"
+    prefix: str
+    separator: str
 
 
-class Options(NamedTuple):
+class HostOutput(NamedTuple):
+    """One entry of `hosts_from_outputs`: an output, and the fields of its objects where they are not the usual ones."""
+
+    output: str
+    name: str | None
+    address: str | None
+    groups: str | None
+    user: str | None
+    port: str | None
+
+
+class InventoryOptions(NamedTuple):
+    """The options that shape hosts, except those that hold expressions. The plugin documents each."""
+
     hostnames: list[NameRule]
     connect_via: list[str]
     group_by_tags: bool | list[str]
@@ -39,100 +98,84 @@ class Options(NamedTuple):
     exclude_tags: dict[str, list[str]]
     attributes: bool | list[str]
     outputs: bool | list[str]
+    hosts_from_outputs: list[HostOutput]
+    tables: Mapping[str, Table]
+    """The built-in tables, and those of `machine_types`."""
+    decode_json: bool
     include_sensitive: bool
     autoscaling: bool
+    bastion: dict[str, Any] | None
     host_keys: str
-    # These three are checked by the module that acts on them.
-    hosts_from_outputs: Any
-    machine_types: Any
-    bastion: Any
+
+    @property
+    def named_tags(self) -> set[str]:
+        """The keys of the tags that these options ask for by name."""
+        entries = [entry for rule in self.hostnames for entry in (rule.name, rule.prefix) if entry.startswith("tag:")]
+        parts = [part for entry in entries for part in tag_alternatives(entry)]
+        return {
+            *parts,
+            *(part.partition("=")[0] for part in parts),
+            *names_in(self.group_by_tags),
+            *self.groups_from_tags,
+            *self.include_tags,
+            *self.exclude_tags,
+        }
 
 
-def read_options(given: Mapping[str, Any]) -> Options:
-    """`given` holds every option, with None for one that has neither a value nor a default."""
-    connect_via = _choices(given["connect_via"], "connect_via", ADDRESS_KINDS)
-    if not connect_via:
-        raise HandoffError(f"connect_via is empty. Choose from: {', '.join(ADDRESS_KINDS)}.")
-    return Options(
-        hostnames=[_name_rule(entry) for entry in as_list(given["hostnames"])],
-        connect_via=connect_via,
-        group_by_tags=_switch_or_names(given["group_by_tags"], "group_by_tags"),
-        groups_from_tags=texts(given["groups_from_tags"], "groups_from_tags"),
-        group_by=_choices(given["group_by"], "group_by", GROUP_KINDS),
-        include_tags=_tag_patterns(given["include_tags"], "include_tags"),
-        exclude_tags=_tag_patterns(given["exclude_tags"], "exclude_tags"),
-        attributes=given["attributes"] in ("all", ["all"]) or _switch_or_names(given["attributes"], "attributes"),
-        outputs=_switch_or_names(given["outputs"], "outputs"),
-        include_sensitive=_choice(given["include_sensitive"], "include_sensitive", ("false", "true")) == "true",
-        autoscaling=_choice(given["autoscaling"], "autoscaling", ("false", "true")) == "true",
-        host_keys=_choice(given["host_keys"], "host_keys", ("ssh_config", "per_machine")),
-        hosts_from_outputs=given["hosts_from_outputs"],
-        machine_types=given["machine_types"],
-        bastion=given["bastion"],
+def read_options(given: Mapping[str, Any]) -> InventoryOptions:
+    """Check the options of `SPEC`, whose templates are rendered already. `given` may hold others too."""
+    own = {name: value for name, value in given.items() if name in SPEC and (value or name not in _OFF_WHEN_EMPTY)}
+    options = check_options(own, SPEC)
+    attributes = options["attributes"] or []
+    machine_types = options.pop("machine_types")
+    options.update(
+        tables=_tables(machine_types) if machine_types else TABLES,
+        hostnames=[NameRule(**entry) for entry in options["hostnames"] or ()],
+        group_by_tags=_switch_or_names(options["group_by_tags"], "group_by_tags"),
+        groups_from_tags=options["groups_from_tags"] or [],
+        group_by=options["group_by"] or [],
+        include_tags=_tag_patterns(options["include_tags"], "include_tags"),
+        exclude_tags=_tag_patterns(options["exclude_tags"], "exclude_tags"),
+        attributes=True if attributes == ["all"] else _switch_or_names(given.get("attributes"), "attributes"),
+        outputs=_switch_or_names(options["outputs"], "outputs"),
+        hosts_from_outputs=[HostOutput(**entry) for entry in options["hosts_from_outputs"] or ()],
     )
+    return InventoryOptions(**options)
 
 
 def check_option_names(given: Collection[Any], known: Collection[str]) -> None:
-    for name in map(str, given):
-        if name not in known:
-            raise HandoffError(f"{name!r} is not an option. {_OF_OTHER_PLUGINS.get(name) or suggest(name, known)}")
+    """Refuse an unknown option, with advice for those that people bring from other plugins."""
+    if foreign := [name for name in given if name in _OF_OTHER_PLUGINS]:
+        raise HandoffError(f"{str(foreign[0])!r} is not an option. {_OF_OTHER_PLUGINS[foreign[0]]}")
+    check_names(given, known)
 
 
-def fields(value: object, place: str, known: Collection[str], required: Collection[str] = ()) -> dict[str, Any]:
-    """A map inside an option, without its nulls. Ansible checks none of these."""
-    if not isinstance(value, Mapping):
-        raise HandoffError(f"{place} must be a map, with keys from: {', '.join(known)}.")
-    for name in map(str, value):
-        if name not in known:
-            raise HandoffError(f"{place} has the unknown key {name!r}. {suggest(name, known)}")
-    for name in required:
-        if value.get(name) in (None, ""):
-            raise HandoffError(f"{place} lacks the key {name!r}. Add it.")
-    return {name: item for name, item in value.items() if item is not None}
+def names_in(option: bool | list[str]) -> Iterable[str]:
+    """Return the names of an option that is either a switch or a list of names."""
+    return () if isinstance(option, bool) else option
 
 
-def as_list(value: object) -> list[Any]:
-    return [] if value is None else value if isinstance(value, list) else [value]
+def tag_alternatives(entry: str) -> list[str]:
+    """Return what a `tag:` entry of `hostnames` may mean. A key may hold a comma, so the whole entry comes first."""
+    whole = entry.removeprefix("tag:")
+    return [whole, *whole.split(",")]
 
 
-def text(value: object, place: str) -> str:
-    if not isinstance(value, str | int | float):
-        raise HandoffError(f"{place} takes text, not a list, a map or an empty entry.")
-    return to_text(value)
+def _tables(machine_types: Mapping[str, Any]) -> dict[str, Table]:
+    from .machine_types import read_tables
 
-
-def texts(value: object, place: str) -> list[str]:
-    return [text(item, place) for item in as_list(value)]
-
-
-def _choices(value: object, option: str, known: Collection[str]) -> list[str]:
-    chosen = [name.lower() for name in texts(value, option)]
-    for name in chosen:
-        if name not in known:
-            raise HandoffError(f"{option} cannot be {name!r}. {suggest(name, known)}")
-    return chosen
-
-
-def _choice(value: object, option: str, known: Collection[str]) -> str:
-    return _choices(text(value, option), option, known)[0]
+    return read_tables(machine_types)
 
 
 def _switch_or_names(value: object, option: str) -> bool | list[str]:
-    """A lookup gives a switch as text."""
-    switch = to_text(value).lower()
-    return switch == "true" if switch in ("true", "false") else texts(value, option)
+    switch = to_text(value).lower()  # A lookup gives a switch as text.
+    if switch in ("true", "false"):
+        return switch == "true"
+    return check_value(value, _TEXTS, option) or []
 
 
-def _name_rule(entry: object) -> NameRule:
-    place = "An entry of hostnames"
-    given = fields(entry, place, NameRule._fields, ["name"]) if isinstance(entry, dict) else {"name": entry}
-    return NameRule(**{name: text(value, place) for name, value in given.items()})
-
-
-def _tag_patterns(value: object, option: str) -> dict[str, list[str]]:
-    if not isinstance(value, dict | None):
-        raise HandoffError(f"{option} must be a map from a tag's key to its values, such as `Role: [web, db-*]`.")
+def _tag_patterns(tags: Mapping[Any, Any] | None, option: str) -> dict[str, list[str]]:
     return {
-        to_text(key): ["*"] if patterns is None else texts(patterns, f"{option}.{key}")
-        for key, patterns in (value or {}).items()
+        to_text(key): check_value("*" if patterns is None else patterns, _TEXTS, f"{option}.{key}")
+        for key, patterns in (tags or {}).items()
     }

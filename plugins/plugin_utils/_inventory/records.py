@@ -7,9 +7,13 @@ Ansible forks a worker for each task from the process that parsed the inventory,
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 
+from .._machines.table import Table
 from .._sources.options import SourceOptions
+from .._sources.source import Source
+from .._state.model import State
 from .model import Host
 
 
@@ -19,6 +23,10 @@ class InventoryRecord:
     def __init__(self, path: Path, options: list[SourceOptions]) -> None:
         self.path = path
         self.options = options
+        self.states: dict[Source, State] = {}
+        """Kept only by a command that runs tasks."""
+        self.tables: Mapping[str, Table] = {}
+        """The resource types that are machines, with those of `machine_types`."""
         self.hosts: list[Host] | None = None
         """None if the reading failed."""
 

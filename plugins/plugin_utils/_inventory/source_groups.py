@@ -9,34 +9,39 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
+from .._common.errors import listing
 from .._common.log import Log
 from .._sources.source import Source
 from .._state.model import State
 from .groups import EVERY_HOST, Groups
-from .options import Options
+from .options import InventoryOptions
+
+SourceVariables = dict[Source, dict[str, Any]]
+"""The variables of each state."""
 
 _LARGE = 5_000_000
 """Characters of outputs times hosts. Ansible takes a few seconds to list that much."""
 
 
-def source_variables(source: Source, state: State, options: Options) -> dict[str, Any]:
-    wanted = options.outputs
-    outputs = {
-        name: output.value
-        for name, output in state.outputs.items()
-        if (
-            wanted and (options.include_sensitive or not output.sensitive)
-            if isinstance(wanted, bool)
-            else name in wanted
-        )
-    }
+def source_variables(source: Source, state: State, options: InventoryOptions, log: Log) -> dict[str, Any]:
+    """Return the variables that all hosts of a state share."""
+    if isinstance(options.outputs, list):
+        wanted = set(options.outputs)
+    elif options.outputs:
+        wanted = {name for name, output in state.outputs.items() if options.include_sensitive or not output.sensitive}
+        if hidden := sorted(state.outputs.keys() - wanted):
+            log.vvv(
+                f"The sensitive outputs {listing(hidden)} of {source.origin} are not in tf_outputs. Read one with "
+                f"lookup('handoff.terraform.output', {hidden[0]!r}), or name it in the outputs option."
+            )
+    else:
+        wanted = set()
+    outputs = {name: output.value for name, output in state.outputs.items() if name in wanted}
     return {"tf_source": source.name, "tf_workspace": source.workspace} | ({"tf_outputs": outputs} if outputs else {})
 
 
-def group_sources(
-    shared: dict[Source, dict[str, Any]], groups: Groups, taken: Collection[str]
-) -> dict[Source, list[str]]:
-    """The groups of each state's hosts. `taken` are those that carry the variables of an earlier inventory file."""
+def group_sources(shared: SourceVariables, groups: Groups, taken: Collection[str]) -> dict[Source, list[str]]:
+    """Return the groups of each state's hosts. Those in `taken` carry the variables of an earlier inventory file."""
     every = groups.details[EVERY_HOST]
     if len(shared) == 1 and EVERY_HOST not in taken:
         ((source, every.variables),) = shared.items()

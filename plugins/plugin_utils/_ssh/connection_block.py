@@ -10,48 +10,41 @@ from typing import Any
 
 from .._common.errors import HandoffError
 from .._common.network import clean_address
+from .arguments import flags, path_options
+from .bastion import Bastion, proxy_option
+from .host_keys import trust_only
 
 Store = Callable[[str], str]
 """Puts text in a private file, and gives its path."""
 
 
 def ssh_arguments(connection: Mapping[str, Any], store: Store) -> str:
-    """Keys and certificates are paths here. An empty value counts as not given."""
+    """Return the options, quoted for a shell. Keys and certificates are paths, and an empty value is not given."""
     given = {name: str(value) for name, value in connection.items() if value not in (None, "")}
     options = ["IdentityAgent=none" if given.get("agent", "").lower() in ("false", "0") else "ForwardAgent=yes"]
-    options += _trust(given.get("host_key"), store)
-    options += _paths(IdentityFile=given.get("agent_identity"), CertificateFile=given.get("certificate"))
+    options += trust_only(given.get("host_key"), store)
+    options += path_options(IdentityFile=given.get("agent_identity"), CertificateFile=given.get("certificate"))
     if "bastion_host" in given:
         # A shared connection is found by address, which machines behind two bastions may have in common.
-        options += [f"ProxyCommand={_jump(given, store)}", "ControlPath=none"]
-    return shlex.join(_flags(options))
+        options += [proxy_option(_bastion(given, store)), "ControlPath=none"]
+    return shlex.join(flags(options))
 
 
-def _jump(given: Mapping[str, str], store: Store) -> str:
+def _bastion(given: Mapping[str, str], store: Store) -> Bastion:
     def inherited(name: str) -> str | None:
         return given.get(f"bastion_{name}") or given.get(name)
 
     if not (address := clean_address(given["bastion_host"])):
         raise HandoffError("bastion_host is not an address or a host name.")
     key, password, host_key = inherited("private_key"), inherited("password"), given.get("bastion_host_key")
-    options = _trust(host_key, store) + ([] if host_key else ["StrictHostKeyChecking=no"])
-    options += _paths(IdentityFile=key, CertificateFile=inherited("certificate"))
-    program = ["sshpass", "-f", store(password), "ssh"] if password and not key else ["ssh"]
-    words = [*program, *_flags(options), "-l", inherited("user") or "root", "-p", inherited("port") or "22"]
-    return f"{shlex.join(words).replace('%', '%%')} -W '[%h]:%p' -- {address}"
-
-
-def _trust(host_key: str | None, store: Store) -> list[str]:
-    """Terraform checks a host's key only against the key, or the authority, that it is given."""
+    options = trust_only(host_key, store)
     if not host_key:
-        return ["UserKnownHostsFile=/dev/null", "LogLevel=ERROR"]
-    known_hosts = store(f"* {host_key.strip()}\n@cert-authority * {host_key.strip()}")
-    return [*_paths(UserKnownHostsFile=known_hosts), "GlobalKnownHostsFile=/dev/null", "StrictHostKeyChecking=yes"]
-
-
-def _paths(**paths: str | None) -> list[str]:
-    return [f'{option}="{path.replace("%", "%%")}"' for option, path in paths.items() if path]
-
-
-def _flags(options: list[str]) -> list[str]:
-    return [word for option in options for word in ("-o", option)]
+        options.append("StrictHostKeyChecking=no")
+    options += path_options(IdentityFile=key, CertificateFile=inherited("certificate"))
+    return Bastion(
+        address=address,
+        user=inherited("user") or "root",
+        port=inherited("port") or "22",
+        options=options,
+        password_file=store(password) if password and not key else None,
+    )

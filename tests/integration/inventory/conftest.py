@@ -17,6 +17,8 @@ def listed(ansible):
 @pytest.fixture
 def estate(ansible):
     def run(*flags, check=True, **options):
-        return ansible.inventory(ansible.configure(state_file=str(ESTATE), **options), *flags, check=check)
+        options.setdefault("machine_types", {"aws_autoscaling_group": {"skip_if": "id"}})
+        config = ansible.configure(state_file=str(ESTATE), **options)
+        return ansible.inventory(config, *flags, check=check)
 
     return run

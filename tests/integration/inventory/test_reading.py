@@ -35,7 +35,9 @@ def test_one_line_lists_the_estate_from_any_folder(ansible):
     shutil.copy(ESTATE, config.with_name("terraform.tfstate"))
     run = ansible.inventory(config, cwd="/", env=NO_BINARY)
 
-    assert (addresses(run), run.stderr) == (ESTATE_ADDRESSES, "")
+    assert addresses(run) == ESTATE_ADDRESSES
+    assert run.stderr.count("WARNING") == 1
+    assert "The machines of aws_autoscaling_group.workers are not in the inventory" in run.output
     assert sorted(path.name for path in config.parent.iterdir()) == ["terraform.tfstate", "terraform.yml"]
     assert sorted(run.groups["terraform"]) == sorted(run.groups["tag_Project_shop"]) == sorted(ESTATE_ADDRESSES)
     assert (

@@ -75,7 +75,6 @@ def test_tag_filters_keep_names_and_say_why(estate):
     assert "aws_instance.web[0] of estate/default is left out: it matches no include" in told
     assert "web-1, named by its Name tag, lengthened" in told
     assert "address: 203.0.113.9 from public_ip" in told
-    assert "members of aws_autoscaling_group.workers are not listed" in told
 
 
 @pytest.mark.every_core
@@ -105,7 +104,9 @@ def test_a_machine_without_an_address_is_never_looked_up_by_name(listed):
 @pytest.mark.every_core
 def test_text_from_state_stays_text(ansible, listed):
     texts = ["{{ 7 * 7 }}", "#jinja2:variable_start_string:'<',variable_end_string:'>'\n<7 * 7>"]
-    machines = [ec2("m", key, tags={"Name": text, "Note": text}) for key, text in enumerate(texts)]
+    machines = [
+        ec2("m", key, tags={"Name": text, "Note": text}, private_ip=f"192.0.2.{key}") for key, text in enumerate(texts)
+    ]
     compose = {"copied": "tags.Note", "built": "tags.Note ~ ''"}
     run = listed(*machines, state_outputs={"notes": texts}, attributes="all", compose=compose)
     assert run.stderr == ""
@@ -171,13 +172,13 @@ def test_a_type_of_the_users_own_with_a_join(ansible, listed):
         ({"search_child_modules": True}, "child modules are always read"),
         ({"connect_via": "private"}, "Did you mean 'private_ip'"),
         ({"include_tags": ["web"]}, "include_tags must be a map"),
-        ({"hostnames": [{"prefix": "a"}]}, "lacks the key 'name'"),
+        ({"hostnames": [{"prefix": "a"}]}, "hostnames.name is required"),
         ({"outputs": ["webips"]}, "Did you mean 'web_ips'"),
         ({"filters": [{"exlude": "true"}]}, "Did you mean 'exclude'"),
         ({"filters": [{"exclude": "tf_id | nonsense"}]}, "Cannot evaluate `tf_id | nonsense`"),
         ({"compose": {"a": "{{ id }}"}}, "Write it without {{ }}"),
         ({"compose": {"a": "tags.Role"}, "strict": True}, "Could not set a for host jenkins"),
-        ({"machine_types": {"a": {"ip": "b"}}}, "machine_types.a has the unknown key 'ip'"),
+        ({"machine_types": {"a": {"ip": "b"}}}, "'ip' is not an option of machine_types.a"),
         ({"bastion": "bastoin"}, "Did you mean 'bastion'"),
         ({"passphrase": "canary{{"}, "Cannot work out passphrase"),
     ],

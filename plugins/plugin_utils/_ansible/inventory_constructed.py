@@ -9,19 +9,25 @@ from collections.abc import Mapping
 from typing import Any, cast
 
 from ansible.errors import AnsibleError, AnsibleUndefinedVariable
-from ansible.inventory.group import to_safe_group_name
 from ansible.plugins.inventory import Constructable
 from ansible.template import Templar
 
-from .._ansible.templating import as_data, as_template
 from .._common.errors import HandoffError
 from .._common.log import Log
-from .expressions import Expression, Undecided, parse_expression
-from .groups import Groups
-from .model import Host
-from .options import as_list, fields
+from .._common.options import Spec, check_options, check_value
+from .._inventory.expressions import Expression, Undecided, parse_expression
+from .._inventory.groups import Groups
+from .._inventory.model import Host
+from . import compat
+from .templating import as_data, as_template
 
-_KEYED_FIELDS = ("key", "prefix", "separator", "parent_group", "default_value", "trailing_separator")
+# Expressions stay raw: as plain text they would lose the mark that lets Ansible evaluate them.
+_RAW = {"type": "raw"}
+_FILTER = {"include": _RAW, "exclude": _RAW}
+_KEYED_GROUP: Spec = {
+    "key": {**_RAW, "required": True, "empty": "unset"},
+    **dict.fromkeys(("prefix", "separator", "parent_group", "default_value", "trailing_separator"), _RAW),
+}
 
 
 class _Recorder:
@@ -33,9 +39,7 @@ class _Recorder:
         self._groups = groups
 
     def set_variable(self, host: str, name: str, value: Any) -> None:
-        self.host.variables[name] = value
-        if name == "ansible_host":
-            self.host.addressed_by = "compose"
+        self.host.assign({name: value}, "compose")
 
     def add_group(self, name: str) -> str:
         return name
@@ -49,7 +53,7 @@ class _Recorder:
 
 
 class Constructor(Constructable):
-    """Ansible's own code does the work, so that the options mean here what they mean in every other plugin."""
+    """Evaluates the expressions with Ansible's own code, so that they mean what they do in other plugins."""
 
     def __init__(
         self, options: Mapping[str, Any], templar: Templar, extra_vars: dict[str, Any], groups: Groups
@@ -59,10 +63,12 @@ class Constructor(Constructable):
         self._recorder = _Recorder(groups)
         self.inventory = cast(Any, self._recorder)
         self._sanitize_group_name = functools.cache(
-            lambda text: groups.note(to_safe_group_name(text, force=True, silent=True), (str(text),))
+            lambda text: groups.note(compat.safe_group_name(text), (str(text),))
         )
-        self._filters = [_filter(entry) for entry in as_list(options["filters"])]
-        keyed = [fields(entry, "An entry of keyed_groups", _KEYED_FIELDS, ["key"]) for entry in options["keyed_groups"]]
+        self._filters = [_filter(entry) for entry in _entries(options, "filters")]
+        keyed = [
+            check_options(entry, _KEYED_GROUP, place="keyed_groups") for entry in _entries(options, "keyed_groups")
+        ]
         texts = {
             "filters": [condition for _, condition in self._filters],
             "compose": options["compose"].values(),
@@ -73,20 +79,25 @@ class Constructor(Constructable):
             text: parse_expression(text, option) for option in texts for text in texts[option] if isinstance(text, str)
         }
         self.mentioned = {name for expression in self._expressions.values() for name in expression.names}
+        self.words = {word for expression in self._expressions.values() for word in expression.words}
         for entry in keyed:
             if "{{" in (parent := str(entry.get("parent_group"))):
-                self.mentioned |= parse_expression(f"'' }}}}{parent}{{{{ ''", "keyed_groups").names
-        self._is_plain = not (options["use_extra_vars"] and extra_vars) and not any(
+                # A parent is a template. Between two empty expressions it can be parsed as one.
+                inside = parse_expression("'' }}" + parent + "{{ ''", "keyed_groups")
+                self.mentioned |= inside.names
+                self.words |= inside.words
+        self._may_skip_jinja = not (options["use_extra_vars"] and extra_vars) and not any(
             "{" in str(entry.get("parent_group")) for entry in keyed
         )
         self._worked: set[str] = set()
         self._failures: dict[str, str] = {}
+        self._broken_conditions: dict[str, HandoffError] = {}
 
     def get_option(self, option: str, hostvars: object = None) -> Any:
         return self._given[option]
 
     def rejection(self, host: Host, shared: dict[str, Any]) -> str | None:
-        """Why `filters` leaves the host out."""
+        """Return why `filters` leaves the host out, or None if it stays."""
         scope = self._scope(host, shared) if self._filters else {}
         for keeps, condition in self._filters:
             if self._holds(condition, scope, host):
@@ -101,7 +112,7 @@ class Constructor(Constructable):
             if given["compose"]:
                 self._set_composite_vars(given["compose"], self._scope(host, shared), host.name, strict)
             for name, condition in given["groups"].items():
-                if self._holds(condition, self._scope(host, shared), host):
+                if self._is_member(condition, self._scope(host, shared), host):
                     host.groups.append(self._sanitize_group_name(name))
             if given["keyed_groups"]:
                 scope = self._scope(host, shared)
@@ -109,8 +120,10 @@ class Constructor(Constructable):
         except AnsibleError as error:
             raise HandoffError(f"{host}: {error}") from None
 
-    def warn_of_failures(self, log: Log) -> None:
-        """Without `strict`, Ansible would say nothing about a misspelt name."""
+    def report_failures(self, log: Log) -> None:
+        """Tell of each expression that worked for no host. Without `strict`, Ansible would hide a misspelt name."""
+        if errors := [error for text, error in self._broken_conditions.items() if text not in self._worked]:
+            raise errors[0]
         for text, reason in self._failures.items():
             if text not in self._worked:
                 log.warning(f"The expression `{text}` has a value for no host: {reason}. Text needs its own quotes.")
@@ -123,14 +136,27 @@ class Constructor(Constructable):
         scope: dict[str, Any] = as_data({name: known[name] for name in self.mentioned if name in known})
         return scope
 
+    def _is_member(self, condition: Any, scope: dict[str, Any], host: Host) -> bool:
+        """Evaluate an entry of `groups`. As in other plugins, without `strict` a host for which it fails stays out."""
+        try:
+            return self._holds(condition, scope, host)
+        except HandoffError as error:
+            if self._given["strict"]:
+                raise
+            self._broken_conditions.setdefault(condition, error)
+            return False
+
     def _holds(self, condition: Any, scope: dict[str, Any], host: Host) -> bool:
+        """Evaluate a condition. Without `strict`, one that meets an undefined value or a null is false."""
         if not isinstance(condition, str):
             return bool(condition)
         try:
             # A list comes back as it is on every version of Ansible.
             return bool(self._compose(as_template(f"[1] if ({condition}) else []"), scope, shown=condition))
         except Exception as error:
-            if self._given["strict"] or not isinstance(error, AnsibleUndefinedVariable):
+            # Each version wraps Python's error in its own way, but all quote the name of the type.
+            lacks_value = isinstance(error, AnsibleUndefinedVariable) or "NoneType" in str(error)
+            if self._given["strict"] or not lacks_value:
                 raise HandoffError(f"Cannot evaluate `{condition}` for {host}: {error}") from None
             return False
 
@@ -146,9 +172,9 @@ class Constructor(Constructable):
         return value
 
     def _evaluate(self, template: str, variables: dict[str, Any]) -> Any:
-        if self._is_plain and (expression := self._expressions.get(template)):
+        if self._may_skip_jinja and (expression := self._expressions.get(template)):
             try:
-                return expression.follow(variables)
+                return expression.follow(variables, keeps_types=compat.MARKS_TEMPLATES)
             except LookupError as error:
                 raise AnsibleUndefinedVariable(f"{error} is undefined") from None
             except Undecided:
@@ -156,9 +182,11 @@ class Constructor(Constructable):
         return super()._compose(template, variables)  # type: ignore[no-untyped-call]
 
 
-def _filter(entry: object) -> tuple[bool, Any]:
-    given = fields(entry, "An entry of filters", ("include", "exclude"))
-    if len(given) != 1:
-        raise HandoffError("An entry of filters must have either include or exclude. Make it two entries.")
-    ((verb, condition),) = given.items()
-    return verb == "include", condition
+def _entries(options: Mapping[str, Any], name: str) -> list[dict[str, Any]]:
+    return check_value(options[name], {"type": "list", "elements": "dict"}, name) or []
+
+
+def _filter(entry: dict[str, Any]) -> tuple[bool, Any]:
+    """Return whether an entry of `filters` keeps the hosts that it matches, and its condition."""
+    given = check_options(entry, _FILTER, place="filters", exactly_one_of=_FILTER)
+    return (True, given["include"]) if given["exclude"] is None else (False, given["exclude"])

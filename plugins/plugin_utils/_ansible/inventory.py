@@ -1,0 +1,57 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The border with Ansible's inventory, which other files may have filled before us."""
+
+from __future__ import annotations
+
+from ansible.inventory.data import InventoryData
+from ansible.parsing.dataloader import DataLoader
+
+from .._common.log import Log
+from .._inventory.controller import Controller, Expressions
+from .._inventory.groups import Groups
+from .._inventory.model import Host, OwnTemplate
+from . import compat
+from .inventory_inferred import leave_out_of_export, set_inferred
+from .templating import as_data, as_template
+
+
+def describe_controller(inventory: InventoryData, expressions: Expressions | None, log: Log) -> Controller:
+    """Return what `_inventory` needs to know of this Ansible and of its inventory so far."""
+    return Controller(
+        log=log,
+        earlier_hosts={name: host.vars for name, host in inventory.hosts.items()},
+        earlier_source_groups={name for name, group in inventory.groups.items() if "tf_source" in group.vars},
+        expressions=expressions,
+        is_reserved_name=compat.is_reserved_name,
+        ssh_setting=compat.ssh_setting,
+        home=compat.ansible_home,
+    )
+
+
+def publish(inventory: InventoryData, hosts: list[Host], groups: Groups, loader: DataLoader) -> None:
+    """Add the hosts and groups to Ansible's inventory."""
+    # Ansible takes a name for a group's if it can, so hosts come first and are never addressed by name alone.
+    for host in hosts:
+        inventory.add_host(host.name)
+        theirs = inventory.hosts[host.name]
+        for name, value in host.variables.items():
+            prepared = as_template(str(value)) if isinstance(value, OwnTemplate) else as_data(value)
+            if name in host.inferred:
+                set_inferred(theirs, name, prepared)
+            else:
+                theirs.set_variable(name, prepared)
+
+    children = (child for group in groups.details.values() for child in group.children)
+    wanted = dict.fromkeys([*groups.details, *children, *(name for host in hosts for name in host.groups)])
+    actual = {name: inventory.groups[inventory.add_group(name)] for name in wanted}
+    for name, group in groups.details.items():
+        for key, value in group.variables.items():
+            actual[name].set_variable(key, as_data(value))
+        for child in group.children:
+            actual[name].add_child_group(actual[child])
+    for host in hosts:
+        for name in host.groups:
+            actual[name].add_host(inventory.hosts[host.name])
+    if compat.command_line("export"):
+        leave_out_of_export(inventory, loader)

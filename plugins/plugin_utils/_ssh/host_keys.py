@@ -1,0 +1,44 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Which host keys ssh trusts."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from .arguments import path_options
+
+PINS_FILE = "handoff_known_hosts.v1"
+"""Version 1 is OpenSSH's own format, with the machine's type and id in place of the host name."""
+
+
+def pin_on_first_use(pins: Path, machine_type: str, machine_id: str) -> list[str]:
+    """Return the options that trust a machine's key on first use, and keep it under the machine's id."""
+    # ssh ignores case and gives commas a meaning, so an id that is not plain is hashed.
+    identity = machine_id if re.fullmatch(r"[a-z0-9._-]{0,64}", machine_id) else digest(machine_id, 32)
+    return [
+        f"HostKeyAlias={machine_type}.{identity}",
+        *path_options(UserKnownHostsFile=str(pins)),
+        "StrictHostKeyChecking=accept-new",
+        "CheckHostIP=no",
+    ]
+
+
+def trust_only(host_key: str | None, store: Callable[[str], str]) -> list[str]:
+    """Return the options that check a host only against this key or authority, as Terraform does.
+
+    `store` puts text in a private file, and returns its path.
+    """
+    if not host_key:
+        return ["UserKnownHostsFile=/dev/null", "LogLevel=ERROR"]
+    known_hosts = store(f"* {host_key.strip()}\n@cert-authority * {host_key.strip()}")
+    only = path_options(UserKnownHostsFile=known_hosts)
+    return [*only, "GlobalKnownHostsFile=/dev/null", "StrictHostKeyChecking=yes"]
+
+
+def digest(text: str, length: int) -> str:
+    """Return a short name for any text, which ssh takes as it is."""
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:length]
