@@ -9,7 +9,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from .._common.errors import HandoffError
+from .._common.errors import HandoffError, listing
 from .events import Events
 from .project import ApplyError, Project
 
@@ -31,14 +31,19 @@ def converge(
             plan = project.plan(project.private / "plan", events, destroy=destroy)
         if options["check_destroy"]:
             plan.refuse_to_destroy()
+        if plan.mocked:
+            events.warn(f"The plan was made on the mock_outputs of {listing(map(str, plan.mocked))}.")
         if plan_file and plan_only:
             plan.save(plan_file)
+        outputs = None
         if not plan_only and (plan.needs_apply or applies_file):
             try:
                 project.apply(plan, events)
             except ApplyError as error:
                 return error.result()
-        outputs = project.outputs(plan)
+            outputs = None if options["include_sensitive"] else events.outputs
+        if outputs is None:
+            outputs = project.outputs(None if applies_file else plan)
     return plan.result(diff=diff) | {"outputs": shown_outputs(outputs, include_sensitive=options["include_sensitive"])}
 
 
@@ -47,5 +52,5 @@ def shown_outputs(outputs: Mapping[str, Mapping[str, Any]], *, include_sensitive
     shown = {name: {"sensitive": False, **output} for name, output in outputs.items()}
     for output in shown.values():
         if output["sensitive"] and not include_sensitive:
-            del output["value"]
+            output.pop("value", None)
     return shown

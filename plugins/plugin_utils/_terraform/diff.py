@@ -5,8 +5,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
+
+from .secrets import marked_secrets
 
 _SENSITIVE = "(sensitive value)"
 _UNKNOWN = "(known after apply)"
@@ -16,18 +18,10 @@ class Differ:
     """Masks what the plan marks as sensitive, and the unmarked copies that providers make, such as `tags_all`."""
 
     def __init__(self, plan: Mapping[str, Any]) -> None:
-        changes = [resource["change"] for resource in plan.get("resource_changes", ())]
-        marked = [
-            (change.get(side), change.get(f"{side}_sensitive"))
-            for change in (*changes, *plan.get("output_changes", {}).values())
-            for side in ("before", "after")
-        ]
-        declared = plan.get("configuration", {}).get("root_module", {}).get("variables", {})
-        for name, variable in plan.get("variables", {}).items():
-            marked.append((variable.get("value"), declared.get(name, {}).get("sensitive")))
-        self._secrets = {text for value, marks in marked for text in _marked_strings(value, marks)}
+        self._secrets = marked_secrets(plan)
 
     def sides(self, change: Mapping[str, Any]) -> dict[str, str]:
+        """Return the `before` and `after` texts of one change, for Ansible's diff."""
         # A value that is sensitive on one side gives the other away if it stays the same.
         marks = [change.get("before_sensitive"), change.get("after_sensitive")]
         before, after = change.get("before"), change.get("after")
@@ -50,14 +44,6 @@ class Differ:
         if isinstance(value, list):
             return list(members.values())
         return {key: member for key, member in members.items() if member is not None}
-
-
-def _marked_strings(value: Any, marks: Any) -> Iterator[str]:
-    if marks is True and isinstance(value, str) and value:
-        yield value
-    elif marks:
-        for key in _keys(value):
-            yield from _marked_strings(value[key], marks is True or _at(marks, key))
 
 
 def _keys(value: Any) -> list[Any]:

@@ -9,7 +9,20 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
+from .._common.secrets import mask
+from .program import without_colours
+from .remote import RemoteLog, resource_change
+
 _PROGRESS = ("apply_", "provision_")
+_NOT_CHANGES = ("read", "noop", "open", "renew", "close")
+# The action of a `planned_change` event, as the actions of `show -json`. Any other keeps its name.
+_ACTIONS = {
+    "replace": ["delete", "create"],
+    "remove": ["forget"],
+    "noop": ["no-op"],
+    "move": ["no-op"],
+    "import": ["no-op"],
+}
 
 
 def _ignore(_: str) -> None:
@@ -17,42 +30,112 @@ def _ignore(_: str) -> None:
 
 
 class Events:
-    """Collects the reports of the latest command, and passes on those that are worth watching."""
+    """Collects the reports of the latest command, and passes on those that are worth watching, with secrets masked."""
 
     def __init__(self, progress: Callable[[str], None] = _ignore, warn: Callable[[str], None] = _ignore) -> None:
         self._progress = progress
         self._warn = warn
-        self.begin()
+        self.begin(set())
 
-    def begin(self) -> None:
+    def begin(self, secrets: set[str]) -> None:
         """Forget what the previous command reported."""
-        self.errors: list[str] = []
+        self._secrets = secrets
+        self._errors: list[str] = []
+        self._planned: list[dict[str, Any]] = []
+        self._outputs: dict[str, dict[str, Any]] = {}
+        self._remote: RemoteLog | None = None
         self.drifted: list[str] = []
+        self.outputs: dict[str, dict[str, Any]] | None = None
+        """The outputs at the end of a local apply. A sensitive one may lack its value."""
+        self.ran = False
+        """Whether Terraform reported anything at all. Terragrunt can exit with 0 without running it."""
         self.started = False
+        """Whether any change has begun."""
         self.completed: defaultdict[str, set[str]] = defaultdict(set)
         """The actions that succeeded at each address."""
+        self.unstored_state: bytes | None = None
+        """The state that Terraform prints when it can write it nowhere."""
+
+    @property
+    def errors(self) -> list[str]:
+        """The errors that were reported. They are not yet masked."""
+        return self._errors + (self._remote.errors() if self._remote else [])
+
+    @property
+    def failed(self) -> bool:
+        """Whether an error came as an event. Words in a remote log prove nothing: a provisioner may print any."""
+        return bool(self._errors)
+
+    def planned_changes(self) -> dict[str, Any]:
+        """Return the addresses and actions of the plan in the form of `show -json`, without any values."""
+        if self._remote and not (self._planned or self._outputs):
+            return self._remote.planned_changes()
+        return {"resource_changes": list(map(_planned_change, self._planned)), "output_changes": self._outputs}
+
+    def warn(self, message: str) -> None:
+        self._warn(mask(message, self._secrets))
 
     def read(self, line: bytes) -> None:
+        """Take one line of standard output."""
+        text = without_colours(line.decode(errors="replace")).rstrip()
         try:
-            event = json.loads(line)
-            kind = event["type"]
+            event = json.loads(text)
+            kind, message = event["type"], event["@message"]
         except (ValueError, TypeError, KeyError):
-            return  # A remote run, or a wrapper around the program, prints lines of its own.
+            self._read_text(text)
+            return
+        self.ran = True
         if kind.startswith(_PROGRESS):
-            self._progress(event["@message"])
-        if kind == "apply_start":
-            self.started |= event["hook"]["action"] != "read"
-        elif kind == "apply_complete":
-            self.completed[event["hook"]["resource"]["addr"]].add(event["hook"]["action"])
-        elif kind == "resource_drift":
-            self.drifted.append(event["change"]["resource"]["addr"])
-        elif kind == "diagnostic":
-            report = self.errors.append if event["@level"] == "error" else self._warn
-            report(_describe(event["diagnostic"]))
+            self._progress(mask(message, self._secrets))
+        match kind:
+            case "version":
+                self._errors.clear()  # Terragrunt may be trying again.
+            case "apply_start":
+                self.started |= event["hook"]["action"] not in _NOT_CHANGES
+            case "apply_complete":
+                self.completed[event["hook"]["resource"]["addr"]].add(event["hook"]["action"])
+            case "resource_drift":
+                self.drifted.append(event["change"]["resource"]["addr"])
+            case "planned_change":
+                self._planned.append(event["change"])
+            case "outputs":
+                actions = {name: output["action"] for name, output in event["outputs"].items() if "action" in output}
+                self.outputs = None if actions or self._remote else event["outputs"]
+                self._outputs = {name: {"actions": _ACTIONS.get(action, [action])} for name, action in actions.items()}
+            case "diagnostic":
+                report = self._errors.append if event["@level"] == "error" else self.warn
+                report(_describe(event["diagnostic"]))
+            case "log" if "state" in event:
+                self.unstored_state = _member_as_written(text, "state").encode()
+
+    def _read_text(self, text: str) -> None:
+        """Follow a remote run, which reports in words despite -json. Other text is from wrappers, and is ignored."""
+        if self._remote is None:
+            self._remote = RemoteLog() if RemoteLog.starts_at(text) else None
+        elif step := self._remote.read(text):
+            self._progress(mask(text, self._secrets))
+            self.started = True
+            if step.completed:
+                self.completed[step.address].add(step.completed)
+
+
+def _member_as_written(text: str, name: str) -> str:
+    """Return a member of an event as Terraform wrote it, since parsing would round long numbers."""
+    rest = text.partition(f'"{name}":')[2].lstrip()
+    return rest[: json.JSONDecoder().raw_decode(rest)[1]]
+
+
+def _planned_change(change: dict[str, Any]) -> dict[str, Any]:
+    return resource_change(
+        change["resource"]["addr"],
+        _ACTIONS.get(change["action"], [change["action"]]),
+        previous_address=change.get("previous_resource", {}).get("addr"),
+        importing="importing" in change,
+    )
 
 
 def _describe(diagnostic: dict[str, Any]) -> str:
-    """The source snippet is left out: it may come from a file of secrets."""
+    """Return a diagnostic as text. Its source snippet is left out, since that may come from a file of secrets."""
     parts = [diagnostic.get("address"), diagnostic["summary"], diagnostic.get("detail", "").strip()]
     if place := diagnostic.get("range"):
         parts.insert(0, f"{place['filename']}:{place['start']['line']}")

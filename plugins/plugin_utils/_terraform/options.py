@@ -4,7 +4,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,22 +12,27 @@ from typing import Any
 from .._common.duration import parse_duration
 from .._common.errors import HandoffError
 from .._hcl.folder import configuration_files
+from .commands import Settings
+from .notes import RunNotes
+from .private import private_folder
 from .program import Program
-from .project import Project, Settings
+from .project import Project
+from .terragrunt import Terragrunt, is_unit
 
+_NOT_EMPTY = {"type": "str", "empty": "error"}
 _TEXTS = {"type": "list", "elements": "str"}
 _OFF = {"type": "bool", "default": False}
 
 ARGUMENTS: dict[str, dict[str, Any]] = {
-    "project_path": {"type": "str"},
+    "project_path": _NOT_EMPTY,
     "state": {"type": "str", "default": "present", "choices": ["present", "absent", "planned"]},
     "binary_path": {"type": "str"},
-    "workspace": {"type": "str"},
+    "workspace": _NOT_EMPTY,
     "variables": {"type": "dict"},
     "variables_files": _TEXTS,
     "targets": _TEXTS,
     "replace": _TEXTS,
-    "plan_file": {"type": "str"},
+    "plan_file": _NOT_EMPTY,
     "check_destroy": _OFF,
     "include_sensitive": _OFF,
     "backend_config": {"type": "dict"},
@@ -43,14 +47,15 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
 
 
 @contextmanager
-def open_project(options: Mapping[str, Any], base: Path, env: Mapping[str, str]) -> Iterator[Project]:
-    """Open the project that the checked `options` describe. Relative paths start at `base`. Nothing is run yet."""
-    # An unset variable often gives an empty value, which must not fall back to some other infrastructure.
-    for name in ("project_path", "workspace", "plan_file"):
-        if options[name] == "":
-            raise HandoffError(f"{name} is empty. Give it a value, or leave it out.")
+def open_project(
+    options: Mapping[str, Any], base: Path, env: Mapping[str, str], *, notes_folder: Path | None = None
+) -> Iterator[Project]:
+    """Open the project that the checked `options` describe. Relative paths start at `base`. Nothing is run yet.
+
+    Openings that share a `notes_folder`, which must not outlast the run, ask for the version and run `init` only once.
+    """
     folder = base / Path(options["project_path"] or ".").expanduser()
-    if not folder.is_dir() or not configuration_files(folder, tofu=True):
+    if not folder.is_dir() or not (is_unit(folder) or configuration_files(folder, tofu=True)):
         raise HandoffError(f"There is no .tf file in {folder}. Set project_path to the Terraform folder.")
 
     def paths(name: str) -> list[Path]:
@@ -73,9 +78,12 @@ def open_project(options: Mapping[str, Any], base: Path, env: Mapping[str, str])
     binary = options["binary_path"]
     if binary and "/" in binary:
         binary = str(base / Path(binary).expanduser())
-    program = Program(folder, binary, workspace=options["workspace"], env=env)
-    with tempfile.TemporaryDirectory(prefix="handoff-apply-") as private:
-        yield Project(program, settings, Path(private))
+    program_type = Terragrunt if is_unit(folder) else Program
+    with private_folder() as private:
+        program = program_type(
+            folder, binary, workspace=options["workspace"], env=env, private=private, notes=RunNotes(notes_folder)
+        )
+        yield Project(program, settings, private.path)
 
 
 def _existing(option: str, path: Path, *folders: Path) -> Path:

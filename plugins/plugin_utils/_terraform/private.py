@@ -1,0 +1,55 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The temporary folder for variables and plans, which hold secrets, and the sweeping of those that were left."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+_PREFIX = "handoff-apply-"
+_LOCK_NAME = "in-use"
+_DAY_SECONDS = 24 * 60 * 60
+
+
+class PrivateFolder(NamedTuple):
+    """A folder that only this user can read. It counts as in use while any process has the descriptor `lock` open."""
+
+    path: Path
+    lock: int
+
+
+@contextmanager
+def private_folder() -> Iterator[PrivateFolder]:
+    """Make a private folder for the length of the block, and remove those of runs that were killed."""
+    for leftover in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        with suppress(OSError):
+            if _is_abandoned(leftover):
+                shutil.rmtree(leftover)
+    with tempfile.TemporaryDirectory(prefix=_PREFIX) as name, Path(name, "starting").open("wb") as lock:
+        # The file gets its name only once it is locked, or another run could sweep the folder in between.
+        with suppress(OSError):
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            Path(lock.name).rename(Path(name, _LOCK_NAME))
+        yield PrivateFolder(Path(name), lock.fileno())
+
+
+def _is_abandoned(folder: Path) -> bool:
+    status = folder.lstat()
+    if status.st_uid != os.getuid():
+        return False
+    try:
+        with (folder / _LOCK_NAME).open("r+b") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    except FileNotFoundError:  # Release 1.0 took no lock, and some file systems have none.
+        return time.time() - status.st_mtime > _DAY_SECONDS
+    return True
