@@ -1,0 +1,19 @@
+"""Small states that are read as the product reads them, for the tests of the pure layers."""
+
+import json
+
+from ansible_collections.handoff.terraform.plugins.plugin_utils._machines.find import find_machines
+from ansible_collections.handoff.terraform.plugins.plugin_utils._state.formats import parse_state
+from support.states import state_of
+
+
+def parsed(*resources):
+    return parse_state(json.dumps(state_of(*resources)).encode(), "state")
+
+
+def machines_in(*resources, **options):
+    return find_machines(parsed(*resources), **options)
+
+
+def best(machine, kind):
+    return address.value if (address := machine.address(kind)) else None
