@@ -57,7 +57,7 @@ def _unquote(quoted: str) -> str:
 
 
 def natural_order(text: str) -> list[tuple[str, int, str]]:
-    """A sort key that puts `web[2]` before `web[10]`."""
+    """Return a sort key that puts `web[2]` before `web[10]`."""
     return [
         (word, len(digits.lstrip("0")), digits.lstrip("0")) for word, digits in re.findall("([^0-9]*)([0-9]*)", text)
     ]

@@ -16,16 +16,7 @@ _COLLECTIONS = ("list", "set", "map", "tuple", "object")
 
 def read_current(document: dict[str, Any]) -> State:
     resources = [
-        Resource(
-            module=str(record.get("module") or ""),
-            managed=record.get("mode") != "data",
-            type=str(record["type"]),
-            name=str(record["name"]),
-            key=instance.get("index_key"),
-            attributes=_attributes(instance),
-            sensitive=tuple(map(_location, instance.get("sensitive_attributes") or ())),
-            tainted=instance.get("status") == "tainted",
-        )
+        _resource(record, instance)
         for record in document.get("resources") or []
         for instance in record.get("instances") or []
         if not instance.get("deposed")
@@ -34,16 +25,28 @@ def read_current(document: dict[str, Any]) -> State:
     return State(resources, outputs, str(document.get("lineage") or ""), int(document.get("serial") or 0))
 
 
-def _attributes(instance: dict[str, Any]) -> dict[str, Any]:
+def _resource(record: dict[str, Any], instance: dict[str, Any]) -> Resource:
     attributes: dict[str, Any] = instance.get("attributes") or unflatten(instance.get("attributes_flat") or {})
+    types = {}
     for name, value in attributes.items():
         if type(value) is dict and "type" in value and _is_dynamic(value):
-            attributes[name] = within_depth(value["value"])
-    return attributes
+            attributes[name], types[name] = within_depth(value["value"]), value["type"]
+    return Resource(
+        module=str(record.get("module") or ""),
+        managed=record.get("mode") != "data",
+        type=str(record["type"]),
+        name=str(record["name"]),
+        key=instance.get("index_key"),
+        attributes=attributes,
+        sensitive=tuple(map(_location, instance.get("sensitive_attributes") or ())),
+        tainted=instance.get("status") == "tainted",
+        types=types,
+        flat=not instance.get("attributes") and bool(attributes),
+    )
 
 
 def _is_dynamic(value: dict[str, Any]) -> bool:
-    """Whether this is the wrapper of an attribute that takes any type. Nothing but its shape says so."""
+    """Tell whether this is the wrapper of an attribute that takes any type. Nothing but its shape says so."""
     kind = value["type"]
     is_type = kind in _PRIMITIVES or (isinstance(kind, list) and len(kind) > 1 and kind[0] in _COLLECTIONS)
     return is_type and value.keys() == {"value", "type"}

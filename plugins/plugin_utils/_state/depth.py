@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 MAX_DEPTH = 64
 
@@ -12,15 +12,21 @@ Value = TypeVar("Value")
 
 
 def within_depth(value: Value) -> Value:
-    """The value itself. A deeper one raises `RecursionError`, as the JSON parser does for a far deeper one."""
-    level: list[object] = [value]
-    for _ in range(MAX_DEPTH):
+    """Return the value. For a deeper one raise `RecursionError`, as the JSON parser does for a far deeper one."""
+    members_within_depth({"": value})
+    return value
+
+
+def members_within_depth(members: dict[str, Any]) -> dict[str, Any]:
+    """Do as `within_depth` does for each member of a map, such as an instance's attributes."""
+    level: list[Any] = [members]
+    for _ in range(MAX_DEPTH + 1):
         level = [
             child
             for parent in level
-            if isinstance(parent, dict | list)
             for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
         ]
         if not level:
-            return value
+            return members
     raise RecursionError

@@ -8,13 +8,13 @@ import re
 from typing import Any
 
 from .addresses import natural_order
-from .depth import within_depth
+from .depth import members_within_depth
 
 _UNKNOWN = "74D93920-ED26-11E3-AC10-0800200C9A66"
 
 
 def unflatten(flat: dict[str, Any]) -> dict[str, Any]:
-    return within_depth(_object({key: None if value == _UNKNOWN else value for key, value in flat.items()}))
+    return members_within_depth(_object({key: None if value == _UNKNOWN else value for key, value in flat.items()}))
 
 
 def _object(entries: dict[str, Any]) -> dict[str, Any]:
@@ -31,7 +31,7 @@ def _object(entries: dict[str, Any]) -> dict[str, Any]:
 
 
 def _collection(entries: dict[str, Any]) -> Any:
-    """A map (counted by `%`, before 0.7 by `#`), a list or set (counted by `#`), or a block (not counted)."""
+    """Build a map (counted by `%`, before 0.7 by `#`), a list or set (counted by `#`), or a block (not counted)."""
     counter = "%" if "%" in entries else "#"
     count = entries.pop(counter, None)
     heads = {key.partition(".")[0] for key in entries}
@@ -40,4 +40,5 @@ def _collection(entries: dict[str, Any]) -> Any:
         elements = _object(entries)
         return [elements[head] for head in sorted(heads, key=natural_order)]
     # The dots of `tags.kubernetes.io/role` belong to the key, unless the count shows that the map holds collections.
-    return _object(entries) if count is None or count == str(len(heads)) != str(len(entries)) else entries
+    holds_collections = count == str(len(heads)) and len(heads) != len(entries)
+    return _object(entries) if count is None or holds_collections else entries

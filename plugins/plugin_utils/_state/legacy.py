@@ -15,7 +15,7 @@ _KEY = r"(?P<data>data\.)?(?P<type>[^.]+)\.(?P<name>[^.]+)(?:\.(?P<index>[0-9]+)
 
 
 def read_legacy(document: dict[str, Any]) -> State:
-    state = State([], {}, str(document.get("lineage") or ""), int(document.get("serial") or 0))
+    state = State([], {}, str(document.get("lineage") or ""), int(document.get("serial") or 0), legacy=True)
     for module in document["modules"] or []:
         names = (module.get("path") or [])[1:]
         state.resources.extend(_resources(".".join(f"module.{name}" for name in names), module.get("resources") or {}))
@@ -40,9 +40,10 @@ def _resources(module: str, records: dict[str, Any]) -> Iterator[Resource]:
             key=int(match["index"]) if match["index"] else None,
             attributes={"id": instance.get("id")} | unflatten(instance.get("attributes") or {}),
             tainted=tainted or bool(instance.get("tainted")),
+            flat=True,
         )
 
 
 def _wrapped(outputs: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 stores the bare value."""
+    """Give the bare values of version 1 the shape that later versions use."""
     return {name: output if isinstance(output, dict) else {"value": output} for name, output in outputs.items()}

@@ -37,7 +37,7 @@ _STEP = rf"""(?x)
 
 @functools.cache
 def parse_path(text: str) -> Path:
-    """The steps of a path. The empty path leads to the value itself."""
+    """Return the steps of a path. The empty path leads to the value itself."""
     steps: list[str | int | Every | Where] = []
     position = 0
     while position < len(text):
@@ -59,7 +59,7 @@ def _step(name: str, index: str, quoted: str, key: str, value: str) -> str | int
 
 
 def select(value: Any, path: Path) -> list[Any]:
-    """Every value that the path leads to, nulls included."""
+    """Return every value that the path leads to, nulls included."""
     found = [value]
     for step in path:
         found = [child for parent in found for child in _children(parent, step)]

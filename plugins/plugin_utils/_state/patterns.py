@@ -25,7 +25,7 @@ class Pattern(NamedTuple):
         return "*" in self.type or any(step.any_key or "*" in step.name for step in (*self.modules, self.name))
 
     def select(self, resources: Iterable[Resource]) -> list[Resource]:
-        """The matches, in the natural order of their addresses."""
+        """Return the matches, in the natural order of their addresses."""
         return sorted(filter(self._matches, resources), key=lambda resource: natural_order(resource.address))
 
     def _matches(self, resource: Resource) -> bool:

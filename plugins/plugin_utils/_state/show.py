@@ -25,7 +25,7 @@ def _resources(module: dict[str, Any]) -> Iterator[Resource]:
 
 
 def _resource(record: dict[str, Any], module: str | None) -> Resource:
-    """In Terraform 0.12 a record's address lacks the module and the key, so the other fields come first."""
+    # In Terraform 0.12 a record's address lacks the module and the key, so the other fields come first.
     *parents, kind, name = parse_address(record["address"])
     is_data = len(parents) % 2 == 1
     steps = parents[:-1] if is_data else parents
@@ -42,7 +42,7 @@ def _resource(record: dict[str, Any], module: str | None) -> Resource:
 
 
 def _marked(marks: Any, location: Location) -> Iterator[Location]:
-    """`sensitive_values` mirrors the attributes, with `true` at each secret."""
+    """Yield the location of each `true` in `sensitive_values`, which mirrors the attributes."""
     if marks is True:
         yield location
     elif isinstance(marks, dict | list):
