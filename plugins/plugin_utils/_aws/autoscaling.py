@@ -18,7 +18,7 @@ _INSTANCES_PER_CALL = 200
 
 
 def members(state: State, log: Log) -> list[Resource]:
-    """Each in-service instance, with its group's module, type and name, and the attributes of an `aws_instance`."""
+    """Return each instance in service, with its group's module, type and name, and an `aws_instance`'s attributes."""
     by_region: dict[str, dict[str, Resource]] = defaultdict(dict)
     for group in state.resources:
         if group.managed and group.type == "aws_autoscaling_group":
@@ -99,6 +99,6 @@ def _member(group: Resource, instance: dict[str, Any]) -> Resource:
 
 
 def _sensitive_tags(group: Resource) -> list[str]:
-    """`tag` is a set, which Terraform marks whole when one of its values is sensitive."""
+    """Return the keys of the tags to hide: all or none, since `tag` is a set, which Terraform marks whole."""
     marked = any(location[:1] == ("tag",) for location in group.sensitive)
     return [tag["key"] for tag in group.attributes.get("tag") or ()] if marked else []

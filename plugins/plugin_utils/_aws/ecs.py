@@ -25,7 +25,7 @@ def short_name(name_or_arn: str) -> str:
 
 
 def describe_services(ecs: Any, cluster: str, services: Sequence[str]) -> dict[str, Deployment]:
-    """Each service, under the name or ARN that was asked for."""
+    """Return the deployment of each service, under the name or ARN that was asked for."""
     found: dict[str, Deployment] = {}
     for batch in _batches(services, _SERVICES_PER_CALL):
         try:
@@ -48,7 +48,7 @@ def describe_services(ecs: Any, cluster: str, services: Sequence[str]) -> dict[s
 
 
 def _deployment(name: str, answer: dict[str, Any]) -> Deployment:
-    """The answer is in no order, and a deleted service keeps its last count."""
+    """Find one service in an answer, which is in no order, and in which a deleted service keeps its last count."""
     failures = {
         failure.get("reason") for failure in answer.get("failures", []) if short_name(failure.get("arn", "")) == name
     }
@@ -71,7 +71,7 @@ def _deployment(name: str, answer: dict[str, Any]) -> Deployment:
 
 
 def scaling_bounds(autoscaling: Any, cluster: str, services: Sequence[str]) -> dict[str, tuple[int, int]]:
-    """The least and greatest count of each service that has a scalable target, under its short name."""
+    """Return the least and greatest count of each service that has a scalable target, under its short name."""
     ids = [f"service/{short_name(cluster)}/{short_name(service)}" for service in services]
     return {
         short_name(target["ResourceId"]): (target["MinCapacity"], target["MaxCapacity"])

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from .._common.errors import HandoffError, require_library
+from .._common.options import as_list
 
 _ATTEMPTS = 3
 _RENEW = "The credentials have expired: renew them."
@@ -69,73 +70,102 @@ class Session:
     """Clients that share one login. Make and use them inside `aws_errors`."""
 
     def __init__(self, login: Login) -> None:
-        self._login = login
         boto3 = require_library("boto3", "boto3", "Calling AWS")
-        core = require_library("botocore.session", "boto3", "Calling AWS").Session()
-        core.register_component("data_loader", _loader())
-        for name in ("config_file", "credentials_file"):
-            if path := getattr(login, name):
-                core.set_config_variable(name, path)
+        core = _core_session(login)
         self._session = boto3.Session(
             login.access_key, login.secret_key, login.session_token, botocore_session=core, profile_name=login.profile
         )
         if not login.instance_role:
             core.get_component("credential_provider").remove("iam-role")
         self.region = login.region or os.environ.get("AWS_REGION") or self._session.region_name
-        self._assumed: dict[str, str] = {}
+        self.assumed_keys: dict[str, str] = {}
+        """The keys of the last role that was assumed, under the names that boto3 takes."""
         if login.web_identity:
             self._assume("assume_role_with_web_identity", login.web_identity)
         for role in login.roles:
             self._assume("assume_role", role)
 
     def client(self, service: str, *, endpoint: str | None = None, region: str | None = None, **config: Any) -> Any:
-        """A boto3 client with time-outs and bounded retries. `config` goes to botocore's `Config`."""
+        """Return a boto3 client with time-outs and bounded retries. `config` goes to botocore's `Config`."""
         from botocore.config import Config
 
-        login = self._login
         return self._session.client(
             service,
             region_name=region or self.region,
             endpoint_url=endpoint,
-            verify=login.verify,
-            config=Config(
-                connect_timeout=login.timeout,
-                read_timeout=login.timeout,
-                retries={"mode": "standard", "total_max_attempts": _ATTEMPTS},
-                proxies=login.proxies,
-                **config,
-            ),
-            **self._assumed,
+            config=Config(**config),
+            **self.assumed_keys,
         )
 
     def sts(self) -> Any:
-        return self.client("sts", endpoint=self._login.sts_endpoint, region=self._login.sts_region)
+        return self.client("sts")
 
     def _assume(self, operation: str, parameters: Mapping[str, Any]) -> None:
         keys = getattr(self.sts(), operation)(**{"RoleSessionName": "handoff-terraform", **parameters})["Credentials"]
-        self._assumed = {
+        self.assumed_keys = {
             "aws_access_key_id": keys["AccessKeyId"],
             "aws_secret_access_key": keys["SecretAccessKey"],
             "aws_session_token": keys["SessionToken"],
         }
 
 
+def _core_session(login: Login) -> Any:
+    """Return a botocore session in which the login's settings hold for every client.
+
+    That includes the clients that botocore makes by itself, to assume the role of a profile.
+    """
+    from botocore.config import Config
+    from botocore.session import Session as CoreSession
+
+    core = CoreSession(dict(_as_terraform_reads(CoreSession.SESSION_VARIABLES)))
+    core.register_component("data_loader", _loader())
+    for name in ("config_file", "credentials_file"):
+        if path := getattr(login, name):
+            core.set_config_variable(name, path)
+    retries = {"mode": "standard", "total_max_attempts": _ATTEMPTS}
+    core.set_default_client_config(
+        Config(connect_timeout=login.timeout, read_timeout=login.timeout, retries=retries, proxies=login.proxies)
+    )
+    create = core.create_client
+
+    def create_client(service_name: str, **options: Any) -> Any:
+        options["verify"] = login.verify
+        if service_name == "sts":
+            options["endpoint_url"] = login.sts_endpoint
+            options["region_name"] = login.sts_region or options.get("region_name")
+        return create(service_name, **options)
+
+    core.create_client = create_client
+    return core
+
+
+def _as_terraform_reads(settings: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Yield botocore's settings whose environment variables Terraform reads differently, mended.
+
+    For Terraform an empty variable is not set, and AWS_PROFILE wins over AWS_DEFAULT_PROFILE.
+    """
+    for name, (key, variables, default, convert) in settings.items():
+        ordered = ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"] if name == "profile" else as_list(variables)
+        if name == "profile" or "" in map(os.environ.get, ordered):
+            yield name, (key, list(filter(os.environ.get, ordered)), default, convert)
+
+
 @functools.cache
 def _loader() -> Any:
-    """Each session would otherwise parse the service descriptions again."""
+    """Return one loader for all sessions, each of which would otherwise parse the service descriptions again."""
     from botocore.loaders import create_loader
 
     return create_loader()
 
 
 def error_code(error: BaseException) -> str:
-    """Such as `NoSuchKey`; empty unless AWS answered."""
+    """Return a code such as `NoSuchKey`, or empty text if AWS did not answer."""
     response = getattr(error, "response", None)
     return str(response.get("Error", {}).get("Code", "")) if isinstance(response, dict) else ""
 
 
 def explain(error: Exception) -> str:
-    """What went wrong in a call to AWS, with no credential in it."""
+    """Say what went wrong in a call to AWS, with no credential in it."""
     code = error_code(error)
     if code in _CREDENTIAL_FAULTS:
         return f"{_CREDENTIAL_FAULTS[code]} ({code})"

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 import difflib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from .backends.base import NeedsBinary
 
 
 class Arguments:
-    """Remembers what was asked for, so that `finish` finds any argument that would otherwise be ignored.
+    """A reader of arguments that notes which were asked for, so that `finish` finds any that would be ignored.
 
     Each getter takes the argument's name, then the environment variables that stand in for it, best first.
     """
@@ -82,34 +82,32 @@ class Arguments:
         return block
 
     def ignore(self, names: str) -> None:
-        """Arguments, separated by spaces, that have no bearing on reading."""
+        """Accept arguments, separated by spaces, that have no bearing on reading."""
         self._asked.update(names.split())
 
     def delegate(self, name: str, *variables: str) -> None:
-        """An argument that only the binary can honour, if it is set."""
+        """Leave the reading to the binary if this argument is set."""
         if self.value(name, *variables) not in (None, False, "false"):
             self._delegated.append(self._prefix + name)
 
     def finish(self, owner: str) -> None:
         """Raise if an argument is lacking or was not understood. `owner` is such as "the s3 backend"."""
         every = [self, *self._blocks]
-        unknown = " ".join(sentence for part in every for sentence in part._unknown())
+        unknown = [sentence for part in every for sentence in part._unknown()]
         if lacking := [name for part in every for name in part._lacking]:
-            raise HandoffError(
-                f"In {self._folder}, {owner} lacks {' and '.join(lacking)}. {unknown and unknown + ' '}"
-                + how_to_supply(lacking)
-            )
+            fault = f"In {self._folder}, {owner} lacks {' and '.join(lacking)}."
+            raise HandoffError(" ".join([fault, *unknown, how_to_supply(lacking)]))
         if unknown:
-            raise NeedsBinary(f"An argument of {owner} is not read directly. {unknown}")
+            raise NeedsBinary(f"An argument of {owner} is not read directly. {' '.join(unknown)}")
         if delegated := [name for part in every for name in part._delegated]:
             raise NeedsBinary(f"With {' and '.join(delegated)} set, {owner} is not read directly.")
 
-    def _unknown(self) -> list[str]:
-        return [
-            f"{self._prefix + name!r} is unknown{f' (did you mean {near[0]!r}?)' if near else ''}."
-            for name in sorted(self._values.keys() - self._asked)
-            for near in [difflib.get_close_matches(name, self._asked, 1, 0.8)]
-        ]
+    def _unknown(self) -> Iterator[str]:
+        """Yield a sentence about each argument that was not asked for."""
+        for name in sorted(self._values.keys() - self._asked):
+            near = difflib.get_close_matches(name, self._asked, 1, 0.8)
+            hint = f" (did you mean {near[0]!r}?)" if near else ""
+            yield f"{self._prefix + name!r} is unknown{hint}."
 
     def _wrong(self, name: str, expected: str) -> HandoffError:
         return HandoffError(f"The backend argument {self._prefix}{name} of {self._folder} must be {expected}.")

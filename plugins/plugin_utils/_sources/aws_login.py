@@ -7,15 +7,17 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from .._aws.session import Login, Session
+from .._aws.session import Login, Session, aws_errors
 from .._common.duration import parse_duration
 from .._common.errors import HandoffError
 from .arguments import Arguments
-from .backends.base import NeedsBinary
+from .backends.base import NeedsBinary, Settings
 
 
 class AwsLogin:
-    def __init__(self, arguments: Arguments, timeout: float) -> None:
+    """The login that the arguments describe. `role` is the one that Terragrunt assumes first, if any."""
+
+    def __init__(self, arguments: Arguments, timeout: float, role: dict[str, Any] | None = None) -> None:
         self._arguments = arguments
         self._endpoints = arguments.block("endpoints")
         self._endpoints.ignore("iam")
@@ -43,12 +45,17 @@ class AwsLogin:
             proxies={kind: url for kind in ("http", "https") if (url := arguments.secret(f"{kind}_proxy"))} or None,
             timeout=timeout,
         )
+        # Terragrunt passes the role's keys in the environment, which loses to a login in the arguments.
+        if role and not (self._login.profile or self._login.access_key or self._login.web_identity):
+            self._login = _after_role(role, self._login)
+            arguments.secrets.append(role.get("WebIdentityToken", ""))
         for name in ("no_proxy", "ec2_metadata_service_endpoint", "ec2_metadata_service_endpoint_mode"):
             arguments.delegate(name)
         arguments.ignore("iam_endpoint max_retries retry_mode skip_credentials_validation skip_get_ec2_platforms")
         arguments.ignore("skip_region_validation skip_requesting_account_id")
 
     def endpoint(self, service: str, old_argument: str) -> str | None:
+        """Return a service's URL from `endpoints`, else the older argument, else the environment."""
         variables = (f"AWS_ENDPOINT_URL_{service.upper()}", f"AWS_{service.upper()}_ENDPOINT")
         fallback = self._arguments.text(old_argument, *variables)
         url = self._endpoints.text(service) or fallback
@@ -64,6 +71,19 @@ class AwsLogin:
         return session
 
 
+def role_variables(settings: Settings) -> dict[str, str]:
+    """Assume Terragrunt's role, and return its keys in the variables in which Terragrunt passes them to Terraform."""
+    login = _after_role(settings.role or {}, Login(region=settings.arguments.get("region")))
+    with aws_errors("assume the role of the Terragrunt unit"):
+        return {name.upper(): key for name, key in Session(login).assumed_keys.items()}
+
+
+def _after_role(role: dict[str, Any], login: Login) -> Login:
+    if "WebIdentityToken" in role:
+        return login._replace(web_identity=role)
+    return login._replace(roles=(role, *login.roles))
+
+
 def _one_file(arguments: Arguments, name: str, *variables: str) -> str | None:
     single = arguments.path(name, *variables)
     paths = arguments.texts(f"{name}s")
@@ -73,9 +93,10 @@ def _one_file(arguments: Arguments, name: str, *variables: str) -> str | None:
 
 
 def _roles(arguments: Arguments) -> tuple[dict[str, Any], ...]:
-    """From `assume_role`, or from the arguments that stood at the top level before it."""
+    """Return the role of `assume_role`, or of the arguments that stood at the top level before it existed."""
     old, new = _role(arguments, "assume_role_"), _role(arguments.block("assume_role"), "")
-    return tuple(role for role in [new if "RoleArn" in new else old] if "RoleArn" in role)
+    role = new if "RoleArn" in new else old
+    return (role,) if "RoleArn" in role else ()
 
 
 def _role(arguments: Arguments, prefix: str) -> dict[str, Any]:
@@ -102,7 +123,7 @@ def _web_identity(arguments: Arguments) -> dict[str, Any] | None:
 
 
 def _session(arguments: Arguments, prefix: str) -> dict[str, Any]:
-    """What both ways to assume a role take."""
+    """Return the parameters that both ways to assume a role take."""
     duration = arguments.text("assume_role_duration_seconds" if prefix else "duration")
     return _present(
         RoleArn=arguments.text("role_arn"),

@@ -4,6 +4,8 @@
 
 from __future__ import annotations
 
+import os
+import shlex
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +14,7 @@ from .._common.errors import HandoffError
 from .._common.log import Log
 from .._hcl.expressions import NotLiteral, literal
 from .._hcl.folder import configuration_files, is_override
-from .._hcl.parser import parse_file
+from .._hcl.parser import parse, parse_file
 from .arguments import how_to_supply
 from .init_cache import InitCache
 
@@ -28,19 +30,49 @@ class Declaration(NamedTuple):
 
 
 def read_arguments(paths: list[Path]) -> dict[str, Any]:
-    """The content of files for `-backend-config`."""
+    """Return the arguments in files for `-backend-config`."""
     return {name: value for path in paths for name, value in parse_file(path).literals().items()}
 
 
+def arguments_from_environment(folder: Path) -> dict[str, Any]:
+    """Return the arguments that `init` would take from `-backend-config` in its environment variables."""
+    arguments: dict[str, Any] = {}
+    for variable in ("TF_CLI_ARGS_init", "TF_CLI_ARGS"):
+        for item in _backend_config_flags(variable):
+            name, is_pair, text = item.partition("=")
+            if not is_pair:
+                arguments |= read_arguments([folder / item])
+            # Terraform reads the value as HCL if the argument is a list or a map. Google's credentials are JSON text.
+            elif text.lstrip().startswith(("[", "{")) and name not in ("credentials", "password"):
+                arguments |= parse(item, variable).literals()
+            else:
+                arguments[name] = text
+    return arguments
+
+
+def _backend_config_flags(variable: str) -> list[str]:
+    try:
+        words = iter(shlex.split(os.environ.get(variable, "")))
+    except ValueError:
+        raise HandoffError(f"{variable} has an unclosed quote, so Terraform cannot read it either.") from None
+    items = []
+    for word in words:
+        flag, has_value, value = word.partition("=")
+        if flag in ("-backend-config", "--backend-config"):
+            items.append(value if has_value else next(words, ""))
+    return [item for item in items if item]
+
+
 def declared_backend(folder: Path, files: list[Path], given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    """The type and arguments, from `files`: those of the folder's that may hold a block."""
+    """Return the type and arguments that `init` would record. `files` are those that may hold a block."""
     block = _declaration(folder, files, tofu=True)
-    if unresolved := [name for name in block.unresolved if name not in given]:
+    flags = arguments_from_environment(folder) if block.where and block.type != "cloud" else {}
+    if unresolved := [name for name in block.unresolved if name not in flags | given]:
         raise HandoffError(
             f"The backend at {block.where} has an expression in {' and '.join(unresolved)}, and the project is not "
             f"initialised. {how_to_supply(unresolved)}"
         )
-    return block.type, block.arguments
+    return block.type, block.arguments | flags
 
 
 def check_cache(folder: Path, files: list[Path], cache: InitCache, given: dict[str, Any], log: Log) -> None:
@@ -67,6 +99,7 @@ def _has_tofu_files(folder: Path) -> bool:
 
 
 def _change(block: Declaration, cache: InitCache, given: dict[str, Any]) -> str:
+    """Say how the block names another state than the cache, or return empty text if it does not."""
     if not block.where:
         unmoved = cache.type == "local" and not any(cache.config.values())
         return "" if unmoved else f"the cache has the {cache.type} backend, and the configuration has no block"
@@ -77,7 +110,7 @@ def _change(block: Declaration, cache: InitCache, given: dict[str, Any]) -> str:
 
 
 def _declaration(folder: Path, files: list[Path], *, tofu: bool) -> Declaration:
-    """An override replaces the block whole."""
+    """Return the block that counts. One in an override file replaces the earlier one whole."""
     found = Declaration()
     for path in filter(files.__contains__, configuration_files(folder, tofu=tofu)):
         for top in parse_file(path).blocks("terraform"):

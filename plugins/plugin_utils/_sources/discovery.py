@@ -8,7 +8,6 @@ backend block, and a block that plainly matches the init cache, are settled with
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from pathlib import Path
@@ -17,17 +16,15 @@ from typing import Any
 from .._common.errors import HandoffError
 from .._common.log import Log
 from .backends.base import DEFAULT, Settings
-from .backends.local import STATE_NAME, WORKSPACES_NAME
+from .layout import STATE_NAME, configuration_texts, data_folder, is_terragrunt_unit
 from .options import SourceOptions
 
-_CONFIGURATION = (".tf", ".tf.json", ".tofu", ".tofu.json")
-_TERRAGRUNT = ("terragrunt.hcl", "terragrunt.hcl.json")
 # Matches every backend and cloud block, in HCL and in JSON, and little else.
 _BLOCK = r'(?m)(?:^|\{|\*/)[ \t]*(?:backend\b[ \t]*["\w/]|cloud[ \t]*[{/])|"(?:backend|cloud)"\s*:'
 
 
 def find_backend(folder: Path, options: SourceOptions, log: Log) -> Settings:
-    """The explicit options, else the init cache, else the configuration, else local state."""
+    """Take the backend from the explicit options, else the init cache, else the configuration. Else it is local."""
     given = options.backend_config
     if options.backend_config_files:
         from .configuration import read_arguments
@@ -35,11 +32,13 @@ def find_backend(folder: Path, options: SourceOptions, log: Log) -> Settings:
         given = read_arguments(options.backend_config_files) | given
     if options.backend_type:
         found = Settings(options.backend_type, {}, folder)
-    elif any((folder / name).exists() for name in _TERRAGRUNT):
-        from .terragrunt import rendered_backend, working_folder
+    elif is_terragrunt_unit(folder):
+        from .terragrunt import Unit
 
-        rendered = rendered_backend(folder) if options.terragrunt else None
-        found = rendered or _own_backend(working_folder(folder), given, log)
+        unit = Unit(folder, render=options.terragrunt)
+        found = unit.rendered_backend() or _own_backend(unit.working_folder(), given, log)
+        if found.type == "s3":
+            found = found._replace(role=unit.role(log))
     else:
         found = _own_backend(folder, given, log)
     arguments = _without_nulls(found.arguments | given)
@@ -47,21 +46,15 @@ def find_backend(folder: Path, options: SourceOptions, log: Log) -> Settings:
 
 
 def selected_workspace(folder: Path) -> str:
+    """Return the workspace that Terraform would use in the folder."""
     note = data_folder(folder) / "environment"
-    return os.environ.get("TF_WORKSPACE") or (note.is_file() and note.read_text("utf-8-sig").strip()) or DEFAULT
-
-
-def data_folder(folder: Path) -> Path:
-    return folder / (os.environ.get("TF_DATA_DIR") or ".terraform")
-
-
-def is_project(folder: Path) -> bool:
-    marks = (STATE_NAME, WORKSPACES_NAME, ".terraform", *_TERRAGRUNT)
-    return folder.is_dir() and (any((folder / mark).exists() for mark in marks) or bool(_configuration(folder)))
+    selected = note.read_text("utf-8-sig").strip() if note.is_file() else ""
+    return os.environ.get("TF_WORKSPACE") or selected or DEFAULT
 
 
 def _own_backend(folder: Path, given: dict[str, Any], log: Log) -> Settings:
-    texts = _configuration(folder)
+    """Return the backend of a plain Terraform folder. `given` are the arguments that will be laid over it."""
+    texts = configuration_texts(folder)
     files = [path for path, text in texts.items() if re.search(_BLOCK, text)]
     if (data_folder(folder) / STATE_NAME).exists():
         from .init_cache import read_init_cache
@@ -81,12 +74,6 @@ def _own_backend(folder: Path, given: dict[str, Any], log: Log) -> Settings:
     if given:
         raise HandoffError(f"{folder} declares no backend for backend_config to complete. Add backend_type.")
     return Settings("local", {}, folder, initialised=True)
-
-
-def _configuration(folder: Path) -> dict[Path, str]:
-    paths = [path for path in folder.iterdir() if path.name.endswith(_CONFIGURATION) and path.name[0] != "."]
-    contents = {path: path.read_bytes() for path in paths if path.is_file()}
-    return {path: data.decode(json.detect_encoding(data), "replace") for path, data in contents.items()}
 
 
 def _without_nulls(value: Any) -> Any:

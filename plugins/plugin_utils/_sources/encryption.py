@@ -18,7 +18,7 @@ from .._hcl.blocks import Block
 from .._hcl.expressions import Access, Expression, Literal, Name, NotLiteral, literal
 from .._hcl.folder import Folder
 from .._hcl.parser import parse
-from .backends.base import NeedsBinary
+from .backends.base import NeedsBinary, Settings
 from .options import SourceOptions
 
 MAX_ROUNDS = 10_000_000
@@ -36,7 +36,8 @@ class _Declared(NamedTuple):
     """The arguments that are expressions."""
 
 
-def decrypt(envelope: dict[str, Any], folder: Path, options: SourceOptions) -> bytes:
+def decrypt(envelope: dict[str, Any], settings: Settings, options: SourceOptions) -> bytes:
+    """Return the state in an envelope. Raise `NeedsBinary` if only OpenTofu can get the key."""
     aead = require_library("cryptography.hazmat.primitives.ciphers.aead", "cryptography", "An encrypted state")
     invalid_tag = require_library("cryptography.exceptions", "cryptography", "An encrypted state").InvalidTag
     if envelope["encryption_version"] != "v0":
@@ -47,7 +48,7 @@ def decrypt(envelope: dict[str, Any], folder: Path, options: SourceOptions) -> b
         derivations = _derivations(metas)
     except (ValueError, LookupError, TypeError, AttributeError):
         raise HandoffError("Its encryption envelope is damaged. Restore an earlier version of the state.") from None
-    declared = _declarations(folder)
+    declared = _declarations(settings.folder)
     passphrases = [*options.passphrase, *(str(item) for item in _values(declared, "passphrase"))]
     labels = [None, *map(bytes, _values(declared, "aad"))]
 
@@ -58,7 +59,7 @@ def decrypt(envelope: dict[str, Any], folder: Path, options: SourceOptions) -> b
         for name, meta in metas.items():
             if "ciphertext_blob" in meta:
                 provider = next((item for item in declared if item.meta_name == name), _Declared("", "", {}, set()))
-                yield _ask_kms(meta["ciphertext_blob"], provider, folder, options.request_timeout)
+                yield _ask_kms(meta["ciphertext_blob"], provider, settings, options.request_timeout)
 
     for key in keys():
         for label in labels:
@@ -80,7 +81,7 @@ def _failure(declared: list[_Declared], by_passphrase: bool, tried: bool) -> Han
 
 
 def _derivations(metas: dict[str, Any]) -> list[tuple[str, bytes, int, int]]:
-    """The PBKDF2 parameters. An alias can give a provider any name, so it is known by its fields."""
+    """Return the PBKDF2 parameters. An alias can give a provider any name, so it is known by its fields."""
     found = [
         (meta["hash_function"], b64decode(meta["salt"]), int(meta["iterations"]), int(meta["key_length"]))
         for meta in metas.values()
@@ -97,7 +98,7 @@ def _derivations(metas: dict[str, Any]) -> list[tuple[str, bytes, int, int]]:
 
 
 def _declarations(folder: Path) -> list[_Declared]:
-    """Those of the project, with those of TF_ENCRYPTION merged over them."""
+    """Return the project's key providers and methods, with those of TF_ENCRYPTION merged over them."""
     files = Folder(folder).files("terraform", "key_provider")
     bodies = [body for file in files for top in file.blocks("terraform") for body in top.blocks("encryption")]
     if text := os.environ.get("TF_ENCRYPTION", "").strip():
@@ -121,7 +122,7 @@ def _declarations(folder: Path) -> list[_Declared]:
 
 
 def _value(expression: Expression) -> Any:
-    """A literal, or a variable that the environment sets: the usual way to keep a passphrase out of the files."""
+    """Evaluate a literal, or a variable that the environment sets, as is usual for a passphrase."""
     match expression:
         case Access(target=Name(name="var"), key=Literal(value=name)) if f"TF_VAR_{name}" in os.environ:
             return os.environ[f"TF_VAR_{name}"]
@@ -132,15 +133,15 @@ def _values(declared: list[_Declared], name: str) -> list[Any]:
     return [item.arguments[name] for item in declared if item.arguments.get(name)]
 
 
-def _ask_kms(blob: str, provider: _Declared, folder: Path, timeout: float) -> bytes:
+def _ask_kms(blob: str, provider: _Declared, settings: Settings, timeout: float) -> bytes:
     from .._aws.session import aws_errors
     from .arguments import Arguments
     from .aws_login import AwsLogin
 
     if unresolved := provider.unresolved - {"kms_key_id", "key_spec"}:
         raise NeedsBinary(f"The aws_kms key provider has an expression in {' and '.join(sorted(unresolved))}.")
-    arguments = Arguments(provider.arguments, folder)
-    login = AwsLogin(arguments, timeout)
+    arguments = Arguments(provider.arguments, settings.folder)
+    login = AwsLogin(arguments, timeout, settings.role)
     endpoint, context = login.endpoint("kms", "kms_endpoint"), arguments.mapping("encryption_context")
     arguments.ignore("encrypted_metadata_alias key_spec kms_key_id")
     arguments.finish("the aws_kms key provider")

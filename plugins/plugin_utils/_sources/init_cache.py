@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from .._common.errors import HandoffError
 from .backends.base import NeedsBinary, backend_class
+from .layout import STATE_NAME
 
 
 class InitCache(NamedTuple):
@@ -22,7 +23,7 @@ class InitCache(NamedTuple):
     block_hash: int | None = None
 
     def is_plainly_in(self, text: str) -> bool:
-        """Whether a file can be seen to name this state without parsing it. False only means "parse it"."""
+        """Tell whether a file can be seen to name this state without parsing it. False only means "parse it"."""
         opening = r"cloud\s*\{" if self.type == "cloud" else rf'backend\s+"{re.escape(self.type)}"'
         if "/*" in text or len(re.findall(rf"(?m)^\s*{opening}|\bbackend\b\s*[\"\w]|\bcloud\s*\{{", text)) != 1:
             return False
@@ -33,7 +34,7 @@ class InitCache(NamedTuple):
         )
 
     def differences(self, block: dict[str, Any], unresolved: bool) -> list[str]:
-        """The arguments, edited since `init`, by which a block of this type names another state."""
+        """Return the arguments, edited since `init`, by which a block of this type names another state."""
         if not unresolved and self._hash(block) == self.block_hash:
             return []  # The block is as it was, so a difference came from -backend-config.
         cached = self._place(self.config)
@@ -53,12 +54,12 @@ class InitCache(NamedTuple):
         return {name: _text_at(config, name) for name in names}
 
     def _hash(self, block: Mapping[str, Any]) -> int:
-        """Terraform's checksum of a block. For a type or text that this gets wrong, it merely fails to match."""
+        """Return Terraform's checksum of a block. Where this gets a value wrong, the sum merely fails to match."""
         return zlib.crc32(f"<{_hashed(self.type, None)};{_hashed(block, self.config)};>".encode())
 
 
 def read_init_cache(data_folder: Path) -> InitCache | None:
-    path = data_folder / "terraform.tfstate"
+    path = data_folder / STATE_NAME
     if not path.is_file():
         return None
     try:
@@ -79,7 +80,7 @@ def _text_at(config: Any, name: str) -> str | None:
 
 
 def _hashed(value: Any, shape: Any) -> str:
-    """The text that go-cty hashes for a value. `shape` has every attribute that an object can have."""
+    """Return the text that go-cty hashes for a value. `shape` has every attribute that an object can have."""
     if isinstance(value, dict):
         shape = shape if isinstance(shape, dict) else value
         return "<" + "".join(f"{_hashed(value.get(name), shape[name])};" for name in sorted(shape)) + ">"

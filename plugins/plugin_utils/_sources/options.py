@@ -9,55 +9,73 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._common.errors import HandoffError, suggest
+from .._common.errors import HandoffError
+from .._common.options import Spec, check_options
+
+_PLACES = {"type": "list", "elements": "name", "empty": "error"}
+SPEC: Spec = {
+    "project_path": _PLACES,
+    "state_file": _PLACES,
+    "backend_type": {"type": "str"},
+    "backend_config": {"type": "dict"},
+    "backend_config_files": {"type": "list", "elements": "name"},
+    "workspace": _PLACES,
+    "passphrase": {"type": "list", "elements": "name"},
+    "binary_path": {"type": "str"},
+    "terragrunt": {"type": "bool", "empty": "unset"},
+    "request_timeout": {"type": "duration"},
+    "missing_state": {"type": "str", "choices": ["error", "empty"], "empty": "unset"},
+}
+"""The options of `doc_fragments/_source.py`. They have no defaults here, so that an entry of `sources` can inherit."""
+SOURCE_OPTIONS = tuple(SPEC)
+PLACE_OPTIONS = ("project_path", "state_file", "backend_type", "backend_config", "backend_config_files")
+"""The options that say where a state is. The others choose a workspace there, or say how to read it."""
+
+_PROJECT_OPTIONS = ("project_path", "backend_type", "backend_config", "backend_config_files", "workspace")
 
 
 class SourceOptions(NamedTuple):
-    """The options at the top level, or one entry of `sources`."""
+    """What the user wrote about where state is: the options at the top level, or one entry of `sources`.
+
+    With lists and globs it can mean many states. Reading turns it into one `Source` for each.
+    """
 
     base: Path
     """The folder where relative paths start."""
-    name: str
-    project_path: list[str]
-    state_file: list[str]
-    backend_type: str
-    backend_config: dict[str, Any]
-    backend_config_files: list[Path]
-    workspace: list[str]
-    passphrase: list[str]
-    binary_path: str | None
-    terragrunt: bool
-    request_timeout: float
-    missing_state: str
+    name: str = ""
+    project_path: list[str] = []  # noqa: RUF012 (no default here is ever changed)
+    state_file: list[str] = []  # noqa: RUF012
+    backend_type: str = ""
+    backend_config: dict[str, Any] = {}  # noqa: RUF012
+    backend_config_files: list[Path] = []  # noqa: RUF012
+    workspace: list[str] = []  # noqa: RUF012
+    passphrase: list[str] = []  # noqa: RUF012
+    binary_path: str | None = None
+    terragrunt: bool = False
+    request_timeout: float = 10
+    missing_state: str = "error"
 
     @property
     def sets_backend(self) -> bool:
         return bool(self.backend_type or self.backend_config or self.backend_config_files)
 
 
-_ENTRY_KEYS = SourceOptions._fields[1:]
-SOURCE_OPTIONS = SourceOptions._fields[2:]
-_PROJECT_OPTIONS = ("project_path", "backend_type", "backend_config", "backend_config_files", "workspace")
-
-
 def read_source_options(options: Mapping[str, Any], base: Path) -> list[SourceOptions]:
     """Return one value for each entry of `sources`, for which the other options are defaults; else just one."""
-    # The round trip leaves plain values, in place of Ansible's subclasses.
-    plain = json.loads(json.dumps({name: options.get(name) for name in (*SOURCE_OPTIONS, "sources")}, default=str))
-    entries, base = plain.pop("sources"), base.absolute()
-    shared = _given(plain)
+    defaults = SourceOptions(base.absolute())
+    shared = {name: options[name] for name in SPEC if options.get(name) is not None}
+    entries = options.get("sources")
     if entries is None:
-        return [_source_options(shared, {}, base)]
+        return [with_options(defaults, shared)]
     if not isinstance(entries, list) or not entries or not all(isinstance(entry, dict) for entry in entries):
         raise HandoffError("sources must be a list of one or more maps, such as `- project_path: network`.")
-    for name in shared.keys() & {"project_path", "state_file"}:
-        raise HandoffError(f"{name} cannot stand beside sources. Make it an entry of sources.")
+    if misplaced := shared.keys() & {"project_path", "state_file"}:
+        raise HandoffError(f"{min(misplaced)} cannot stand beside sources. Make it an entry of sources.")
+    defaults = with_options(defaults, shared)
     found: list[SourceOptions] = []
     for number, entry in enumerate(entries, 1):
         try:
-            for name in sorted(entry.keys() - set(_ENTRY_KEYS)):
-                raise HandoffError(f"{name!r} is not an option. {suggest(name, _ENTRY_KEYS)}")
-            one = _source_options(_given(entry), shared, base)
+            one = with_options(defaults, entry)
             if one.name and any(one.name == other.name for other in found):
                 raise HandoffError(f"The name {one.name!r} is taken by an earlier entry. Give each its own.")
         except HandoffError as error:
@@ -66,70 +84,20 @@ def read_source_options(options: Mapping[str, Any], base: Path) -> list[SourceOp
     return found
 
 
-def _given(options: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def _source_options(own: dict[str, Any], shared: dict[str, Any], base: Path) -> SourceOptions:
-    if "state_file" in own:
-        for name in filter(own.get, _PROJECT_OPTIONS):
-            raise HandoffError(f"state_file names the state itself, so {name} has no meaning beside it. Remove one.")
-    merged = shared | own
-    configs = [part.get("backend_config", {}) for part in (shared, own)]
-    if not all(isinstance(config, dict) for config in configs):
-        raise HandoffError("backend_config must be a map of the backend's arguments, such as `bucket: my-states`.")
-    binary = _text(merged, "binary_path")
-    return SourceOptions(
-        base=base,
-        name=_text(merged, "name"),
-        project_path=_places(merged, "project_path"),
-        state_file=_places(merged, "state_file"),
-        backend_type=_text(merged, "backend_type"),
-        backend_config=configs[0] | configs[1],
-        backend_config_files=[base / Path(path).expanduser() for path in _texts(merged, "backend_config_files")],
-        workspace=_places(merged, "workspace"),
-        passphrase=_texts(merged, "passphrase"),
-        binary_path=str(base / Path(binary).expanduser()) if "/" in binary else binary or None,
-        terragrunt=_choice(merged, "terragrunt", "false", "true") == "true",
-        request_timeout=_timeout(merged.get("request_timeout")),
-        missing_state=_choice(merged, "missing_state", "error", "empty"),
-    )
-
-
-def _text(options: Mapping[str, Any], name: str) -> str:
-    if isinstance(value := options.get(name, ""), list | dict):
-        raise HandoffError(f"{name} must be one value, not a list or a map.")
-    return str(value)
-
-
-def _texts(options: Mapping[str, Any], name: str) -> list[str]:
-    value = options.get(name, [])
-    values = value if isinstance(value, list) else [value]
-    if not all(type(item) in (str, int) for item in values):
-        raise HandoffError(f"{name} must be text or a list of texts. Put quotes around a value such as 1.10 or no.")
-    return list(map(str, values))
-
-
-def _places(options: Mapping[str, Any], name: str) -> list[str]:
-    """An empty value, as an unset variable gives, must not fall back to some other state."""
-    texts = _texts(options, name)
-    if name in options and not (texts and all(texts)):
-        raise HandoffError(f"{name} is empty. Give it a value, or remove it to use the default.")
-    return texts
-
-
-def _choice(options: Mapping[str, Any], name: str, *choices: str) -> str:
-    value = _text(options, name).lower() or choices[0]
-    if value not in choices:
-        raise HandoffError(f"{name} is {value!r}, but must be {' or '.join(choices)}.")
-    return value
-
-
-def _timeout(value: object) -> float:
-    if value is None:
-        return 10
-    from .._common.duration import parse_duration
-
-    if not (seconds := parse_duration(value, "request_timeout")):
+def with_options(defaults: SourceOptions, given: Mapping[str, Any]) -> SourceOptions:
+    """Check the given options, and return the defaults with those in their place. `backend_config` is merged."""
+    checked = check_options(given, {"name": {"type": "str"}, **SPEC})
+    own = {name: value for name, value in checked.items() if value is not None}
+    if "state_file" in own and (others := [name for name in _PROJECT_OPTIONS if own.get(name)]):
+        raise HandoffError(f"state_file names the state itself, so {others[0]} has no meaning beside it. Remove one.")
+    if own.get("request_timeout") == 0:
         raise HandoffError("request_timeout is 0. Give the seconds that a server may stay silent, such as 10.")
-    return seconds
+    if "backend_config" in own:
+        # The round trip leaves plain values, in place of Ansible's subclasses.
+        own["backend_config"] = defaults.backend_config | json.loads(json.dumps(own["backend_config"], default=str))
+    if "backend_config_files" in own:
+        own["backend_config_files"] = [defaults.base / Path(path).expanduser() for path in own["backend_config_files"]]
+    if "binary_path" in own:
+        binary = own["binary_path"]
+        own["binary_path"] = str(defaults.base / Path(binary).expanduser()) if "/" in binary else binary or None
+    return defaults._replace(**own)

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import difflib
 import shutil
 import time
 from collections import Counter, deque
@@ -32,7 +33,7 @@ class _Job(NamedTuple):
     source: Source
     store: Store
     listed: bool
-    """Found by a glob, so it may hold no state as long as another does."""
+    """Whether a glob found the workspace, which may then hold no state as long as another does."""
 
 
 class _Fetched(NamedTuple):
@@ -41,8 +42,12 @@ class _Fetched(NamedTuple):
 
 
 def read_states(wanted: list[SourceOptions], log: Log) -> Iterator[tuple[Source, State]]:
-    """Each state that the options mean, in a stable order. Only one at a time is decoded."""
-    stores = find_stores(wanted, log)
+    """Yield each state that the options mean, in a stable order. Only one at a time is decoded."""
+    yield from read_stores(find_stores(wanted, log), log)
+
+
+def read_stores(stores: list[Store], log: Log) -> Iterator[tuple[Source, State]]:
+    """Do as `read_states` does, for stores that have been found already."""
     remote = any(store.backend.settings.type != "local" for store in stores)
     each = _concurrently if remote else _in_turn
     with ExitStack() as cleanup:
@@ -62,6 +67,7 @@ def read_states(wanted: list[SourceOptions], log: Log) -> Iterator[tuple[Source,
                     continue
                 if job.store.options.missing_state == "error":
                     raise Missing(_describe_absence(job, absence)) from None
+                _warn_of_near_workspace(job, log)
                 yield source, State([], {})
 
 
@@ -70,7 +76,7 @@ def _in_turn(action: Callable[[_Item], _Result], items: Sequence[_Item]) -> Gene
 
 
 def _concurrently(action: Callable[[_Item], _Result], items: Sequence[_Item]) -> Generator[_Result, None, None]:
-    """Like `map`, but working ahead of the consumer by a bounded number of items."""
+    """Do as `map` does, but work ahead of the consumer by a bounded number of items."""
     from concurrent.futures import Future, ThreadPoolExecutor
 
     with ThreadPoolExecutor(CONCURRENCY) as pool:
@@ -85,7 +91,7 @@ def _concurrently(action: Callable[[_Item], _Result], items: Sequence[_Item]) ->
 
 @contextmanager
 def _explained(backend: Backend, attempt: str) -> Iterator[None]:
-    """Each SDK has its own errors, and lets others through. None is chained, since its text may hold a credential."""
+    """Turn any failure into one of ours. It is not chained, since an SDK's own text may hold a credential."""
     try:
         yield
     except Missing:
@@ -97,10 +103,10 @@ def _explained(backend: Backend, attempt: str) -> Iterator[None]:
 def _jobs(store: Store) -> list[_Job]:
     backend, existing = store.backend, []
     with _explained(backend, f"read the state {backend.origin(DEFAULT)}"):
-        backend.connect()
+        backend.attempt(backend.connect)
     if any(map(is_glob, store.workspaces)):
         with _explained(backend, f"list the workspaces of {backend.origin(DEFAULT)}"):
-            existing = sorted(backend.workspaces())
+            existing = sorted(backend.attempt(backend.workspaces))
     jobs = []
     for pattern in store.workspaces:
         names = [name for name in existing if fnmatchcase(name, pattern)] if is_glob(pattern) else [pattern]
@@ -116,13 +122,15 @@ def _jobs(store: Store) -> list[_Job]:
 def _source(store: Store, workspace: str) -> Source:
     options, origin = store.options._replace(name=store.name), store.backend.origin(workspace)
     if options.state_file:
-        return Source(store.name, workspace, origin, None, options._replace(state_file=[str(store.path)]))
+        return Source(
+            store.name, workspace, origin, None, options._replace(state_file=[str(store.path)]), store.backend
+        )
     options = options._replace(project_path=[str(store.path)], workspace=[workspace] if options.workspace else [])
-    return Source(store.name, workspace, origin, store.backend.settings.folder, options)
+    return Source(store.name, workspace, origin, store.backend.settings.folder, options, store.backend)
 
 
 def _distinct(jobs: list[_Job], log: Log) -> list[_Job]:
-    """Each state once, however often the options reach it."""
+    """Keep one job for each state, however often the options reach it."""
     by_state: dict[object, _Job] = {}
     by_name: dict[tuple[str, str], Source] = {}
     for job in jobs:
@@ -141,7 +149,7 @@ def _fetch(job: _Job) -> _Fetched:
     backend, workspace = job.store.backend, job.source.workspace
     with _explained(backend, f"read the state {job.source.origin}"):
         try:
-            data: bytes | Missing = backend.read(workspace)
+            data: bytes | Missing = backend.attempt(lambda: backend.read(workspace))
         except Missing as absence:
             data = absence
         return _Fetched(data, backend.applying(workspace))
@@ -170,30 +178,47 @@ def _decode(job: _Job, fetched: _Fetched, log: Log) -> State:
 
 
 def _decrypt(job: _Job, envelope: dict[str, Any]) -> bytes:
-    from .backends.binary import Binary
+    from .backends.binary import BinaryBackend
     from .encryption import decrypt
 
     backend, options = job.store.backend, job.store.options
     attempt = f"decrypt the state {job.source.origin}"
     with _explained(backend, attempt):
         try:
-            return decrypt(envelope, backend.settings.folder, options)
+            return decrypt(envelope, backend.settings, options)
         except NeedsBinary as reason:
-            binary = Binary(backend.settings, options.binary_path or shutil.which("tofu"), reason)
+            binary = BinaryBackend(backend.settings, options.binary_path or shutil.which("tofu"), reason)
     with closing(binary), _explained(binary, attempt):
         binary.connect()
         return binary.read(job.source.workspace)
 
 
 def _describe_absence(job: _Job, absence: Missing) -> str:
-    others = ""
+    backend, workspace = job.store.backend, job.source.workspace
+    message = f"There is no state at {job.source.origin} (workspace {workspace}). {absence}"
+    if others := _other_workspaces(job):
+        message += f" Workspaces that exist: {listing(others)}; choose with the workspace option."
+        if not backend.is_created(workspace):
+            # The name is likely mistyped, and `missing_state: empty` would turn that into an inventory without hosts.
+            return f"{message} If this one is new, create it with `terraform workspace new`, or apply it first."
+    else:
+        with suppress(Exception):
+            if names := [name for name in backend.attempt(backend.neighbours) if not name.endswith("lock")]:
+                message += f" Stored there: {listing(sorted(names, key=lambda name: 'tfstate' not in name))}."
+    return f"{message} If nothing has been applied yet, set `missing_state: empty`."
+
+
+def _warn_of_near_workspace(job: _Job, log: Log) -> None:
+    workspace = job.source.workspace
+    if job.listed or job.store.backend.is_created(workspace):
+        return
+    if near := difflib.get_close_matches(workspace, _other_workspaces(job), 1, 0.7):
+        log.warning(f"The workspace {workspace!r} has no state, so it counts as empty. Did you mean {near[0]!r}?")
+
+
+def _other_workspaces(job: _Job) -> list[str]:
+    backend = job.store.backend
     # The listing is a courtesy, and may need a permission that reading does not.
     with suppress(Exception):
-        if names := sorted(set(job.store.backend.workspaces()) - {job.source.workspace}):
-            others = f" Workspaces that exist: {listing(names)}; choose with the workspace option."
-        elif names := [name for name in job.store.backend.neighbours() if not name.endswith("lock")]:
-            others = f" Stored there: {listing(sorted(names, key=lambda name: 'tfstate' not in name))}."
-    return (
-        f"There is no state at {job.source.origin} (workspace {job.source.workspace}). {absence}{others} "
-        "If nothing has been applied yet, set `missing_state: empty`."
-    )
+        return sorted(set(backend.attempt(backend.workspaces)) - {job.source.workspace})
+    return []

@@ -7,12 +7,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .backends.base import Backend
+from .layout import is_terragrunt_unit
 from .options import SourceOptions
 
 
 @dataclass(frozen=True)
 class Source:
-    """One state. No two that are read together have the same name and workspace."""
+    """One state that has been read. No two that are read together have the same name and workspace."""
 
     name: str
     """A short label, which the workspaces of one project share."""
@@ -23,3 +25,14 @@ class Source:
     """Where Terraform runs, unless the state was given as a file."""
     options: SourceOptions = field(compare=False, repr=False)
     """The options that mean this state alone, so that it can be read again. They may hold credentials."""
+    backend: Backend | None = field(default=None, compare=False, repr=False)
+    """The backend that read the state, which can tell whether it has changed since."""
+
+    @property
+    def is_terragrunt_unit(self) -> bool:
+        return any(is_terragrunt_unit(Path(path)) for path in self.options.project_path)
+
+    @property
+    def pinned_options(self) -> SourceOptions:
+        """The options that mean this state even after `terraform workspace select` has chosen another."""
+        return self.options if self.options.state_file else self.options._replace(workspace=[self.workspace])

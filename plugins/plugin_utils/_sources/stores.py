@@ -14,9 +14,10 @@ from typing import NamedTuple
 
 from .._common.errors import HandoffError
 from .._common.log import Log
-from .backends import local
 from .backends.base import DEFAULT, Backend, NeedsBinary, Settings, backend_class
-from .discovery import find_backend, is_project, selected_workspace
+from .backends.local import LocalBackend
+from .discovery import find_backend, selected_workspace
+from .layout import STATE_NAME, WORKSPACES_NAME, is_project
 from .options import SourceOptions
 
 
@@ -33,7 +34,7 @@ class Store(NamedTuple):
 
 
 def find_stores(wanted: list[SourceOptions], log: Log) -> list[Store]:
-    """The stores in the order of the options, and the matches of a glob in the order of their paths."""
+    """Return the stores in the order of the options, and the matches of a glob in the order of their paths."""
     try:
         stores = [store for options in wanted for store in _stores(options, log)]
     except OSError as error:
@@ -55,7 +56,7 @@ def is_glob(text: str) -> bool:
 
 
 def short_labels(places: list[str]) -> dict[str, str]:
-    """For each path or URL, as few of its last parts as tell it from the others."""
+    """Return, for each path or URL, as few of its last parts as tell it from the others."""
     parts = {place: _telling_parts(place) for place in places}
     labels: dict[str, str] = {}
     for length in range(1, max(map(len, parts.values()), default=0) + 1):
@@ -73,14 +74,14 @@ def _telling_parts(place: str) -> list[str]:
 
 
 def _stores(options: SourceOptions, log: Log) -> Iterator[Store]:
-    """Each store is named by its whole path or URL as yet."""
+    """Yield the stores of one set of options, each named by its whole path or URL, which the caller shortens."""
     for path in _expand(options, "state_file", Path.is_file):
-        if path.name == local.STATE_NAME and path.parent.parent.name == local.WORKSPACES_NAME:
+        if path.name == STATE_NAME and path.parent.parent.name == WORKSPACES_NAME:
             place, workspace, arguments = path.parents[2], path.parent.name, {"workspace_dir": str(path.parents[1])}
         else:
             place, workspace, arguments = path, DEFAULT, {"path": str(path)}
-        backend = local.Reader(Settings("local", arguments, path.parent), options.request_timeout)
-        yield Store(str(place).removesuffix(f"/{local.STATE_NAME}"), backend, [workspace], options, path)
+        backend = LocalBackend(Settings("local", arguments, path.parent), options.request_timeout)
+        yield Store(str(place).removesuffix(f"/{STATE_NAME}"), backend, [workspace], options, path)
     if options.state_file:
         return
     for folder in _expand(options, "project_path", is_project) if options.project_path else [options.base]:
@@ -107,7 +108,7 @@ def _expand(options: SourceOptions, option: str, wanted: Callable[[Path], bool])
 
 
 def _tidy(path: Path) -> Path:
-    """Without `..`, which would make a poor name. Other links keep the name that the user knows."""
+    """Resolve a path that has `..`, which would make a poor name. Any other keeps the name that the user knows."""
     return Path(os.path.realpath(path)) if ".." in path.parts else path
 
 
@@ -115,7 +116,7 @@ def _open(settings: Settings, options: SourceOptions, log: Log) -> Backend:
     try:
         return backend_class(settings.type)(settings, options.request_timeout)
     except NeedsBinary as reason:
-        from .backends.binary import Binary
+        from .backends.binary import BinaryBackend
 
         log.vvv(f"{reason} Using `state pull` for {settings.folder}")
-        return Binary(settings, options.binary_path, reason)
+        return BinaryBackend(settings, options.binary_path, reason)

@@ -21,17 +21,21 @@ class Cloud(NamedTuple):
     manager: str
 
 
+_PUBLIC = Cloud("core.windows.net", "https://login.microsoftonline.com", "https://management.azure.com")
+_GOVERNMENT = Cloud(
+    "core.usgovcloudapi.net", "https://login.microsoftonline.us", "https://management.usgovcloudapi.net"
+)
 _CLOUDS = {
-    "public": Cloud("core.windows.net", "https://login.microsoftonline.com", "https://management.azure.com"),
-    "usgovernment": Cloud(
-        "core.usgovcloudapi.net", "https://login.microsoftonline.us", "https://management.usgovcloudapi.net"
-    ),
+    **dict.fromkeys(("public", "global", "canary"), _PUBLIC),
+    **dict.fromkeys(("usgovernment", "usgovernmentl4", "usgovernmentl5", "dod"), _GOVERNMENT),
     "china": Cloud("core.chinacloudapi.cn", "https://login.chinacloudapi.cn", "https://management.chinacloudapi.cn"),
 }
 
 
 class AzureLogin:
-    def __init__(self, arguments: Arguments, timeout: float) -> None:
+    """The login arguments of the azurerm backend. `signs_in` is false when a key or a signature is given instead."""
+
+    def __init__(self, arguments: Arguments, timeout: float, *, signs_in: bool) -> None:
         self._timeout = timeout
         self.environment = arguments.text("environment", "ARM_ENVIRONMENT").lower() or "public"
         self.metadata_host = arguments.text("metadata_host", "ARM_METADATA_HOSTNAME", "ARM_METADATA_HOST")
@@ -52,11 +56,11 @@ class AzureLogin:
             for way in ("oidc", "aks_workload_identity", "msi", "cli")
         }
         arguments.delegate("msi_endpoint", "ARM_MSI_ENDPOINT")
-        arguments.delegate(
-            "ado_pipeline_service_connection_id",
-            "ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID",
-            "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID",
-        )
+        connections = ["ARM_ADO_PIPELINE_SERVICE_CONNECTION_ID", "ARM_OIDC_AZURE_SERVICE_CONNECTION_ID"]
+        if signs_in and self._uses["oidc"] and not (self._text["oidc_token"] or self._files["oidc_token"]):
+            # Azure Pipelines sets this in every Azure CLI task, also in one that signs in by other means.
+            connections.append("AZURESUBSCRIPTION_SERVICE_CONNECTION_ID")
+        arguments.delegate("ado_pipeline_service_connection_id", *connections)
 
     def cloud(self) -> Cloud:
         if self.metadata_host:
@@ -71,7 +75,7 @@ class AzureLogin:
         return _CLOUDS[self.environment]
 
     def credential(self, cloud: Cloud, transport: dict[str, Any]) -> Any:
-        """The first way to sign in that is configured, in Terraform's order."""
+        """Return a credential for the first way to sign in that is configured, in Terraform's order."""
         identity = require_library("azure.identity", "azure-identity", "Signing in to Azure")
         tenant, client = self._text["tenant_id"], self._read("client_id")
         options = {"authority": cloud.authority, "disable_instance_discovery": bool(self.metadata_host), **transport}
@@ -102,7 +106,7 @@ class AzureLogin:
 
 
 def cli_subscription() -> str:
-    """The subscription that `az account set` chose, which Terraform uses when none is given."""
+    """Return the subscription that `az account set` chose, which Terraform uses when none is given."""
     profile = Path(os.environ.get("AZURE_CONFIG_DIR") or Path.home() / ".azure", "azureProfile.json")
     for subscription in json.loads(profile.read_bytes()).get("subscriptions", ()) if profile.is_file() else ():
         if subscription.get("isDefault"):

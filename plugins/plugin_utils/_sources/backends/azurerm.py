@@ -13,10 +13,11 @@ from ..._common.errors import require_library
 from ..arguments import Arguments
 from .azure_login import AzureLogin, Cloud, cli_subscription
 from .base import DEFAULT, check_size
+from .deadline import note_headway
 from .server import Server, describe_status, is_passing, retried
 
 
-class Reader(Server):
+class AzureBackend(Server):
     PLACE = ("storage_account_name", "container_name", "key", "environment", "metadata_host")
 
     def configure(self, arguments: Arguments) -> None:
@@ -30,7 +31,8 @@ class Reader(Server):
         self._subscription = arguments.text("subscription_id", "ARM_SUBSCRIPTION_ID")
         if not (self._access_key or self._signature or self._use_entra):
             arguments.required("resource_group_name")
-        self._login = AzureLogin(arguments, self.timeout)
+        self._login = AzureLogin(arguments, self.timeout, signs_in=not (self._access_key or self._signature))
+        self._cloud: Cloud | None = None
         arguments.delegate("lookup_blob_endpoint", "ARM_USE_DNS_ZONE_ENDPOINT")
         arguments.delegate("customer_provided_key", "ARM_CUSTOMER_PROVIDED_KEY")
         arguments.ignore("encryption_scope snapshot timeout_seconds")
@@ -41,14 +43,16 @@ class Reader(Server):
             require_library("azure.identity", "azure-identity", "Signing in to Azure")
 
     def connect(self) -> None:
-        cloud = self._login.cloud()
+        # The cloud and a fetched key are kept, so that a worker that connects again need not ask for them.
+        cloud = self._cloud = self._cloud or self._login.cloud()
         transport = {"connection_timeout": self.timeout, "read_timeout": self.timeout}
-        credential: Any = self._signature
-        if self._access_key or not (self._signature or self._use_entra):
-            key = self._access_key or self._ask_for_key(cloud, transport | {"retry_total": 2})
-            credential = {"account_name": self._account, "account_key": key}
-        elif not self._signature:
-            credential = self._login.credential(cloud, transport | {"retry_total": 2})
+        if not (self._access_key or self._signature or self._use_entra):
+            self._access_key = self._ask_for_key(cloud, transport | {"retry_total": 2})
+        credential: Any
+        if self._access_key:
+            credential = {"account_name": self._account, "account_key": self._access_key}
+        else:
+            credential = self._signature or self._login.credential(cloud, transport | {"retry_total": 2})
         url = f"https://{self._account}.blob.{cloud.storage_suffix}"
         # The storage SDK's own retries start with a pause of 15 seconds.
         self._container = self._blobs.ContainerClient(url, self._name, credential, retry_total=0, **transport)
@@ -59,16 +63,19 @@ class Reader(Server):
     def workspaces(self) -> list[str]:
         blobs = retried(lambda: list(self._container.list_blob_names(name_starts_with=self._key)), _may_pass)
         names = [blob.removeprefix(f"{self._key}env:") for blob in blobs if blob.startswith(f"{self._key}env:")]
-        return [DEFAULT] * (self._key in blobs) + [name for name in names if "/" not in name]
+        names = [name for name in names if "/" not in name]
+        return [DEFAULT, *names] if self._key in blobs else names
 
     def neighbours(self) -> list[str]:
         return list(islice(self._container.list_blob_names(), 1000))
 
     def download(self, workspace: str) -> bytes | None:
         def get() -> bytes:
-            stream = self._container.download_blob(self._blob_name(workspace))
-            check_size(stream.size)
-            return bytes(stream.readall())
+            properties = self._properties(workspace)
+            check_size(properties.size)
+            note_headway(properties.size)
+            self.versions[workspace] = _version(properties)
+            return bytes(self._container.download_blob(self._blob_name(workspace)).readall())
 
         try:
             return retried(get, _may_pass)
@@ -77,8 +84,11 @@ class Reader(Server):
                 return None
             raise
 
+    def version(self, workspace: str) -> object:
+        return _version(self._properties(workspace))
+
     def lock_note(self, workspace: str) -> bytes | None:
-        blob = self._container.get_blob_client(self._blob_name(workspace)).get_blob_properties()
+        blob = self._properties(workspace)
         metadata = {name.lower(): value for name, value in blob.metadata.items()}
         return base64.b64decode(metadata.get("terraformlockid", "")) if blob.lease.status == "locked" else None
 
@@ -88,6 +98,9 @@ class Reader(Server):
         if (code := getattr(error, "error_code", None)) and (status := getattr(error, "status_code", None)):
             return describe_status(403 if code == "InvalidAuthenticationInfo" else status)
         return re.sub(r"sig=[^&\s]+", "sig=***", super().describe(error))
+
+    def _properties(self, workspace: str) -> Any:
+        return self._container.get_blob_client(self._blob_name(workspace)).get_blob_properties()
 
     def _blob_name(self, workspace: str) -> str:
         return self._key if workspace == DEFAULT else f"{self._key}env:{workspace}"
@@ -102,6 +115,11 @@ class Reader(Server):
             **transport,
         )
         return str(manager.storage_accounts.list_keys(self._group, self._account).as_dict()["keys"][0]["value"])
+
+
+def _version(properties: Any) -> object:
+    # The ETag moves with every lock, even that of a plan.
+    return properties.content_settings.content_md5 or properties.etag
 
 
 def _may_pass(error: Exception) -> bool:

@@ -6,8 +6,9 @@ from __future__ import annotations
 
 import importlib
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from ..._common.errors import HandoffError
 from ..._state import formats
@@ -15,8 +16,21 @@ from ..._state import formats
 CONCURRENCY = 16
 """How many states are fetched at once."""
 DEFAULT = "default"
-DIRECT = ("azurerm", "cloud", "consul", "gcs", "http", "kubernetes", "local", "pg", "remote", "s3")
-"""The backends that have a module here, each with a class `Reader`."""
+DIRECT = {
+    "azurerm": "AzureBackend",
+    "cloud": "CloudBackend",
+    "consul": "ConsulBackend",
+    "gcs": "GcsBackend",
+    "http": "HttpBackend",
+    "kubernetes": "KubernetesBackend",
+    "local": "LocalBackend",
+    "pg": "PostgresBackend",
+    "remote": "RemoteBackend",
+    "s3": "S3Backend",
+}
+"""The backends that are read directly: each has a module of its name here, which holds this class."""
+
+_Result = TypeVar("_Result")
 
 
 class Missing(HandoffError):
@@ -36,6 +50,8 @@ class Settings(NamedTuple):
     """Where Terraform runs, and relative paths start."""
     initialised: bool = False
     """Whether Terraform, run in the folder as it is, would use these very settings."""
+    role: dict[str, Any] | None = None
+    """The parameters for STS of a role that Terragrunt assumes, and whose keys it gives to Terraform."""
 
 
 class Backend(ABC):
@@ -47,43 +63,57 @@ class Backend(ABC):
     def __init__(self, settings: Settings, timeout: float) -> None:
         self.settings = settings
         self.timeout = timeout
+        self.versions: dict[str, object] = {}
+        """For each workspace that `read` returned, the backend's mark of that version of it, such as an ETag."""
 
     def connect(self) -> None:  # noqa: B027 (optional)
-        """Sign in. Only `origin` and `implied_workspace` are called before this."""
+        """Sign in. Only `origin` and `implied_workspace` are called before this. It may follow `close`."""
 
     def close(self) -> None:  # noqa: B027 (optional)
-        """Remove what `connect` left on the controller."""
+        """Remove what `connect` left on the controller, and end connections, which forked workers must not share."""
 
     @abstractmethod
     def origin(self, workspace: str) -> str:
-        """Where a state is, for messages: a path or a URL, with no credential."""
+        """Say where a state is, for messages: a path or a URL, with no credential."""
 
     @abstractmethod
     def workspaces(self) -> list[str]:
-        """The workspaces that exist."""
+        """List the workspaces that exist."""
 
     @abstractmethod
     def read(self, workspace: str) -> bytes:
-        """The stored state, uncompressed. Raises `Missing`."""
+        """Return the stored state, uncompressed, and note its version in `versions`. Raise `Missing` if absent."""
+
+    def is_current(self, workspace: str) -> bool:
+        """Tell whether the state is still the one that `read` returned. When in doubt, it is not."""
+        return False
+
+    def attempt(self, action: Callable[[], _Result]) -> _Result:
+        """Call one of the methods above. A backend on a network gives up if that takes too long."""
+        return action()
+
+    def is_created(self, workspace: str) -> bool:
+        """Tell whether a workspace that has no state is known to exist all the same."""
+        return workspace == DEFAULT
 
     def neighbours(self) -> list[str]:
-        """Some of what else is stored there, to show beside a key that is wrong."""
+        """List some of what else is stored there, to show beside a key that is wrong."""
         return []
 
     def applying(self, workspace: str) -> bool:
-        """Whether an apply holds the lock, as far as that shows."""
+        """Tell whether an apply holds the lock, as far as that shows."""
         return False
 
     def implied_workspace(self, selected: str) -> str:
-        """The workspace to read when the user names none."""
+        """Return the workspace to read when the user names none."""
         return selected
 
     def identity(self, workspace: str) -> object:
-        """Equal for two sources only if they are the same state."""
+        """Return a value that is equal for two sources only if they are the same state."""
         return self.origin(workspace)
 
     def explain(self, error: Exception) -> str:
-        """A failure of the methods above, with no credential in it."""
+        """Word a failure of the methods above, with no credential in it."""
         return str(error)
 
 
@@ -95,5 +125,5 @@ def check_size(size: int) -> None:
 def backend_class(kind: str) -> type[Backend]:
     if kind not in DIRECT:
         raise NeedsBinary(f"The {kind} backend is not among those read directly ({', '.join(DIRECT)}).")
-    reader: type[Backend] = importlib.import_module(f".{kind}", __package__).Reader
-    return reader
+    found: type[Backend] = getattr(importlib.import_module(f".{kind}", __package__), DIRECT[kind])
+    return found

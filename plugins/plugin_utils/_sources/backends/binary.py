@@ -7,18 +7,18 @@ from __future__ import annotations
 import json
 import re
 import tempfile
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from ..._common.errors import HandoffError
+from ..._common.secrets import is_secret, mask, strings_in
 from ..._terraform.program import Program
 from .base import DEFAULT, Backend, Missing, NeedsBinary, Settings
-from .server import scrub
-
-_SECRET = re.compile("token|password|secret|credentials|auth|conn_str|_key")
 
 
-class Binary(Backend):
-    """Works in the project if that is initialised, else in a temporary folder that holds only the backend."""
+class BinaryBackend(Backend):
+    """Any backend, through the program: in the project if that is initialised, else in a temporary folder."""
 
     def __init__(self, settings: Settings, binary_path: str | None, reason: NeedsBinary) -> None:
         super().__init__(settings, 0)
@@ -30,6 +30,10 @@ class Binary(Backend):
 
     def connect(self) -> None:
         self._binary_path = str(self._program().binary)
+        if self.settings.role:
+            from ..aws_login import role_variables
+
+            self._env |= role_variables(self.settings)
         if not self.settings.initialised:
             self._initialise_elsewhere()
         lines = self._program().output("workspace", "list").decode().splitlines()
@@ -61,8 +65,8 @@ class Binary(Backend):
         return data
 
     def explain(self, error: Exception) -> str:
-        secrets = [str(value) for name, value in self.settings.arguments.items() if _SECRET.search(name)]
-        return f"{self._reason} That needs terraform or tofu. {scrub(str(error), secrets)}"
+        secrets = [*_secrets(self.settings.arguments), *_secrets(self._env)]
+        return f"{self._reason} That needs terraform or tofu. {mask(str(error), secrets)}"
 
     def _program(self, workspace: str | None = None) -> Program:
         return Program(self._folder, self._binary_path, workspace=workspace, env=self._env)
@@ -73,10 +77,18 @@ class Binary(Backend):
             raise HandoffError(advice)
         self._scratch = tempfile.TemporaryDirectory(prefix="handoff-")
         self._folder = Path(self._scratch.name)
-        self._env = dict.fromkeys(("TF_WORKSPACE", "TF_DATA_DIR", "TF_CLI_ARGS", "TF_CLI_ARGS_init"), "")
+        self._env |= dict.fromkeys(("TF_WORKSPACE", "TF_DATA_DIR", "TF_CLI_ARGS", "TF_CLI_ARGS_init"), "")
         block = {"terraform": {"backend": {self.settings.type: self.settings.arguments}}}
         (self._folder / "backend.tf.json").write_text(json.dumps(block))
         try:
             self._program().output("init")
         except HandoffError as error:
             raise HandoffError(f"{error}\nIf the backend depends on the project's files: {advice}") from None
+
+
+def _secrets(arguments: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in arguments.items():
+        if name.endswith("_key") or is_secret(name, value):
+            yield from strings_in(value)
+        elif isinstance(value, dict):
+            yield from _secrets(value)

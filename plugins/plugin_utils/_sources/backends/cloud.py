@@ -12,7 +12,7 @@ from .base import DEFAULT
 from .hcp import Hcp
 
 
-class Reader(Hcp):
+class CloudBackend(Hcp):
     PLACE = ("hostname", "organization", "workspaces.name")
 
     def configure(self, arguments: Arguments) -> None:

@@ -16,10 +16,11 @@ from .base import DEFAULT, NeedsBinary, check_size
 from .server import Server, Unsettled, gunzip, retried
 from .web import Web, basic_login, tls_context
 
+_INDEX = "X-Consul-Index"
 _REWRITTEN = "Its chunks are incomplete or damaged. If an apply is running, try again after it."
 
 
-class Reader(Server):
+class ConsulBackend(Server):
     PLACE = ("address", "datacenter", "path")
 
     def configure(self, arguments: Arguments) -> None:
@@ -27,6 +28,8 @@ class Reader(Server):
         address = arguments.text("address", "CONSUL_HTTP_ADDR") or "127.0.0.1:8500"
         secure = _variable("HTTP_SSL").lower() in ("1", "true")
         scheme = arguments.text("scheme") or ("https" if secure else "http")
+        # As in Consul's own client, https:// in the address turns TLS on, but http:// never turns it off.
+        address = address.removeprefix("http://")
         self._address = (address if "://" in address else f"{scheme}://{address}").rstrip("/")
         if address.startswith("unix:"):
             raise NeedsBinary("Consul is not read directly through a Unix socket.")
@@ -37,11 +40,13 @@ class Reader(Server):
         self._authority = arguments.path("ca_file", "CONSUL_CACERT")
         self._certificate = arguments.path("cert_file", "CONSUL_CLIENT_CERT")
         self._key = arguments.path("key_file", "CONSUL_CLIENT_KEY")
-        for name in filter(_variable, ("CAPATH", "NAMESPACE", "PARTITION", "TLS_SERVER_NAME")):
-            raise NeedsBinary(f"With CONSUL_{name} set, Consul is not read directly.")
+        if names := list(filter(_variable, ("CAPATH", "NAMESPACE", "PARTITION", "TLS_SERVER_NAME"))):
+            raise NeedsBinary(f"With CONSUL_{names[0]} set, Consul is not read directly.")
         arguments.ignore("gzip lock")
 
     def connect(self) -> None:
+        if self.versions:  # The client keeps no connection open, so it can serve again.
+            return
         verify = _variable("HTTP_SSL_VERIFY").lower() not in ("0", "false")
         tls = tls_context(verify=verify, ca_file=self._authority)
         if self._certificate:
@@ -57,20 +62,27 @@ class Reader(Server):
     def workspaces(self) -> list[str]:
         keys = self._web.get_json(self._url(self._path, keys="")) or []
         names = [key.removeprefix(f"{self._path}-env:") for key in keys if key.startswith(f"{self._path}-env:")]
-        return [DEFAULT] * (self._path in keys) + [name for name in names if "/" not in name]
+        names = [name for name in names if "/" not in name]
+        return [DEFAULT, *names] if self._path in keys else names
 
     def download(self, workspace: str) -> bytes | None:
-        return retried(lambda: self._assemble(self._key_of(workspace)))
+        return retried(lambda: self._assemble(workspace))
+
+    def version(self, workspace: str) -> object:
+        answer = self._web.ask(self._url(self._key_of(workspace), raw=""), body=False)
+        return answer and answer.headers.get(_INDEX)
 
     def lock_note(self, workspace: str) -> bytes | None:
         folder = self._key_of(workspace).rstrip("/")
         entries = self._web.get_json(self._url(f"{folder}/.lock"))
         return (self._value(f"{folder}/.lockinfo") or b"") if entries and entries[0].get("Session") else None
 
-    def _assemble(self, key: str) -> bytes | None:
-        data = self._value(key)
-        if not data or not re.match(rb'\{\s*"(chunks|current-hash)"', data):
-            return data and _inflate(data)
+    def _assemble(self, workspace: str) -> bytes | None:
+        if not (answer := self._web.ask(self._url(self._key_of(workspace), raw=""))):
+            return None
+        data, self.versions[workspace] = answer.body, answer.headers.get(_INDEX)
+        if not re.match(rb'\{\s*"(chunks|current-hash)"', data):
+            return _inflate(data)
         index, whole = json.loads(data), bytearray()
         for chunk in index["chunks"]:
             if (part := self._value(chunk)) is None:
@@ -99,5 +111,5 @@ def _inflate(data: bytes) -> bytes:
 
 
 def _variable(name: str) -> str:
-    """A setting that Consul's client takes from the environment, and the backend has no argument for."""
+    """Return a setting that Consul's client takes from the environment, and the backend has no argument for."""
     return os.environ.get(f"CONSUL_{name}", "")

@@ -14,13 +14,14 @@ from typing import Any
 from ..._common.errors import HandoffError, require_library
 from ..arguments import Arguments
 from .base import check_size
+from .deadline import note_headway
 from .server import Server, describe_status, is_passing, object_key, retried
 
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 _SUFFIX = ".tfstate"
 
 
-class Reader(Server):
+class GcsBackend(Server):
     PLACE = ("bucket", "prefix", "storage_custom_endpoint")
 
     def configure(self, arguments: Arguments) -> None:
@@ -35,6 +36,9 @@ class Reader(Server):
         self._delegates = arguments.texts("impersonate_service_account_delegates")
         self._encoded_key = arguments.secret("encryption_key", "GOOGLE_ENCRYPTION_KEY")
         self._endpoint = arguments.text("storage_custom_endpoint", *variables("STORAGE_CUSTOM_ENDPOINT"))
+        if arguments.text("universe_domain", "GOOGLE_BACKEND_UNIVERSE_DOMAIN") != "googleapis.com":
+            arguments.delegate("universe_domain", "GOOGLE_BACKEND_UNIVERSE_DOMAIN")
+        self._login: Any = None
         arguments.ignore("kms_encryption_key project region")
 
     def prepare(self) -> None:
@@ -42,7 +46,9 @@ class Reader(Server):
 
     def connect(self) -> None:
         options = {"api_endpoint": re.sub(r"/storage/v1/?$", "", self._endpoint)} if self._endpoint else None
-        client = self._storage.Client(project=None, credentials=self._credentials(), client_options=options)
+        # The credentials hold their token, so a worker that connects again need not ask for another.
+        self._login = self._login or self._credentials()
+        client = self._storage.Client(project=None, credentials=self._login, client_options=options)
         self._bucket = client.bucket(self._name)
         self._key = base64.b64decode(self._text_or_file(self._encoded_key)) if self._encoded_key else None
         self._once = {"timeout": self.timeout, "retry": None}
@@ -62,13 +68,16 @@ class Reader(Server):
         return self._list(max_results=1000)
 
     def download(self, workspace: str) -> bytes | None:
-        data = self._get(workspace + _SUFFIX, self._key)
+        data, self.versions[workspace] = self._get(workspace + _SUFFIX, self._key)
         if data is None:
             self._list(max_results=1)  # A missing bucket is a 404 too.
         return data
 
+    def version(self, workspace: str) -> object:
+        return _version(self._find(workspace + _SUFFIX, self._key))
+
     def lock_note(self, workspace: str) -> bytes | None:
-        return self._get(f"{workspace}.tflock", None)
+        return self._get(f"{workspace}.tflock", None)[0]
 
     def describe(self, error: Exception) -> str:
         status = getattr(error, "code", None)
@@ -105,15 +114,26 @@ class Reader(Server):
     def _list(self, **query: Any) -> list[str]:
         return retried(lambda: [blob.name for blob in self._bucket.list_blobs(**query, **self._once)], _may_pass)
 
-    def _get(self, name: str, key: bytes | None) -> bytes | None:
-        def get() -> bytes | None:
-            if not (found := self._bucket.get_blob(object_key(self._prefix, name), encryption_key=key, **self._once)):
-                return None
+    def _find(self, name: str, key: bytes | None) -> Any:
+        return self._bucket.get_blob(object_key(self._prefix, name), encryption_key=key, **self._once)
+
+    def _get(self, name: str, key: bytes | None) -> tuple[bytes | None, object]:
+        """Return an object's content and version, or two nulls if there is no such object."""
+
+        def get() -> tuple[bytes | None, object]:
+            if not (found := self._find(name, key)):
+                return None, None
             check_size(found.size or 0)
+            note_headway(found.size or 0)
             # A fresh handle: the one that was found is tied to a generation, which an apply may replace.
-            return bytes(self._bucket.blob(found.name, encryption_key=key).download_as_bytes(**self._once))
+            data = self._bucket.blob(found.name, encryption_key=key).download_as_bytes(**self._once)
+            return bytes(data), _version(found)
 
         return retried(get, _may_pass)
+
+
+def _version(blob: Any) -> object:
+    return blob.generation, blob.md5_hash
 
 
 def _may_pass(error: Exception) -> bool:

@@ -6,6 +6,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterator
+from typing import Any
 from urllib.parse import quote, urlencode, urljoin
 
 from ..._common.errors import HandoffError, listing
@@ -22,6 +23,7 @@ class Hcp(Server):
         self._organization = organization
         self._token = arguments.secret("token")
         self._locked: dict[str, bool] = {}
+        self._ids: dict[str, str] = {}
 
     def prepare(self) -> None:
         if not self._token:
@@ -32,14 +34,18 @@ class Hcp(Server):
 
     @abstractmethod
     def full_name(self, workspace: str) -> str:
-        """A workspace's name on the server."""
+        """Return a workspace's name on the server."""
 
     def connect(self) -> None:
+        if self.versions:  # The client keeps no connection open, so it can serve again.
+            return
         discovery = f"https://{self._host}/.well-known/terraform.json"
         self._web = Web(discovery, self.timeout, {"Authorization": f"Bearer {self._token}"})
         if not (api := (self._web.get_json(discovery) or {}).get("tfe.v2")):
             raise HandoffError(f"{self._host} does not offer the API of HCP Terraform. Check hostname.")
         self._api = urljoin(discovery, api).rstrip("/")
+        # The host that the token is for has named this server as its API.
+        self._web.trust(self._api)
         self._own = f"{self._api}/organizations/{quote(self._organization, safe='')}"
 
     def origin(self, workspace: str) -> str:
@@ -55,20 +61,28 @@ class Hcp(Server):
             )
         attributes, relationships = found["data"]["attributes"], found["data"].get("relationships", {})
         self._locked[workspace] = bool(attributes.get("locked"))
-        version = self._web.get_json(f"{self._api}/workspaces/{found['data']['id']}/current-state-version")
+        self._ids[workspace] = found["data"]["id"]
+        version = self._state_version(workspace)
         may_read = attributes.get("permissions", {}).get("can-read-state-versions", True)
         if not version and may_read and not relationships.get("current-state-version", {}).get("data"):
             return None
         url = version and version["data"]["attributes"].get("hosted-state-download-url")
         if not url or (data := self._web.get(urljoin(self._api, url))) is None:
             raise HandoffError("Access is denied. The token needs the permission to read state versions.")
+        self.versions[workspace] = version["data"].get("id")
         return data
+
+    def version(self, workspace: str) -> object:
+        return self._state_version(workspace)["data"]["id"]
+
+    def _state_version(self, workspace: str) -> Any:
+        return self._web.get_json(f"{self._api}/workspaces/{self._ids[workspace]}/current-state-version")
 
     def lock_note(self, workspace: str) -> bytes | None:
         return b"" if self._locked.get(workspace) else None
 
     def search(self, kind: str, query: dict[str, str]) -> Iterator[tuple[str, str]]:
-        """The name and id of each of the organization's `workspaces` or `projects`, through all pages."""
+        """Yield the name and id of each of the organization's `workspaces` or `projects`, through all pages."""
         number = 1
         while number:
             page = self._web.get_json(f"{self._own}/{kind}?{urlencode(query | _page(number))}")

@@ -34,7 +34,7 @@ def find_token(host: str) -> str:
 
 
 def _configuration_files() -> list[Path]:
-    """Later ones win."""
+    """Return the CLI configuration files that exist. A later one wins over an earlier."""
     if chosen := os.environ.get("TF_CLI_CONFIG_FILE") or os.environ.get("TERRAFORM_CONFIG"):
         paths = [Path(chosen)]
     else:

@@ -4,8 +4,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 import tempfile
+from http import HTTPStatus
 from urllib.parse import unquote
 
 from ..._common.errors import HandoffError
@@ -15,7 +17,7 @@ from .server import Server
 from .web import Web, basic_login, tls_context
 
 
-class Reader(Server):
+class HttpBackend(Server):
     PLACE = ("address",)
 
     def configure(self, arguments: Arguments) -> None:
@@ -35,6 +37,8 @@ class Reader(Server):
         arguments.ignore("retry_max retry_wait_min retry_wait_max")
 
     def connect(self) -> None:
+        if self.versions:  # The client keeps no connection open, so it can serve again.
+            return
         tls = tls_context(verify=self._verify, ca_text=self._authority)
         if self._certificate:
             with tempfile.NamedTemporaryFile("w") as file:  # The ssl module takes a client key only from a file.
@@ -56,4 +60,15 @@ class Reader(Server):
     def download(self, workspace: str) -> bytes | None:
         if workspace != DEFAULT:
             raise HandoffError(f"The http backend has no workspaces, so {workspace!r} cannot be read. Use default.")
-        return self._web.get(self._address)
+        if not (answer := self._web.ask(self._address)):
+            return None
+        self._etag = answer.headers.get("ETag")
+        self.versions[workspace] = hashlib.sha256(answer.body).digest()
+        return answer.body
+
+    def version(self, workspace: str) -> object:
+        # The protocol has no version. A server that gave an ETag can answer "not modified"; any other sends it all.
+        answer = self._web.ask(self._address, {"If-None-Match": self._etag} if self._etag else None)
+        if answer and answer.status == HTTPStatus.NOT_MODIFIED:
+            return self.versions[workspace]
+        return answer and hashlib.sha256(answer.body).digest()

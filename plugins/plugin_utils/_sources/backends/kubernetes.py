@@ -15,6 +15,7 @@ from typing import Any
 from ..._common.errors import HandoffError, require_library
 from ..arguments import Arguments
 from .base import check_size
+from .deadline import note_headway
 from .server import Server, describe_status, gunzip, is_passing, retried
 
 _PART_BYTES = 1 << 20
@@ -29,8 +30,8 @@ _DELEGATED = {
 }
 
 
-class Reader(Server):
-    PLACE = ("secret_suffix", "namespace", "host", "config_path", "config_context")
+class KubernetesBackend(Server):
+    PLACE = ("secret_suffix", "namespace", "host", "config_path", "config_paths", "config_context")
 
     def configure(self, arguments: Arguments) -> None:
         self._suffix = arguments.required("secret_suffix")
@@ -60,13 +61,7 @@ class Reader(Server):
         if self._in_cluster:
             config.load_incluster_config(settings)
         elif self._files:
-            if not any(Path(file).is_file() for file in self._files):
-                raise HandoffError(f"The kubeconfig {self._files[0]} does not exist.")
-            try:
-                config.load_kube_config(os.pathsep.join(self._files), self._context or None, settings, False)
-            except Exception:  # The SDK's message quotes the file, with its keys.
-                context = f"context {self._context!r}" if self._context else "current context"
-                raise HandoffError(f"The kubeconfig {self._files[0]} is damaged, or has no usable {context}.") from None
+            self._load_kubeconfigs(settings)
         if self._host:
             settings.host = (self._host if "://" in self._host else f"https://{self._host}").rstrip("/")
         if self._insecure:
@@ -94,7 +89,11 @@ class Reader(Server):
         return list({secret.metadata.labels["tfstateWorkspace"] for secret in secrets})
 
     def download(self, workspace: str) -> bytes | None:
-        return retried(lambda: self._assemble(self._name(workspace)))
+        return retried(lambda: self._assemble(workspace))
+
+    def version(self, workspace: str) -> object:
+        # Every write changes the first part, since the serial is at the start of the state.
+        return self._call(self._core.read_namespaced_secret, name=self._name(workspace)).metadata.resource_version
 
     def lock_note(self, workspace: str) -> bytes | None:
         lease = self._call(self._leases.read_namespaced_lease, name=f"lock-{self._name(workspace)}")
@@ -106,11 +105,29 @@ class Reader(Server):
     def _name(self, workspace: str) -> str:
         return f"tfstate-{workspace}-{self._suffix}"
 
-    def _assemble(self, name: str) -> bytes | None:
-        whole = bytearray()
+    def _load_kubeconfigs(self, settings: Any) -> None:
+        yaml = require_library("yaml", "kubernetes", "The kubernetes backend")
+        if not (present := [file for file in self._files if Path(file).is_file()]):
+            raise HandoffError(f"The kubeconfig {self._files[0]} does not exist.")
+        try:
+            contents = {file: content for file in present if (content := yaml.safe_load(Path(file).read_bytes()))}
+            # For Terraform the first file that has a current context wins. The SDK would take the last.
+            first = next(filter(None, (content.get("current-context") for content in contents.values())), None)
+            self._sdk.config.load_kube_config(os.pathsep.join(contents), self._context or first, settings, False)
+        except Exception:  # The SDK's message quotes the file, with its keys.
+            context = f"context {self._context!r}" if self._context else "current context"
+            raise HandoffError(
+                f"The kubeconfig {' or '.join(present)} is damaged, or has no usable {context}."
+            ) from None
+
+    def _assemble(self, workspace: str) -> bytes | None:
+        name, whole = self._name(workspace), bytearray()
         for number in count():
             secret = self._call(self._core.read_namespaced_secret, name=f"{name}-part-{number}" if number else name)
             part = base64.b64decode((secret.data or {}).get("tfstate", "")) if secret else b""
+            if secret and not number:
+                self.versions[workspace] = secret.metadata.resource_version
+            note_headway()
             whole += part
             check_size(len(whole))
             if len(part) < _PART_BYTES:
@@ -118,7 +135,7 @@ class Reader(Server):
         return gunzip(bytes(whole)) if whole else None
 
     def _call(self, method: Any, **query: str) -> Any:
-        """The result, or None for 404."""
+        """Call a method of the SDK, and return its result, or None for 404."""
         from urllib3.exceptions import HTTPError
 
         try:

@@ -8,19 +8,17 @@ import os
 from pathlib import Path
 
 from ..._common.errors import HandoffError, suggest
+from ..layout import STATE_NAME, WORKSPACES_NAME
 from .base import DEFAULT, Backend, Missing, Settings, check_size
 
-STATE_NAME = "terraform.tfstate"
-WORKSPACES_NAME = "terraform.tfstate.d"
 
-
-class Reader(Backend):
+class LocalBackend(Backend):
     PLACE = ("path", "workspace_dir")
 
     def __init__(self, settings: Settings, timeout: float) -> None:
         super().__init__(settings, timeout)
-        for name in sorted(settings.arguments.keys() - self.PLACE):
-            raise HandoffError(f"The local backend has no argument {name!r}. {suggest(name, self.PLACE)}")
+        if unknown := sorted(settings.arguments.keys() - self.PLACE):
+            raise HandoffError(f"The local backend has no argument {unknown[0]!r}. {suggest(unknown[0], self.PLACE)}")
         self._default = settings.folder / str(settings.arguments.get("path") or STATE_NAME)
         self._others = settings.folder / str(settings.arguments.get("workspace_dir") or WORKSPACES_NAME)
 
@@ -40,14 +38,15 @@ class Reader(Backend):
     def read(self, workspace: str) -> bytes:
         path = self._path(workspace)
         try:
-            size = path.stat().st_size
+            status = path.stat()
         except FileNotFoundError:
             raise Missing("The file does not exist.") from None
         if not path.is_file():
             raise HandoffError("It is not a file. Give a Terraform folder as project_path.")
-        check_size(size)
+        check_size(status.st_size)
         applying = self.applying(workspace)
         if (data := path.read_bytes()) or applying:
+            self.versions[workspace] = _version(status)
             return data
         if (backup := Path(f"{path}.backup")).exists():
             raise HandoffError(
@@ -55,6 +54,16 @@ class Reader(Backend):
                 "remote backend: give that project as project_path. After a crash, restore the backup."
             )
         raise Missing("The file is empty (0 bytes), as when a first apply was stopped or a redirected command failed.")
+
+    def is_current(self, workspace: str) -> bool:
+        try:
+            return _version(self._path(workspace).stat()) == self.versions.get(workspace)
+        except OSError:
+            return False
+
+    def is_created(self, workspace: str) -> bool:
+        # `terraform workspace new` makes only the folder.
+        return workspace == DEFAULT or self._path(workspace).parent.is_dir()
 
     def applying(self, workspace: str) -> bool:
         path = self._path(workspace)
@@ -71,3 +80,7 @@ class Reader(Backend):
 
     def explain(self, error: Exception) -> str:
         return f"{error.strerror}." if isinstance(error, OSError) else str(error)
+
+
+def _version(status: os.stat_result) -> object:
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

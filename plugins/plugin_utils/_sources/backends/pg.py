@@ -5,12 +5,15 @@
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Collection
 from typing import Any
+from urllib.parse import unquote_plus
 
 from ..._common.errors import HandoffError, require_library
 from ..._state import formats
 from ..arguments import Arguments
-from .base import DEFAULT, check_size
+from .base import DEFAULT, NeedsBinary, check_size
 from .server import Server
 
 _HELD = """
@@ -18,9 +21,13 @@ _HELD = """
     WHERE state.name = %s AND locktype = 'advisory' AND granted AND (classid::bigint << 32) + objid::bigint = state.id
     AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 """
+# Parameters of Terraform's driver that libpq lacks: those with no bearing on reading, and those that have.
+_DRIVER_PARAMETERS = ("binary_parameters", "disable_prepared_binary_result")
+_LOGIN_PARAMETERS = ("sslinline", "krbspn")
+_PAIR = r"""(\w+)\s*=\s*(?:'((?:[^'\\]|\\.)*)'|((?:[^\s\\]|\\.)*))"""
 
 
-class Reader(Server):
+class PostgresBackend(Server):
     PLACE = ("conn_str", "schema_name", "table_name")
 
     def configure(self, arguments: Arguments) -> None:
@@ -32,16 +39,23 @@ class Reader(Server):
 
     def prepare(self) -> None:
         self._psycopg = require_library("psycopg", "psycopg[binary]", "The pg backend")
+        keywords = {option.keyword.decode() for option in self._psycopg.pq.Conninfo.get_defaults()}
+        connection, others = _split_parameters(self._connection, keywords | {"ssl", "requiressl"})
         try:
-            given = self._psycopg.conninfo.conninfo_to_dict(self._connection)
+            given = self._psycopg.conninfo.conninfo_to_dict(connection)
         except self._psycopg.Error:
             given = None
-        # An unescaped mark in the password would put the rest of it in the host or the database's name.
-        if given is None or any("@" in given.get(name, "") for name in ("host", "port", "dbname")):
+        # An unescaped mark in the password would put the rest of it in the host, the database's name or a parameter.
+        places = [(given or {}).get(name, "") for name in ("host", "port", "dbname")]
+        if given is None or any("@" in text for text in (*places, *others, *others.values())):
             raise HandoffError(
                 f"The conn_str of {self.settings.folder} is not a PostgreSQL URL or a list of key=value. "
                 "In a URL, percent-encode the marks in the password."
             )
+        if foreign := others.keys() & _LOGIN_PARAMETERS:
+            raise NeedsBinary(f"With {min(foreign)} in conn_str, PostgreSQL is not read directly.")
+        # Terraform's driver sends each parameter that it does not know to the server, as a setting.
+        self._server_settings = {name: value for name, value in others.items() if name not in _DRIVER_PARAMETERS}
         self.secrets.append(given.get("password", ""))
         # Terraform's driver insists on TLS unless told otherwise, where libpq would go without.
         defaults = {"sslmode": os.environ.get("PGSSLMODE", "require"), "connect_timeout": max(2, round(self.timeout))}
@@ -57,26 +71,53 @@ class Reader(Server):
         return [name for (name,) in self._query("SELECT name FROM {table}")]
 
     def download(self, workspace: str) -> bytes | None:
-        query = (
-            "SELECT octet_length(data), CASE WHEN octet_length(data) <= %s THEN data END FROM {table} WHERE name = %s"
-        )
-        for size, data in self._query(query, formats.MAX_BYTES, workspace):
-            check_size(size or 0)
-            return str(data or "").encode()
-        return None
+        columns = "xmin::text, octet_length(data), CASE WHEN octet_length(data) <= %s THEN data END"
+        if not (rows := self._query(f"SELECT {columns} FROM {{table}} WHERE name = %s", formats.MAX_BYTES, workspace)):
+            return None
+        self.versions[workspace], size, data = rows[0]
+        check_size(size or 0)
+        return str(data or "").encode()
+
+    def version(self, workspace: str) -> object:
+        # xmin is the transaction that last wrote the row.
+        return self._query("SELECT xmin::text FROM {table} WHERE name = %s", workspace)[0][0]
 
     def lock_note(self, workspace: str) -> bytes | None:
         return b"" if self._query(_HELD, workspace) else None
 
     def _query(self, query: str, *values: object) -> list[Any]:
-        """On a connection of its own, so that none outlives the reading or is shared by threads."""
+        """Run a query on a connection of its own, so that none outlives the reading or is shared by threads."""
         sql = self._psycopg.sql
         with self._psycopg.connect(**self._parameters | {"client_encoding": "UTF8"}) as connection:
             connection.read_only = True
-            connection.execute("SELECT set_config('statement_timeout', %s, true)", [f"{self.timeout * 3000:.0f}"])
+            for setting in ({"statement_timeout": f"{self.timeout * 3000:.0f}"} | self._server_settings).items():
+                connection.execute("SELECT set_config(%s, %s, true)", setting)
             try:
                 statement = sql.SQL(query).format(table=sql.Identifier(self._schema, self._table))
                 return list(connection.execute(statement, values))
             except self._psycopg.errors.UndefinedTable:  # The first `init` creates it.
                 connection.rollback()
                 return []
+
+
+def _split_parameters(connection: str, known: Collection[str]) -> tuple[str, dict[str, str]]:
+    """Return a URL or a list of key=value with only the known parameters, and a map of the others."""
+    others: dict[str, str] = {}
+    if re.match("postgres(ql)?://", connection):
+        url, _, query = connection.partition("?")
+        kept = []
+        for pair in filter(None, query.split("&")):
+            name, _, value = pair.partition("=")
+            if name in known:
+                kept.append(pair)
+            else:
+                others[name] = unquote_plus(value)
+        return (f"{url}?{'&'.join(kept)}" if kept else url), others
+
+    def keep_known(pair: re.Match[str]) -> str:
+        if pair[1] in known:
+            return pair[0]
+        others[pair[1]] = re.sub(r"\\(.)", r"\1", pair[2] or pair[3] or "")
+        return ""
+
+    return re.sub(_PAIR, keep_known, connection), others

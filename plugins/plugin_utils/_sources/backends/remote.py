@@ -10,7 +10,7 @@ from .base import DEFAULT
 from .hcp import Hcp
 
 
-class Reader(Hcp):
+class RemoteBackend(Hcp):
     PLACE = ("hostname", "organization", "workspaces.name", "workspaces.prefix")
 
     def configure(self, arguments: Arguments) -> None:
@@ -29,5 +29,5 @@ class Reader(Hcp):
     def workspaces(self) -> list[str]:
         names = [name for name, _ in self.search("workspaces", {"search[name]": self._name or self._prefix})]
         if self._name:
-            return [DEFAULT] * (self._name in names)
+            return [DEFAULT] if self._name in names else []
         return [name.removeprefix(self._prefix) for name in names if name.startswith(self._prefix)]

@@ -15,9 +15,11 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ..._common.errors import HandoffError
+from ..._common.secrets import mask
 from ..._state import formats
 from ..arguments import Arguments
 from .base import Backend, Missing, Settings, check_size
+from .deadline import CHUNK_BYTES, note_headway, within_deadline
 
 _PAUSES = (0.5, 1.5)
 _Result = TypeVar("_Result")
@@ -28,6 +30,8 @@ class Unsettled(HandoffError):
 
 
 class Server(Backend):
+    """A backend on a network."""
+
     def __init__(self, settings: Settings, timeout: float) -> None:
         super().__init__(settings, timeout)
         arguments = Arguments(settings.arguments, settings.folder)
@@ -41,14 +45,18 @@ class Server(Backend):
         """Ask for every argument that this backend knows, whether or not it will be needed."""
 
     def prepare(self) -> None:
-        """Work for the main thread, once the arguments are whole. Threads that import one SDK can see it half made."""
+        """Import the SDK, in the main thread: threads that import the same one can see it half made."""
 
     @abstractmethod
     def download(self, workspace: str) -> bytes | None:
-        """The state, or None if the server says that there is none."""
+        """Return the state and note its version in `versions`, or return None if the server says that there is none."""
+
+    @abstractmethod
+    def version(self, workspace: str) -> object:
+        """Ask for the mark of the state's present version, as cheaply as the server allows."""
 
     def lock_note(self, workspace: str) -> bytes | None:
-        """If the lock is held, what its holder wrote about itself, which may be nothing."""
+        """If the lock is held, return what its holder wrote about itself, which may be nothing."""
         return None
 
     def read(self, workspace: str) -> bytes:
@@ -56,24 +64,43 @@ class Server(Backend):
             return data
         raise Missing("The server has none." if data is None else "What the server has is empty (0 bytes).")
 
+    def is_current(self, workspace: str) -> bool:
+        if not self.versions.get(workspace):
+            return False
+        try:
+            self.attempt(self.connect)
+            return self.attempt(lambda: self.version(workspace)) == self.versions[workspace]
+        except Exception:  # The login may have expired. Reading anew signs in again, or explains the failure.
+            return False
+        finally:
+            self.close()
+
+    def attempt(self, action: Callable[[], _Result]) -> _Result:
+        return within_deadline(action, self.timeout)
+
     def applying(self, workspace: str) -> bool:
         try:
-            note = self.lock_note(workspace)
+            note = self.attempt(lambda: self.lock_note(workspace))
         except Exception:  # Seeing the lock may need a permission that reading does not.
             return False
         return note is not None and b"OperationTypePlan" not in note
 
     def explain(self, error: Exception) -> str:
-        return str(error) if isinstance(error, HandoffError) else scrub(self.describe(error), self.secrets)
+        return str(error) if isinstance(error, HandoffError) else mask(self.describe(error), self.secrets)
 
     def describe(self, error: Exception) -> str:
-        """An error of the SDK. The secrets among the arguments are removed from the result."""
+        """Word an error of the SDK. The caller removes the secrets among the arguments."""
         return f"{type(error).__name__}: {' '.join(str(error).split())}"
 
 
-def scrub(text: str, secrets: list[str]) -> str:
-    words = sorted({word for secret in secrets for word in secret.split() if len(word) > 3}, key=len, reverse=True)
-    return re.sub("|".join(map(re.escape, words)), "***", text) if words else text
+def read_body(read: Callable[[int], bytes]) -> bytes:
+    """Read an answer piece by piece, so that memory follows what arrives and not what might."""
+    body = io.BytesIO()
+    while piece := read(CHUNK_BYTES):
+        body.write(piece)
+        check_size(body.tell())
+        note_headway()
+    return body.getvalue()
 
 
 def retried(action: Callable[[], _Result], passing: Callable[[Exception], bool] = lambda _: False) -> _Result:
@@ -89,6 +116,7 @@ def retried(action: Callable[[], _Result], passing: Callable[[Exception], bool] 
 
 
 def is_passing(status: object) -> bool:
+    """Tell whether an HTTP status means that another try may succeed."""
     return status in (429, 500, 502, 503, 504)
 
 

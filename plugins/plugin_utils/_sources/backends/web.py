@@ -8,45 +8,63 @@ import base64
 import json
 import ssl
 from collections.abc import Mapping
-from http.client import HTTPException, InvalidURL
-from typing import Any
+from email.message import Message
+from http.client import HTTPException, IncompleteRead, InvalidURL
+from typing import Any, NamedTuple
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import BaseHandler, HTTPSHandler, Request, build_opener
 
 from ..._common.errors import HandoffError
-from ..._state import formats
 from .base import check_size
-from .server import describe_status, is_passing, retried
+from .deadline import note_headway
+from .server import describe_status, is_passing, read_body, retried
+
+
+class Answer(NamedTuple):
+    status: int
+    body: bytes
+    headers: Message
 
 
 class Web(BaseHandler):
-    """`credentials` are headers for the server of `home` alone, wherever a link or a redirect leads."""
+    """A client that sends the headers in `credentials` only to the server of `home`, wherever a link leads."""
 
     def __init__(
         self, home: str, timeout: float, credentials: Mapping[str, str] | None = None, tls: ssl.SSLContext | None = None
     ) -> None:
-        self._home = _server(home)
+        self._homes = {_server(home)}
         self._timeout = timeout
         self._credentials = credentials or {}
         self._opener = build_opener(self, HTTPSHandler(context=tls or tls_context()))
 
     def http_request(self, request: Request) -> Request:
-        """The opener calls this for each request, redirects included."""
+        """Add our headers. The opener calls this for each request, redirects included."""
         request.add_unredirected_header("User-Agent", "handoff-terraform")
-        if _server(request.full_url) == self._home:
+        if _server(request.full_url) in self._homes:
             for name, value in self._credentials.items():
                 request.add_unredirected_header(name, value.strip())
         return request
 
     https_request = http_request
 
+    def trust(self, url: str) -> None:
+        """Send the credentials to this URL's server too."""
+        self._homes.add(_server(url))
+
     def get(self, url: str) -> bytes | None:
-        """The body, or None for 404."""
+        """Return the body, or None for 404."""
+        answer = self.ask(url)
+        return answer.body if answer else None
+
+    def ask(self, url: str, headers: Mapping[str, str] | None = None, *, body: bool = True) -> Answer | None:
+        """Return the answer, or None for 404. Without `body`, hang up after its headers."""
         host = _server(url)[1]
         try:
-            return retried(lambda: self._get(url), _may_pass)
+            return retried(lambda: self._get(Request(url, headers=dict(headers or {})), body), _may_pass)
         except HTTPError as error:
+            if error.code == 304:
+                return Answer(error.code, b"", error.headers)
             if error.code == 404:
                 return None
             raise HandoffError(describe_status(error.code)) from None
@@ -68,12 +86,16 @@ class Web(BaseHandler):
         except ValueError:
             raise HandoffError(f"{_server(url)[1]} did not answer with JSON. Check the server's address.") from None
 
-    def _get(self, url: str) -> bytes:
-        with self._opener.open(url, timeout=self._timeout) as response:
+    def _get(self, request: Request, with_body: bool) -> Answer:
+        with self._opener.open(request, timeout=self._timeout) as response:
+            note_headway()
+            if not with_body:
+                return Answer(response.status, b"", response.headers)
             check_size(response.length or 0)
-            body: bytes = response.read(None if response.length else formats.MAX_BYTES + 1)
-        check_size(len(body))
-        return body
+            body = read_body(response.read)
+            if response.length:  # This counts down as the body arrives.
+                raise IncompleteRead(b"", response.length)
+            return Answer(response.status, body, response.headers)
 
 
 def _server(url: str) -> tuple[str, str, int]:
