@@ -3,7 +3,7 @@
 - name: Change the infrastructure
   ansible.builtin.import_playbook: plays/change.yml
 
-- name: Find the machines
+- name: "{{ lookup('handoff.terraform._play', 'Find the machines') }}"
   hosts: localhost
   gather_facts: false
   tasks:
@@ -34,7 +34,7 @@
 - name: Configure the machines
   ansible.builtin.import_playbook: plays/configure.yml
 
-- name: Finish
+- name: "{{ lookup('handoff.terraform._play', 'Finish') }}"
   hosts: localhost
   gather_facts: false
   tasks:

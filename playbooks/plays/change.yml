@@ -1,8 +1,14 @@
 ---
-- name: Plan
+- name: "{{ lookup('handoff.terraform._play', 'Plan') }}"
   hosts: localhost
   gather_facts: false
   tasks:
+    - name: Check the settings
+      ansible.builtin.import_tasks: ../tasks/check.yml
+      vars:
+        _handoff_playbook: "{{ 'destroy' if _handoff_destroy | default(false) else 'deploy' }}"
+        _handoff_stage: before_plan
+
     - name: Make the plan
       handoff.terraform._deploy:
         step: plan
@@ -10,12 +16,12 @@
       register: handoff_plan
 
     - name: Run the controller's destroy-time tasks
-      ansible.builtin.include_tasks: ../tasks/include_files.yml
+      ansible.builtin.import_tasks: ../tasks/include_files.yml
       vars:
         _handoff_files: "{{ handoff_controller_destroy_tasks | default([]) }}"
       when: handoff_plan.destroying | length > 0
 
-- name: Prepare the machines that are about to go
+- name: "{{ lookup('handoff.terraform._play', 'Prepare the machines that are about to go') }}"
   hosts: terraform
   gather_facts: false
   tasks:
@@ -28,7 +34,7 @@
       when: inventory_hostname in hostvars.localhost.handoff_plan.doomed
       block:
         - name: Run the destroy-time tasks
-          ansible.builtin.include_tasks: ../tasks/include_files.yml
+          ansible.builtin.import_tasks: ../tasks/include_files.yml
           vars:
             _handoff_files: "{{ handoff_destroy_tasks | default([]) }}"
 
@@ -36,7 +42,7 @@
           ansible.builtin.set_fact:
             handoff_ready_to_destroy: true
 
-- name: Apply
+- name: "{{ lookup('handoff.terraform._play', 'Apply') }}"
   hosts: localhost
   gather_facts: false
   tasks:

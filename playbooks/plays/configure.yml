@@ -1,5 +1,5 @@
 ---
-- name: Configure the machines
+- name: "{{ lookup('handoff.terraform._play', 'Configure the machines') }}"
   hosts: "{{ 'terraform' if 'terraform' in groups else 'all' }}"
   gather_facts: false
   tasks:

@@ -15,30 +15,34 @@
   when: handoff_gather_facts | default(handoff_roles is defined or handoff_tasks is defined) | bool
   tags: [always]
 
-# Every host enters every group's turn, which keeps the groups in the user's order.
+- name: Find the roles
+  handoff.terraform._roles:
+    roles: "{{ handoff_roles | default({}) }}"
+  register: _handoff_roles
+  when: handoff_roles is defined or handoff_check_tasks is defined
+  tags: [always]
+
+# Every host enters every turn, which keeps the roles in the user's order.
 - name: Apply the roles
-  ansible.builtin.include_tasks: roles_of_group.yml
-  vars:
-    _handoff_groups: "{{ handoff_roles | default({}) | dict2items }}"
-  loop: "{{ _handoff_groups }}"
+  ansible.builtin.include_tasks: "{{ _handoff_roles.tasks }}/turn.yml"
+  loop: "{{ range(_handoff_roles.turns | default([]) | length) | list }}"
   loop_control:
-    loop_var: _handoff_group
-    index_var: _handoff_turn
-    label: "{{ _handoff_group.key }}"
+    loop_var: _handoff_position
+    label: "{{ _handoff_roles.turns[_handoff_position].label }}"
   tags: [always]
 
 - name: Run the tasks
-  ansible.builtin.include_tasks: include_files.yml
+  ansible.builtin.import_tasks: include_files.yml
   vars:
-    _handoff_files: "{{ handoff_tasks }}"
-  when: handoff_tasks is defined
-  tags: [always]
+    _handoff_files: "{{ handoff_tasks | default([]) }}"
 
 - name: Run the handlers
   ansible.builtin.meta: flush_handlers
 
 - name: Check the machine
-  ansible.builtin.include_tasks: include_files.yml
+  ansible.builtin.include_role:
+    name: "{{ _handoff_roles.defaults }}"
+    tasks_from: include_files
   vars:
     _handoff_files: "{{ handoff_check_tasks }}"
   when: handoff_check_tasks is defined

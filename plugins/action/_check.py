@@ -7,7 +7,7 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from ..plugin_utils._ansible.action import Action
-from ..plugin_utils._ansible.variables import check_variables
+from ..plugin_utils._ansible.playbook_checks import PlaybookChecks
 
 
 class ActionModule(Action):
@@ -17,6 +17,7 @@ class ActionModule(Action):
     }
 
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        if arguments["stage"] == "before_plan":
-            check_variables(variables)
+        checks = PlaybookChecks(self, variables, arguments["playbook"])
+        stages = {"before_plan": checks.before_plan, "planned": checks.planned, "applied": checks.applied}
+        stages[arguments["stage"]]()
         return {}

@@ -1,22 +1,51 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Where the relative paths of a task or lookup start."""
+"""The folders of a play: where Ansible looks for the user's files, and where our own relative paths start."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-_OUR_PLAYBOOKS = Path(__file__).resolve().parents[3] / "playbooks"
+from . import compat
+
+if TYPE_CHECKING:
+    from ansible.parsing.dataloader import DataLoader
+
+SHIPPED_PLAYBOOKS = Path(__file__).resolve().parents[3] / "playbooks"
+
+_moved_plays: list[tuple[DataLoader, str]] = []
+"""The loader and the folder of each shipped play so far. Workers are forked, and so inherit this."""
+
+
+def own_playbook() -> Path | None:
+    """Return the user's playbook from the command line, which may import a shipped one."""
+    files = [path.absolute() for path in compat.command_line_playbooks() if path.is_file()]
+    return next((file for file in files if not file.resolve().is_relative_to(SHIPPED_PLAYBOOKS)), None)
+
+
+def move_play_to_root(loader: DataLoader, variables: Mapping[str, Any]) -> None:
+    """Have the shipped play that is about to start treat the root of the user's repository as its own folder."""
+    from .._playbooks.root import find_root, inventory_folders
+
+    playbook = own_playbook()
+    inventories = inventory_folders(variables.get("ansible_inventory_sources", ()))
+    if root := playbook.parent if playbook else find_root(inventories, Path.cwd()):
+        compat.set_playbook_folder(loader, root)
+        _moved_plays.append((loader, loader.get_basedir()))
 
 
 def base_folder(variables: Mapping[str, Any]) -> Path:
-    """The playbook's folder. Under a playbook of this collection, which holds no user's files, the inventory's."""
+    """Return where our relative paths start: the playbook's folder, or in a shipped play the inventory's."""
     playbook = Path(variables.get("playbook_dir", "."))
-    if not playbook.resolve().is_relative_to(_OUR_PLAYBOOKS):
+    if not _in_moved_play() and not playbook.resolve().is_relative_to(SHIPPED_PLAYBOOKS):
         return playbook.absolute()
-    for source in map(Path, variables.get("ansible_inventory_sources", ())):
-        if source.exists():
-            return source.absolute() if source.is_dir() else source.absolute().parent
-    return Path.cwd()
+    from .._playbooks.root import inventory_folders
+
+    return next(iter(inventory_folders(variables.get("ansible_inventory_sources", ()))), Path.cwd())
+
+
+def _in_moved_play() -> bool:
+    # A later play of the user's may have the same folder, but Ansible sets it anew, and so to another object.
+    return any(loader.get_basedir() is folder for loader, folder in _moved_plays)

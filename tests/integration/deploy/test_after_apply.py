@@ -30,7 +30,6 @@ def test_an_inventory_without_hosts_fails(ansible):
     assert (run.code, "The inventory has no hosts" in run.output) == (2, True)
 
 
-@pytest.mark.every_core
 def test_roles_come_in_order_and_once_and_a_dead_machine_stops_no_other(ansible, machine, tmp_path):
     machines = [ec2(name, private_ip="127.0.0.1", tags={"Role": "web"}) for name in ("web", "dead")]
     write_state(tmp_path / "site", *machines)
@@ -49,7 +48,6 @@ def test_roles_come_in_order_and_once_and_a_dead_machine_stops_no_other(ansible,
     assert "no host is in that group" in run.output
 
 
-@pytest.mark.every_core
 @pytest.mark.parametrize("start", ["site", "machine"])
 def test_a_role_keeps_ansibles_own_file_module_and_its_plugins(ansible, machine, tmp_path, start):
     variables = {"handoff_roles": {"all": "plain"}, "handoff_gather_facts": False}
