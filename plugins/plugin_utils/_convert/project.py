@@ -11,10 +11,10 @@ from functools import cached_property
 from pathlib import Path
 
 from .._common.errors import HandoffError
+from .._configuration.files import parse_file, read_folder
 from .._hcl.blocks import Block
 from .._hcl.expressions import Access, Expression, Literal, Name
 from .._hcl.folder import Folder
-from .._hcl.parser import parse_file
 from .._hcl.spans import SourceText, Span
 
 
@@ -41,7 +41,7 @@ class RootFolder:
     def files_in(self, folder: Path) -> Folder:
         """A module that is called many times is parsed once."""
         if (path := folder.resolve()) not in self._folders:
-            self._folders[path] = Folder(folder, base=self.folder)
+            self._folders[path] = read_folder(folder, base=self.folder)
         return self._folders[path]
 
     @cached_property

@@ -9,8 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from .._common.errors import HandoffError
+from .._configuration.files import read_text
 from .._hcl.expressions import Expression, Name
-from .._hcl.parser import parse_template, read_text
+from .._hcl.parser import parse_template
 from .code import Binding, Code, access, as_text, choose, compose, constant
 from .kinds import BOOL, STRING
 from .project import Unconvertible

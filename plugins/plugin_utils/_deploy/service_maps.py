@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .._common.errors import HandoffError
+from .._configuration.files import read_folder
 from .._hcl.blocks import Block
 from .._hcl.expressions import Object, literal
 from .._hcl.folder import Folder
@@ -49,7 +50,7 @@ class ServiceConfiguration:
 
     @cached_property
     def _folder(self) -> Folder:
-        return Folder(self._path)
+        return read_folder(self._path)
 
     def takes_map(self, variable: str, address: str, resources: Iterable[Resource]) -> bool:
         """Tell whether the variable is a map of counts. It must be known on a first deployment too."""

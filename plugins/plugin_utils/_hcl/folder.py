@@ -4,48 +4,24 @@
 
 from __future__ import annotations
 
-import os
 import re
 from functools import cached_property
-from pathlib import Path
 
-from .._common.errors import HandoffError
 from .blocks import Block
-from .parser import parse, read_text, source_of
+from .parser import parse, source_of
 from .scanner import mask
 
-_SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json")
 _LATER_WORDS = re.compile(r'terraform_data|for_each|required_version"?\s*[=:]\s*"[>~= ]*(?:[1-9]|0\.1[2-5])')
 _LATER_CODE = re.compile(r"[a-zA-Z]\.[a-zA-Z]|\(|=\s*(?!true|false)[a-zA-Z]")
 """A reference, call or keyword outside a string."""
 
 
-def configuration_files(folder: Path, *, tofu: bool = True) -> list[Path]:
-    """List the files in the order of loading. For OpenTofu `x.tofu` hides `x.tf`; Terraform does not see it."""
-    try:
-        names = {path.name for path in folder.iterdir() if path.name.endswith(_SUFFIXES) and path.is_file()}
-    except OSError as error:
-        raise HandoffError(f"Cannot read the folder {folder}: {error.strerror}.") from error
-    for name in [name for name in names if name.endswith(_SUFFIXES[2:])]:
-        names.discard(".tf".join(name.rsplit(".tofu", 1)) if tofu else name)
-    paths = [folder / name for name in names if not name.startswith(".")]
-    return sorted(paths, key=lambda path: (is_override(path), path.name))
-
-
-def is_override(path: Path) -> bool:
-    stem = Path(path.name.removesuffix(".json")).stem
-    return stem == "override" or stem.endswith("_override")
-
-
 class Folder:
     """The configuration files of one module."""
 
-    def __init__(self, path: Path, *, tofu: bool = True, base: Path | None = None) -> None:
-        """Messages name files from `base`, if it is given."""
-        self._texts = {
-            os.path.relpath(file, base) if base else str(file): read_text(file)
-            for file in configuration_files(path, tofu=tofu)
-        }
+    def __init__(self, texts: dict[str, str]) -> None:
+        """`texts` holds the content of each file by its name, in the order of loading."""
+        self._texts = texts
         self._parsed: dict[str, Block] = {}
         self._parts: dict[tuple[str, tuple[str, ...]], Block] = {}
 
@@ -81,14 +57,21 @@ class Folder:
 
         Files that lack the word `holding` are passed over.
         """
-        header = (kind, *labels)
+        found = self._blocks((kind, *labels), len(labels), holding)
+        return [block for block in found if block.labels == labels]
+
+    def names(self, kind: str) -> list[str]:
+        """Return the label of each block of a kind that has one, such as `output`."""
+        return list(dict.fromkeys(block.labels[0] for block in self._blocks((kind,), 1)))
+
+    def _blocks(self, header: tuple[str, ...], labels: int, holding: str = "") -> list[Block]:
         found = []
         for name, text in self._texts.items():
             if all(word in text for word in (*header, holding)):
                 if (name, header) not in self._parts:
                     self._parts[name, header] = parse(text, name, only=header)
-                found += self._parts[name, header].blocks(kind, len(labels))
-        return [block for block in found if block.labels == labels]
+                found += self._parts[name, header].blocks(header[0], labels)
+        return found
 
     def _parse(self, names: list[str]) -> list[Block]:
         for name in names:
@@ -99,8 +82,6 @@ class Folder:
     def find(self, kind: str, *labels: str) -> Block | None:
         """Return the block with these labels, its overrides applied."""
         found = None
-        for file in self.declaring(kind, *labels):
-            for block in file.blocks(kind, len(labels)):
-                if block.labels == labels:
-                    found = found.overridden_by(block) if found else block
+        for block in self.blocks(kind, *labels):
+            found = found.overridden_by(block) if found else block
         return found

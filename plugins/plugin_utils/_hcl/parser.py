@@ -5,12 +5,10 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
-from pathlib import Path
 from typing import Any
 
 from .._common.errors import HandoffError
@@ -21,7 +19,6 @@ from .scanner import mask, scan_template
 from .spans import SourceText, Span
 from .tree import read_body, read_expression
 
-MAX_BYTES = 16 << 20
 MAX_BLOCK_BYTES = 1 << 20
 
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
@@ -30,21 +27,6 @@ _JSON_READER = json.JSONDecoder(object_pairs_hook=tuple, parse_float=Decimal)
 _SKIPPED_OBJECT = object()
 _JSON_SKIPPER = json.JSONDecoder(object_pairs_hook=lambda _: _SKIPPED_OBJECT)
 """Checks JSON and finds where a value ends, without keeping it in memory."""
-
-
-def read_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise HandoffError(f"{path} is larger than {MAX_BYTES >> 20} MiB, the limit for a configuration file.")
-        data = path.read_bytes()
-    except OSError as error:
-        raise HandoffError(f"Cannot read {path}: {error.strerror}.") from error
-    return data.decode(json.detect_encoding(data), errors="replace")
-
-
-def parse_file(path: Path, base: Path | None = None, *, only: tuple[str, ...] = ()) -> Block:
-    """Parse a file, as `parse` does. Messages name it from `base`, if that is given."""
-    return parse(read_text(path), os.path.relpath(path, base) if base else str(path), only=only)
 
 
 def parse(text: str, name: str, *, only: tuple[str, ...] = ()) -> Block:

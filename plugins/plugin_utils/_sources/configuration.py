@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from .._common.errors import HandoffError
 from .._common.log import Log
+from .._configuration.files import configuration_files, is_override, parse_file
 from .._hcl.expressions import NotLiteral, literal
-from .._hcl.folder import configuration_files, is_override
-from .._hcl.parser import parse, parse_file
+from .._hcl.parser import parse
 from .arguments import how_to_supply
 from .init_cache import InitCache
 

@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._common.errors import HandoffError, require_library
+from .._configuration.files import read_folder
 from .._hcl.blocks import Block
 from .._hcl.expressions import Access, Expression, Literal, Name, NotLiteral, literal
-from .._hcl.folder import Folder
 from .._hcl.parser import parse
 from .backends.base import NeedsBinary, Settings
 from .options import SourceOptions
@@ -99,7 +99,7 @@ def _derivations(metas: dict[str, Any]) -> list[tuple[str, bytes, int, int]]:
 
 def _declarations(folder: Path) -> list[_Declared]:
     """Return the project's key providers and methods, with those of TF_ENCRYPTION merged over them."""
-    files = Folder(folder).files("terraform", "key_provider")
+    files = read_folder(folder).files("terraform", "key_provider")
     bodies = [body for file in files for top in file.blocks("terraform") for body in top.blocks("encryption")]
     if text := os.environ.get("TF_ENCRYPTION", "").strip():
         bodies.append(parse(text, "TF_ENCRYPTION.json" if text.startswith("{") else "TF_ENCRYPTION"))

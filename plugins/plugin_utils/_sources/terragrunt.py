@@ -171,8 +171,8 @@ def _included_files(own: Path) -> list[Path]:
 
 
 def _settings_in(path: Path) -> dict[str, Any]:
+    from .._configuration.files import parse_file
     from .._hcl.expressions import NotLiteral, literal
-    from .._hcl.parser import parse_file
 
     settings = {}
     for name, expression in parse_file(path).arguments.items():

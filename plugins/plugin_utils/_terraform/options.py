@@ -11,7 +11,7 @@ from typing import Any
 
 from .._common.duration import parse_duration
 from .._common.errors import HandoffError
-from .._hcl.folder import configuration_files
+from .._configuration.files import configuration_files
 from .commands import Settings
 from .notes import RunNotes
 from .private import private_folder

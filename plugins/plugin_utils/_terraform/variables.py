@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from .._configuration.files import read_folder
 from .._hcl.expressions import Literal
-from .._hcl.folder import Folder
 
 
 def planned_variables(plan: Mapping[str, Any], folder: Path) -> dict[str, Any]:
@@ -25,7 +25,7 @@ def planned_variables(plan: Mapping[str, Any], folder: Path) -> dict[str, Any]:
 
 def declared_with(switch: str, names: Iterable[str], folder: Path) -> set[str]:
     """Return those of the variables whose declaration turns a switch on, such as `sensitive`."""
-    configuration, found = Folder(folder), set()
+    configuration, found = read_folder(folder), set()
     for name in names:
         settings = [block.get(switch) for block in configuration.blocks("variable", name, holding=switch)]
         # Override files come last.

@@ -8,7 +8,8 @@ import os
 from pathlib import Path
 
 from ..._common.errors import HandoffError
-from ..._hcl.parser import parse, read_text
+from ..._configuration.files import read_text
+from ..._hcl.parser import parse
 from .base import NeedsBinary
 
 
