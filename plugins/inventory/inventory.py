@@ -255,6 +255,8 @@ class InventoryModule(BaseInventoryPlugin):
         record.tables = options.tables
         controller = describe_controller(inventory, self._expressions(given, groups), self.display)
         states = read_states(record.options, self.display)
+        if compat.runs_tasks():
+            states = record.keeping(states)
         first_deployment = str(given["missing_state"]).lower() == "empty"
         hosts = build(states, options, groups, controller, base=path.parent, first_deployment=first_deployment)
         publish(inventory, hosts, groups, loader)

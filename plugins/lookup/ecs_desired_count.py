@@ -83,6 +83,7 @@ options:
     type: str
 extends_documentation_fragment:
   - handoff.terraform._source
+  - handoff.terraform._lookup
 """
 
 EXAMPLES = r"""
@@ -109,14 +110,17 @@ from typing import Any
 
 from ..plugin_utils._ansible.lookup import Lookup
 from ..plugin_utils._common.errors import HandoffError
-from ..plugin_utils._desired_count.counts import desired_counts
+from ..plugin_utils._desired_count.counts import count_services
 from ..plugin_utils._desired_count.options import read_options
+from ..plugin_utils._desired_count.terms import is_address
 
 
 class LookupModule(Lookup):
     def find(self, terms: list[str], options: dict[str, Any]) -> list[Any]:
-        checked = read_options(options)
+        checked = read_options({name: value for name, value in options.items() if name != "source"})
         if not terms:
             raise HandoffError("No service is named. Give its name, ARN or Terraform address as a term.")
-        counts = desired_counts(terms, checked, self.base, self.log)
+        readings = self.chooser.read(options) if any(map(is_address, terms)) else []
+        resources = [resource for _, state in readings for resource in state.resources]
+        counts = count_services(terms, checked, resources, self.log)
         return [count._asdict() if checked.details else count.desired_count for count in counts]

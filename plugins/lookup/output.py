@@ -23,6 +23,7 @@ options:
     type: raw
 extends_documentation_fragment:
   - handoff.terraform._source
+  - handoff.terraform._lookup
 seealso:
   - plugin: handoff.terraform.resource
     plugin_type: lookup
@@ -79,6 +80,6 @@ def _agreed(name: str, by_origin: dict[str, Output]) -> Any:
     first, *others = (output.value for output in by_origin.values())
     if any(other != first for other in others):
         raise HandoffError(
-            f"The output {name!r} differs between {listing(by_origin)}. Choose one with project_path or workspace."
+            f"The output {name!r} differs between {listing(by_origin)}. Choose with source, project_path or workspace."
         )
     return first

@@ -47,6 +47,7 @@ options:
     default: false
 extends_documentation_fragment:
   - handoff.terraform._source
+  - handoff.terraform._lookup
 seealso:
   - plugin: handoff.terraform.output
     plugin_type: lookup

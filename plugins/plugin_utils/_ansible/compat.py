@@ -68,6 +68,11 @@ def command_line(name: str) -> Any:
     return context.CLIARGS.get(name)
 
 
+def runs_tasks() -> bool:
+    """Tell whether the running command goes on to run tasks, which `ansible-inventory` does not."""
+    return command_line("forks") is not None
+
+
 def ansible_home() -> Path:
     """Return the folder in which Ansible keeps a user's files, by default `~/.ansible`."""
     return Path(setting("ANSIBLE_HOME"))

@@ -5,7 +5,6 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,27 +12,34 @@ from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 from ansible.utils.display import Display
 
-from .._common.errors import HandoffError, suggest
-from .._sources.options import read_source_options
-from .._sources.reader import read_states
+from .._common.errors import HandoffError, listing
+from .._common.options import check_names
+from .._inventory.model import Host
+from .._inventory.records import inventory_records
+from .._lookups.choice import StateChooser
+from .._sources.cache import Reading
 from .._sources.source import Source
-from .._state.model import State
 from .folders import base_folder
 
 
 class Lookup(LookupBase):
-    """Nothing is kept between calls, so a lookup sees what an apply earlier in the playbook wrote."""
+    """The base of our lookups."""
 
     base: Path
     """Where relative paths start."""
+    host_name: str
+    """The current host, or empty where there is none, as in a play's `hosts`."""
+    chooser: StateChooser
     log = Display()
 
     @abstractmethod
     def find(self, terms: list[str], options: dict[str, Any]) -> list[Any]:
-        """The results. `options` are as the user wrote them. A `HandoffError` fails the lookup."""
+        """Return the results. `options` are as the user wrote them. A `HandoffError` fails the lookup."""
 
     def run(self, terms: Any, variables: dict[str, Any] | None = None, **options: Any) -> list[Any]:
         self.base = base_folder(variables or {})
+        self.host_name = str((variables or {}).get("inventory_hostname", ""))
+        self.chooser = StateChooser(inventory_records(), self.host_name, self.base, self.log)
         names = [str(name) for term in terms for name in (term if isinstance(term, list | tuple) else [term])]
         if terms and not names:
             return []
@@ -44,9 +50,25 @@ class Lookup(LookupBase):
         # Raised out here, since Ansible would print the message of a chained error a second time.
         raise AnsibleLookupError(message)
 
-    def states(self, options: dict[str, Any]) -> Iterator[tuple[Source, State]]:
-        """Check and set the documented options, and read the states that they name."""
-        for name in sorted(options.keys() - self.option_definitions.keys()):
-            raise HandoffError(f"{name!r} is not an option. {suggest(name, self.option_definitions)}")
+    def states(self, options: dict[str, Any], about: str = "") -> list[Reading]:
+        """Check and set the documented options, and return each state that they mean, with its source.
+
+        `about` names a host whose state is wanted in place of the current host's. Never change what is returned: other
+        lookups share it.
+        """
+        check_names(options, self.option_definitions)
         self.set_options(direct=options)
-        return read_states(read_source_options(options, self.base), self.log)
+        return self.chooser.read(options, about)
+
+    def one_state(self, options: dict[str, Any]) -> Reading:
+        """Do as `states` does, for a lookup that cannot work with several."""
+        readings = self.states(options)
+        if len(readings) != 1:
+            origins = listing(source.origin for source, _ in readings) or "none"
+            raise HandoffError(f"This needs exactly one state, and found: {origins}. Choose with source or workspace.")
+        return readings[0]
+
+    def host_in(self, source: Source) -> Host | None:
+        """Return the current host, if it came from this state. Its `resource.address` says which resource it is."""
+        host = self.chooser.find_host(self.host_name)
+        return host if host and host.source.origin == source.origin else None

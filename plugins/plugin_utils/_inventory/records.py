@@ -7,10 +7,11 @@ Ansible forks a worker for each task from the process that parsed the inventory,
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from .._machines.table import Table
+from .._sources.cache import Reading, keep
 from .._sources.options import SourceOptions
 from .._sources.source import Source
 from .._state.model import State
@@ -29,6 +30,13 @@ class InventoryRecord:
         """The resource types that are machines, with those of `machine_types`."""
         self.hosts: list[Host] | None = None
         """None if the reading failed."""
+
+    def keeping(self, states: Iterable[Reading]) -> Iterator[Reading]:
+        """Pass the states on, and keep them so that lookups need not download them again."""
+        for source, state in states:
+            self.states[source] = state
+            keep([(source, state)])
+            yield source, state
 
 
 _RECORDS: dict[Path, InventoryRecord] = {}

@@ -46,6 +46,11 @@ def read_states(wanted: list[SourceOptions], log: Log) -> Iterator[tuple[Source,
     yield from read_stores(find_stores(wanted, log), log)
 
 
+def unread_sources(wanted: list[SourceOptions], log: Log) -> list[Source]:
+    """Return the sources that the options mean, without asking a backend. A workspace may still be a glob."""
+    return [_source(store, workspace) for store in find_stores(wanted, log) for workspace in store.workspaces]
+
+
 def read_stores(stores: list[Store], log: Log) -> Iterator[tuple[Source, State]]:
     """Do as `read_states` does, for stores that have been found already."""
     remote = any(store.backend.settings.type != "local" for store in stores)

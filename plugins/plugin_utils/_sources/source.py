@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .backends.base import Backend
+from .discovery import selected_workspace
 from .layout import is_terragrunt_unit
 from .options import SourceOptions
 
@@ -31,6 +32,13 @@ class Source:
     @property
     def is_terragrunt_unit(self) -> bool:
         return any(is_terragrunt_unit(Path(path)) for path in self.options.project_path)
+
+    @property
+    def is_selected(self) -> bool:
+        """Whether this is the workspace that Terraform would use in the project's folder just now."""
+        if not (self.folder and self.backend):
+            return False
+        return self.workspace == self.backend.implied_workspace(selected_workspace(self.folder))
 
     @property
     def pinned_options(self) -> SourceOptions:

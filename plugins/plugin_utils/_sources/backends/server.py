@@ -62,6 +62,7 @@ class Server(Backend):
     def read(self, workspace: str) -> bytes:
         if data := self.download(workspace):
             return data
+        self.versions.pop(workspace, None)
         raise Missing("The server has none." if data is None else "What the server has is empty (0 bytes).")
 
     def is_current(self, workspace: str) -> bool:

@@ -1,0 +1,93 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""States that this process has parsed, kept in memory for as long as their backends report no change.
+
+Ansible forks a worker for each task and host, so a worker inherits what the inventory kept, and asks the backend once.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from collections.abc import Iterable
+
+from .._common.log import Log
+from .._state.model import State
+from .backends.base import Backend
+from .options import SourceOptions
+from .reader import read_stores
+from .source import Source
+from .stores import find_stores
+
+Reading = tuple[Source, State]
+
+_PAUSE = 1.0
+"""After this many seconds without a lookup, a task asks again: it is waiting, as with `until`, perhaps for an apply."""
+
+_kept: dict[str, Reading] = {}
+"""The last reading of each state, by `_key`."""
+_answers: dict[str, tuple[float, list[Reading]]] = {}
+"""What each set of options gave in the current task, and when it was last asked for."""
+
+# A fork starts another task, which may follow an apply. The parent forgets too, since it renders the names of tasks.
+os.register_at_fork(before=_answers.clear)
+
+
+def keep(readings: Iterable[Reading]) -> None:
+    """Offer states that have just been read to later calls of `current_states`."""
+    for source, state in readings:
+        if source.backend:
+            _kept[_key(source.backend, source.workspace, source.options)] = source, state
+
+
+def current_states(wanted: list[SourceOptions], log: Log) -> list[Reading]:
+    """Return what `read_states` would, but without downloading a state that is kept and unchanged."""
+    return _answer(wanted, None, log)
+
+
+def reread(source: Source, options: SourceOptions, log: Log) -> list[Reading]:
+    """Do as `current_states` does for a source's options or pinned options, without parsing its project again."""
+    same_workspace = options.state_file or options.workspace or source.is_selected
+    return _answer([options], source if same_workspace else None, log)
+
+
+def _answer(wanted: list[SourceOptions], known: Source | None, log: Log) -> list[Reading]:
+    question = repr(wanted)
+    asked, readings = _answers.get(question, (0, []))
+    if not readings or time.monotonic() - asked > _PAUSE or any(_is_local(source) for source, _ in readings):
+        keys = [_key(known.backend, known.workspace, known.options)] if known and known.backend else []
+        readings = _unchanged(keys) or _find(wanted, log)
+    _answers[question] = time.monotonic(), readings
+    return readings
+
+
+def _find(wanted: list[SourceOptions], log: Log) -> list[Reading]:
+    stores = find_stores(wanted, log)
+    # A glob is the name of no kept workspace, so the workspaces are listed anew.
+    keys = [_key(store.backend, workspace, store.options) for store in stores for workspace in store.workspaces]
+    if readings := _unchanged(keys):
+        return readings
+    keep(readings := list(read_stores(stores, log)))
+    return readings
+
+
+def _unchanged(keys: list[str]) -> list[Reading]:
+    """Return the kept readings if there is one for every key and all are current, else none."""
+    if not all(key in _kept for key in keys):
+        return []
+    readings = [_kept[key] for key in dict.fromkeys(keys)]
+    current = all(source.backend and source.backend.is_current(source.workspace) for source, _ in readings)
+    return readings if current else []
+
+
+def _is_local(source: Source) -> bool:
+    """Tell whether the state is a file, which costs nothing to look at for every lookup."""
+    return source.backend is not None and source.backend.settings.type == "local"
+
+
+def _key(backend: Backend, workspace: str, options: SourceOptions) -> str:
+    """Identify a state together with the credentials that opened it."""
+    settings = backend.settings
+    parts = [settings.type, settings.arguments, str(settings.folder), settings.role, workspace, options.passphrase]
+    return json.dumps(parts, sort_keys=True)
