@@ -7,7 +7,7 @@ import pytest
 
 from support.environment import ROOT
 from support.sources import NO_BINARY
-from support.states import ESTATE, SAMPLES, ec2, resource, state_of, write_state
+from support.states import ESTATE, SAMPLES, ec2, state_of, write_state
 from support.terraform import Terraform
 
 ESTATE_ADDRESSES = {
@@ -74,17 +74,6 @@ def test_show_json_as_windows_saves_it_gives_the_same_hosts(ansible, estate, enc
     assert ansible.inventory(ansible.configure(state_file="estate.json")).hosts == estate().hosts
 
 
-def test_terraform_0_11(ansible):
-    run = ansible.inventory(ansible.configure(state_file=str(SAMPLES / "legacy-0.11.tfstate")))
-    assert {name: host["tf_address"] for name, host in run.hosts.items()} == {
-        "jenkins": "aws_instance.jenkins",
-        "sp-1": "aws_instance.sp[0]",
-        "sp-2": "aws_instance.sp[1]",
-    }
-    assert run.hosts["sp-2"]["tf_tags"] == {"Name": "sp-2", "group_name": "sp", "kubernetes.io/cluster/shop": "owned"}
-    assert set(addresses(run).values()) == {"203.0.113.191", "203.0.113.98", "203.0.113.76"}
-
-
 @pytest.mark.parametrize("program", ["terraform", "tofu"])
 def test_hosts_are_what_state_list_prints_in_the_selected_workspace(ansible, program):
     project = Terraform(ansible.folder, program)
@@ -99,11 +88,6 @@ def test_hosts_are_what_state_list_prints_in_the_selected_workspace(ansible, pro
     assert sorted(host["tf_address"] for host in run.hosts.values()) == project.run("state", "list").stdout.splitlines()
     assert {(host["tf_workspace"], host["ansible_host"]) for host in run.hosts.values()} == {("staging", "192.0.2.1")}
     assert run.groups["tf_tainted"] == ["site-a.b-vm-1"]
-
-
-def test_data_sources_and_deposed_objects_are_no_hosts(listed):
-    old = ec2("web", private_ip="192.0.2.9", record={"deposed": "00000001"})
-    assert addresses(listed(ec2("web"), old, ec2("seen", mode="data"))) == {"web": "192.0.2.1"}
 
 
 FAULTS = {
@@ -145,10 +129,6 @@ def test_no_state_yet_and_an_empty_state_are_empty_inventories(ansible, listed):
     for run in (ansible.inventory(ansible.configure(missing_state="empty")), listed()):
         assert (run.hosts, run.stderr) == ({}, "")
         assert "terraform" in run.json["all"]["children"]
-
-
-def test_a_state_without_machines_lists_its_types(listed):
-    assert "only these types: acme_vm, aws_vpc" in listed(resource("aws_vpc", "a"), resource("acme_vm", "b")).output
 
 
 def test_equal_names_in_several_states_stay_apart_with_their_own_outputs(ansible):

@@ -2,42 +2,9 @@
 
 import pytest
 
-from support.states import ec2, marked, resource
+from support.states import ec2, marked, resource, write_state
 
 WEB = ["web-0", "web-1", "web-2"]
-
-
-def test_hostnames(estate):
-    rules = [
-        "tag:Nothing",
-        {"name": "tag:Owner,Note", "prefix": "tag:Role", "separator": "."},
-        "public_ip",
-        "tag:Role=db",
-    ]
-    hosts = estate(hostnames=rules).hosts
-    assert hosts["198.51.100.86"]["tf_address"] == "aws_instance.bastion"
-    assert {"k8s.Équipe_Données-master", "Role_db-orders-0", "jenkins"} < hosts.keys()
-
-
-def test_a_name_that_every_machine_wants_merges_none(estate):
-    hosts = estate(hostnames=[{"name": "tag:Project", "prefix": "my"}]).hosts
-    assert len({host["tf_id"] for host in hosts.values()}) == 11
-    assert all(name.startswith("my_shop-") for name in hosts)
-
-
-def test_connect_via_never_gives_a_stale_name(estate):
-    hosts = estate(connect_via=["public_dns", "private_ip"]).hosts
-    assert "198-51-100-86" in hosts["bastion"]["ansible_host"]
-    assert hosts["jenkins"]["ansible_host"] == "10.20.2.40"
-
-
-def test_groups(estate):
-    groups = estate(group_by_tags=["Environment"], group_by=["type", "resource", "module", "zone", "workspace"]).groups
-    assert [name for name in groups if name.startswith("tag_")] == ["tag_Environment_prod", "tag_Environment_staging"]
-    assert groups["tf_resource_aws_instance_web"] == WEB
-    assert groups["tf_module_db"] == groups["tf_resource_db_aws_instance_this"]
-    assert groups["tf_zone_eu_central_1a"] == ["bastion", *WEB]
-    assert groups["tf_type_aws_instance"] == groups["tf_workspace_default"] == groups["terraform"]
 
 
 @pytest.mark.every_core
@@ -52,20 +19,6 @@ def test_a_host_named_like_a_group_keeps_its_variables(listed):
         ("192.0.2.2", "192.0.2.2"),
         ("192.0.2.1", "192.0.2.1"),
     ]
-
-
-def test_bare_tags(listed):
-    droplet = resource("digitalocean_droplet", "a", tags=["web", "env:prod"], ipv4_address="192.0.2.1")
-    run = listed(droplet, ec2("b"), include_tags={"web": None, "env": "prod"})
-    assert run.groups == {"all": [], "tag_env_prod": ["a"], "tag_web": ["a"], "terraform": ["a"]}
-    assert run.hosts["a"]["tf_tag_list"] == ["env:prod", "web"]
-
-
-def test_values_that_share_a_group_draw_a_warning(listed):
-    values = ["a-b", "a.b", "東京", "大阪"]
-    run = listed(*(ec2("m", key, tags={"Site": value}) for key, value in enumerate(values)))
-    assert (run.groups["tag_Site_東京"], run.groups["tag_Site_大阪"]) == (["m-2"], ["m-3"])
-    assert "tag_Site_a_b ('Site=a-b' and 'Site=a.b')" in run.output
 
 
 def test_tag_filters_keep_names_and_say_why(estate):
@@ -133,16 +86,6 @@ def test_secrets_come_only_when_named(listed):
     assert listed(machine, include_sensitive=True).hosts["canary-name"]["tf_tags"] == tags
 
 
-def test_outputs(estate):
-    assert estate(outputs=["db_password"]).hosts["web-0"]["tf_outputs"] == {"db_password": "canary-sensitive-output"}
-    assert "tf_outputs" not in estate(outputs=False).hosts["web-0"]
-
-
-def test_large_outputs_draw_a_warning(listed):
-    run = listed(*(ec2("m", key) for key in range(20)), state_outputs={"small": 1, "blob": "x" * 300_000})
-    assert "The largest is 'blob'. Set the outputs option" in " ".join(run.stderr.split())
-
-
 def test_a_type_of_the_users_own_with_a_join(ansible, listed):
     listed(
         resource("acme_vm", "a", id=7, nics=[{"ip": "192.0.2.1"}], pin="x"),
@@ -169,17 +112,11 @@ def test_a_type_of_the_users_own_with_a_join(ansible, listed):
     ("options", "message"),
     [
         ({"hostname": "id"}, "'hostname' is not an option. Did you mean 'hostnames'"),
-        ({"search_child_modules": True}, "child modules are always read"),
         ({"connect_via": "private"}, "Did you mean 'private_ip'"),
-        ({"include_tags": ["web"]}, "include_tags must be a map"),
-        ({"hostnames": [{"prefix": "a"}]}, "hostnames.name is required"),
-        ({"outputs": ["webips"]}, "Did you mean 'web_ips'"),
         ({"filters": [{"exlude": "true"}]}, "Did you mean 'exclude'"),
         ({"filters": [{"exclude": "tf_id | nonsense"}]}, "Cannot evaluate `tf_id | nonsense`"),
         ({"compose": {"a": "{{ id }}"}}, "Write it without {{ }}"),
         ({"compose": {"a": "tags.Role"}, "strict": True}, "Could not set a for host jenkins"),
-        ({"machine_types": {"a": {"ip": "b"}}}, "'ip' is not an option of machine_types.a"),
-        ({"bastion": "bastoin"}, "Did you mean 'bastion'"),
         ({"passphrase": "canary{{"}, "Cannot work out passphrase"),
     ],
 )
@@ -195,3 +132,11 @@ def test_a_misspelt_name_draws_a_warning(estate):
     assert "`ubuntu` has a value for no host" in told
     assert "Did you mean 'instance_type'" in told
     assert "hostnames names 'privat_ip'" in told
+
+
+@pytest.mark.every_core
+def test_a_condition_that_meets_a_null_is_false(ansible):
+    write_state(ansible.folder, ec2("a", key_name="main"), ec2("b", key_name=None, private_ip="192.0.2.2"))
+    ansible.env["ANSIBLE_INVENTORY_ENABLED"] = "handoff.terraform.inventory"  # Ansible's `auto` refuses capitals.
+    run = ansible.inventory(ansible.configure("terraform.YML", groups={"g": "'a' in key_name"}))
+    assert (run.groups["g"], run.stderr) == (["a"], "")

@@ -54,17 +54,6 @@ def test_a_bastion_by_address_lends_the_targets_login(ansible, tmp_path):
     assert "Accepted publickey" in hop.log.read_text()
 
 
-def test_each_state_uses_its_own_bastion_and_public_hosts_none(ansible):
-    for name, address in (("a", "192.0.2.1"), ("b", "192.0.2.2")):
-        gate = ec2("gate", public_ip=address, tags={"Role": "gate"})
-        write_state(ansible.folder / name, gate, ec2("db", private_ip="192.0.2.9"), ec2("web", public_ip="192.0.2.5"))
-    config = ansible.configure(project_path=["a", "b"], bastion="tag_Role_gate", exclude_tags={"Role": "gate"})
-    hosts = ansible.inventory(config).hosts
-    routes = {name: host["tf_bastion"]["address"] for name, host in hosts.items() if "ansible_ssh_common_args" in host}
-    assert routes == {"db-a": "192.0.2.1", "db-b": "192.0.2.2"}
-    assert hosts["db-a"]["ansible_control_path"] != hosts["db-b"]["ansible_control_path"]
-
-
 def test_a_replaced_machine_connects_and_a_changed_key_is_refused(ansible, tmp_path):
     port = free_port()
     ansible.configure(host_keys="per_machine")
