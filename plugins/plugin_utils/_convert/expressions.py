@@ -12,7 +12,7 @@ from typing import Any
 
 from .._hcl import expressions as hcl
 from .._hcl.expressions import Expression
-from .._language.values import to_number
+from .._language.plain import to_number
 from .calls import call
 from .code import (
     UNKNOWN,

@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from .values import is_collection, to_list, to_map, to_number
+from .plain import is_collection, to_list, to_map, to_number
 
 
 def _plain(value: Any) -> Any:

@@ -28,7 +28,7 @@ from .._common.errors import HandoffError, suggest
 from .._hcl.parser import parse
 from .._state.addresses import parse_address
 from . import documents, text
-from .values import Number, convert, distinct, to_list, to_map, to_set, to_string, unify, unify_map
+from .plain import Number, convert, distinct, to_list, to_map, to_set, to_string, unify, unify_map
 
 
 class Function(NamedTuple):

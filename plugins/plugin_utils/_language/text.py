@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from .documents import encode_json
-from .values import is_collection, to_bool, to_number, to_string
+from .plain import is_collection, to_bool, to_number, to_string
 
 _VERB = re.compile(r"%(?P<flags>[-+ 0#]*)(?P<width>\d*)(?:\.(?P<precision>\d+))?(?:\[(?P<index>\d+)\])?(?P<verb>.)")
 _GROUP = re.compile(r"\$(?:(\$)|(\w+)|\{(\w+)\})", re.ASCII)
