@@ -29,6 +29,12 @@ class EvaluationError(HandoffError):
 class Invalid(EvaluationError):
     """A value does not suit its use. Terraform fails here too, so `try` and `can` catch it."""
 
+    def as_unavailable(self) -> Unavailable:
+        """Return the same error as one that `try` and `can` pass on."""
+        error = Unavailable(self.cause)
+        error.span, error.references = self.span, self.references
+        return error
+
 
 class Unavailable(EvaluationError):
     """Terraform may have a value here, but we do not. `try` and `can` must not hide that behind a fallback."""

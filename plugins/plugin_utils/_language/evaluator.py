@@ -40,6 +40,8 @@ class Evaluator:
     budget: Budget = field(default_factory=Budget)
     bound: Mapping[str, Value] = field(default_factory=dict)
     """The names of the enclosing `for` expressions."""
+    legacy: bool = False
+    """Whether the state is from Terraform 0.11, which records every value as a string and `count = 1` as no count."""
 
     def evaluate(self, expression: tree.Expression) -> Value:
         value = self._reference(expression)
@@ -88,7 +90,8 @@ class Evaluator:
             case tree.Operation(operands=[operand]):
                 return operators.unary(expression.operator, self.evaluate(operand))
             case tree.Operation(operands=[left, right]):
-                return operators.binary(expression.operator, self.evaluate(left), self.evaluate(right))
+                values = self.evaluate(left), self.evaluate(right)
+                return operators.binary(expression.operator, *values, legacy=self.legacy)
             case tree.Conditional():
                 return self._conditional(expression)
         value = self._build(expression)
@@ -116,13 +119,13 @@ class Evaluator:
         raise NotImplementedError(type(expression).__name__)
 
     def _with(self, names: Mapping[str, Value]) -> Evaluator:
-        return Evaluator(self.world, self.resolve, self.budget, {**self.bound, **names})
+        return Evaluator(self.world, self.resolve, self.budget, {**self.bound, **names}, self.legacy)
 
     def _access(self, expression: tree.Access) -> Value:
         target = self._reference(expression.target)
         if not isinstance(target, Namespace):
             written = isinstance(expression.key, tree.Literal)
-            return operators.access(target, self.evaluate(expression.key), written=written)
+            return operators.access(target, self.evaluate(expression.key), written=written, legacy=self.legacy)
         match expression.key:
             case tree.Literal(value=str(name)):
                 return target.member(name)

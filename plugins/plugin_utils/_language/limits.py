@@ -7,6 +7,7 @@ from __future__ import annotations
 from .errors import Unavailable
 from .values import LazyObject, Sensitive, Value
 
+MAX_EXPRESSION_CHARACTERS = 256 << 10
 MAX_STEPS = 500_000
 MAX_ITEMS = 1_000_000
 MAX_CHARACTERS = 16 << 20

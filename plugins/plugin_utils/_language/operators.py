@@ -35,12 +35,21 @@ def unary(sign: str, operand: Value) -> Value:
     return mark(to_bool(value) if sign == "!!" else not to_bool(value), sensitive)
 
 
-def binary(sign: str, left: Value, right: Value) -> Value:
+def binary(sign: str, left: Value, right: Value, *, legacy: bool = False) -> Value:
     """Apply any operator with two operands but `&&` and `||`, which need not evaluate both."""
     (left, right), sensitive = unmark_deeply((left, right))
     if sign in ("==", "!="):
-        return mark(equal(left, right) == (sign == "=="), sensitive)
+        same = equal(left, right) or (legacy and (_spells(left, right) or _spells(right, left)))
+        return mark(same == (sign == "=="), sensitive)
     return mark(_ON_NUMBERS[sign](to_number(left), to_number(right)), sensitive)
+
+
+def _spells(text: Value, value: Value) -> bool:
+    """Tell whether a string is a way to write a number or a bool, which Terraform 0.11 counts as equal to it."""
+    try:
+        return isinstance(text, str) and isinstance(value, bool | Fraction) and convert(text, type_of(value)) == value
+    except Invalid:
+        return False
 
 
 def choose(chosen: Value, other: Value) -> Value:
@@ -54,11 +63,13 @@ def choose(chosen: Value, other: Value) -> Value:
     return convert(chosen, shared)
 
 
-def access(target: Value, key: Value, *, written: bool = False) -> Value:
+def access(target: Value, key: Value, *, written: bool = False, legacy: bool = False) -> Value:
     """Return `target[key]`. A message names the key only if it is `written` in the expression."""
     (target, secret_target), (key, secret_key) = unmark(target), unmark(key)
     if isinstance(target, Mapping):
         name = to_string(key)
+        if legacy and name == "0" and name not in target:
+            return mark(target, secret_target or secret_key)
         if name not in target:
             known = "" if secret_target or not target else f" {suggest(name if written else '', target)}"
             raise Invalid(f"There is no attribute or key {repr(name) if written else 'of this name'}.{known}")

@@ -33,7 +33,7 @@ class World(NamedTuple):
     """All that can make two calls of a function differ."""
 
     files: Files
-    started: datetime
+    started: Callable[[], datetime]
     """When the run began, for `plantimestamp`."""
     now: Callable[[], datetime]
     random_bytes: Callable[[int], bytes]

@@ -35,9 +35,7 @@ def _hash(algorithm: str, write: Callable[[bytes], str]) -> Function:
 
 
 def _file_hash(algorithm: str, write: Callable[[bytes], str]) -> Function:
-    return Function(
-        lambda caller, path: write(caller.world.files.digest(path, algorithm)), [STRING], needs_caller=True
-    )
+    return Function(lambda caller, path: write(caller.world.files.digest(path, algorithm)), [STRING], needs_caller=True)
 
 
 def _bcrypt(caller: Caller, text: str, *cost: Fraction) -> str:

@@ -13,7 +13,16 @@ from ..types import STRING
 from .function import Function
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[-+]\d\d:[0-5]\d)", re.ASCII)
-_SECONDS = {"ns": "1e-9", "us": "1e-6", "\xb5s": "1e-6", "\u03bcs": "1e-6", "ms": "1e-3", "s": "1", "m": "60", "h": "3600"}
+_SECONDS = {
+    "ns": "1e-9",
+    "us": "1e-6",
+    "\xb5s": "1e-6",
+    "\u03bcs": "1e-6",
+    "ms": "1e-3",
+    "s": "1",
+    "m": "60",
+    "h": "3600",
+}
 _DURATION_PART = re.compile(rf"([0-9]+\.?[0-9]*|\.[0-9]+)({'|'.join(_SECONDS)})")
 _LONGEST_SECONDS = 2**63 // 10**9
 # Python's own names follow the locale.
@@ -98,7 +107,7 @@ def _add(timestamp: str, duration: str) -> str:
 
 FUNCTIONS = {
     "formatdate": Function(_format_date, [STRING, STRING]),
-    "plantimestamp": Function(lambda caller: format_timestamp(caller.world.started), needs_caller=True),
+    "plantimestamp": Function(lambda caller: format_timestamp(caller.world.started()), needs_caller=True),
     "timeadd": Function(_add, [STRING, STRING]),
     "timecmp": Function(_compare, [STRING, STRING]),
     "timestamp": Function(lambda caller: format_timestamp(caller.world.now()), needs_caller=True),

@@ -14,13 +14,14 @@ from ..errors import Invalid
 from ..limits import check_characters
 from ..numbers import shortest, whole
 from ..types import ANY, STRING
-from ..values import List, Null, Value, normalized
+from ..values import List, Value, normalized
 from .function import Function
 from .json_text import encode_json
 from .strings import characters
 
 _VERB = re.compile(
-    r"%(?:%|(?P<flags>[-+ 0#]*)(?P<width>[0-9]*)(?:\.(?P<precision>[0-9]*))?(?:\[(?P<index>[1-9][0-9]*)\])?(?P<letter>.?))"
+    r"%(?:%|(?P<flags>[-+ 0#]*)(?P<width>[0-9]*)(?:\.(?P<precision>[0-9]*))?"
+    r"(?:\[(?P<index>[1-9][0-9]*)\])?(?P<letter>.?))"
 )
 _EXACT = Context(prec=6000)
 """Enough digits to write any number in full."""

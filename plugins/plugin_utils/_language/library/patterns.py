@@ -110,7 +110,9 @@ def _matches(pattern: Any, text: str) -> Iterator[Any]:
             last_end = match.end()
             position = match.end() + (0 if match[0] else 1)
     except TimeoutError:
-        raise Unavailable(f"A regular expression takes more than {REGEX_SECONDS} seconds, which is the limit.") from None
+        raise Unavailable(
+            f"A regular expression takes more than {REGEX_SECONDS} seconds, which is the limit."
+        ) from None
 
 
 def _result_type(pattern: Any) -> Type:

@@ -1,0 +1,130 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The `expression` lookup."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: expression
+short_description: Evaluate an expression of Terraform's language
+version_added: 1.1.0
+author: The handoff.terraform maintainers
+description:
+  - Gives what C(terraform console) gives, from the state and the configuration, with neither the program nor C(init).
+  - An expression can use resources, data sources, C(local), C(var), C(module), C(path), C(terraform.workspace) and the
+    built-in functions. C(self), C(count) and C(each) are those of the current host, or of O(resource).
+  - Resources come from the state, and need no C(.tf) files. Locals, variables and templates come from today's files.
+  - A result is never templated.
+options:
+  _terms:
+    description: The expressions. Each may run over several lines, or be a heredoc.
+    type: list
+    elements: str
+    required: true
+  variables:
+    description:
+      - Values of the root module's variables, as with C(-var).
+      - They win over O(var_files), then C(handoff_variables) and C(handoff_variables_files), the automatic C(.tfvars)
+        files, C(TF_VAR_) and the defaults.
+    type: dict
+    default: {}
+  var_files:
+    description: Files of values, as with C(-var-file). A relative path starts at the project's folder.
+    type: list
+    elements: str
+    default: []
+  module:
+    description:
+      - The instance of a module in which to evaluate, such as V(module.app[0]).
+      - The default is the module of O(resource), and else the root module.
+    type: str
+  resource:
+    description: The instance that C(self), C(count) and C(each) mean, as C(terraform state list) prints it.
+    type: str
+  names:
+    description: Values of your own, which the expression uses by their bare names.
+    type: dict
+    default: {}
+  text:
+    description: Return the result as it would stand in a template, such as V(true) or V(1.5).
+    type: bool
+    default: false
+  include_sensitive:
+    description: Return a result that depends on a sensitive value. Without this, or C(nonsensitive), that is an error.
+    type: bool
+    default: false
+extends_documentation_fragment:
+  - handoff.terraform._source
+  - handoff.terraform._lookup
+seealso:
+  - plugin: handoff.terraform.output
+    plugin_type: lookup
+  - plugin: handoff.terraform.resource
+    plugin_type: lookup
+"""
+
+EXAMPLES = r"""
+- name: Read the address of each web server, with no output for it
+  ansible.builtin.debug:
+    msg: "{{ lookup('handoff.terraform.expression', '{ for k, s in aws_instance.web : k => s.private_ip }') }}"
+
+- name: Work out the gateway of a subnet
+  ansible.builtin.debug:
+    msg: "{{ lookup('handoff.terraform.expression', 'cidrhost(net, 1)', names={'net': '10.0.1.0/24'}) }}"
+"""
+
+RETURN = r"""
+_raw:
+  description: One value for each term. A set is a list, in Terraform's order.
+  type: list
+  elements: raw
+"""
+
+from pathlib import Path
+from typing import Any
+
+from ..plugin_utils._ansible.compat import run_folder
+from ..plugin_utils._ansible.lookup import Lookup
+from ..plugin_utils._ansible.templating import resolve
+from ..plugin_utils._common.errors import HandoffError
+from ..plugin_utils._configuration.variables import Given
+from ..plugin_utils._lookups.expressions import Expressions, Request
+
+
+class LookupModule(Lookup):
+    def run(self, terms: Any, variables: dict[str, Any] | None = None, **options: Any) -> list[Any]:
+        self._variables = variables or {}
+        return super().run(terms, variables, **options)
+
+    def find(self, terms: list[str], options: dict[str, Any]) -> list[Any]:
+        if not terms:
+            raise HandoffError("No expression is given. Give one, such as local.name, as a term.")
+        source, state = self.one_state(options)
+        host = self.host_in(source)
+        folder = source.folder or self.base
+        request = Request(
+            given=_given(self.get_option("variables"), self.get_option("var_files"), folder),
+            deployed=lambda: self._deployed(folder),
+            module=self.get_option("module"),
+            resource=self.get_option("resource"),
+            host_resource=host.resource.address if host else None,
+            names=self.get_option("names") or {},
+            text=self.get_option("text"),
+            include_sensitive=self.get_option("include_sensitive"),
+        )
+        expressions = Expressions(source, state, request, run_folder())
+        if len(terms) == 1:
+            return [expressions.evaluate(terms[0])]
+        return [expressions.evaluate(term, f"expression {number}") for number, term in enumerate(terms, 1)]
+
+    def _deployed(self, folder: Path) -> Given:
+        assert self._templar
+        names = ("handoff_variables", "handoff_variables_files")
+        values, files = (resolve(self._templar, name, self._variables.get(name)) for name in names)
+        return _given(values, [files] if isinstance(files, str) else files, folder)
+
+
+def _given(values: Any, files: list[str] | None, folder: Path) -> Given:
+    if not isinstance(values or {}, dict):
+        raise HandoffError("handoff_variables must be a map of names and values.")
+    return Given(values or {}, [folder / Path("".join(iter(path))).expanduser() for path in files or []])
