@@ -35,14 +35,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ansible import constants
+from ..plugin_utils._ansible import compat
 
 
 def private_file(text: str | None) -> str:
     if not text:
         return ""
     content = f"{text.rstrip()}\n".encode()
-    folder = Path(vars(constants)["DEFAULT_LOCAL_TMP"])
+    folder = compat.run_folder()
     # Several workers may write the same file, so it gets its name only when it is whole.
     with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
         file.write(content)

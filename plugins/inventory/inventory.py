@@ -213,6 +213,7 @@ from ansible.plugins.inventory import BaseInventoryPlugin
 
 from ..plugin_utils._ansible import compat
 from ..plugin_utils._ansible.inventory import describe_controller, publish
+from ..plugin_utils._ansible.lookup_head_start import prepare_for_lookups
 from ..plugin_utils._ansible.templating import resolve
 from ..plugin_utils._common.errors import HandoffError
 from ..plugin_utils._inventory.build import build
@@ -257,6 +258,7 @@ class InventoryModule(BaseInventoryPlugin):
         states = read_states(record.options, self.display)
         if compat.runs_tasks():
             states = record.keeping(states)
+            prepare_for_lookups()
         first_deployment = str(given["missing_state"]).lower() == "empty"
         hosts = build(states, options, groups, controller, base=path.parent, first_deployment=first_deployment)
         publish(inventory, hosts, groups, loader)

@@ -10,7 +10,8 @@ short_description: Read outputs from Terraform or OpenTofu state
 version_added: 1.0.0
 author: The handoff.terraform maintainers
 description:
-  - Reads the state once for all terms, from any backend, and needs neither the program nor C(init).
+  - Reads the state that the current host came from, or any other, and needs neither the program nor C(init).
+  - This is the way to a sensitive output, which C(tf_outputs) leaves out.
   - Values keep their types and are never templated.
   - With several states, each output must be in only one of them, or have the same value in all.
 options:
@@ -30,9 +31,13 @@ seealso:
 """
 
 EXAMPLES = r"""
-- name: Read one output of the project beside the playbook
+- name: Read one output of the state that the host came from
   ansible.builtin.debug:
     msg: "{{ lookup('handoff.terraform.output', 'web_ips') }}"
+
+- name: Read an output of another of the inventory's sources
+  ansible.builtin.debug:
+    msg: "{{ lookup('handoff.terraform.output', 'vpc_id', source='network') }}"
 
 - name: Read every output of another project's workspace
   ansible.builtin.set_fact:
@@ -46,40 +51,12 @@ _raw:
   elements: raw
 """
 
-from collections import defaultdict
 from typing import Any
 
 from ..plugin_utils._ansible.lookup import Lookup
-from ..plugin_utils._common.errors import HandoffError, listing, suggest
-from ..plugin_utils._state.model import Output
+from ..plugin_utils._lookups.outputs import find_outputs
 
 
 class LookupModule(Lookup):
     def find(self, terms: list[str], options: dict[str, Any]) -> list[Any]:
-        origins: list[str] = []
-        outputs: dict[str, dict[str, Output]] = defaultdict(dict)
-        for source, state in self.states(options):
-            origins.append(source.origin)
-            for name, output in state.outputs.items():
-                outputs[name][source.origin] = output
-
-        def value(name: str) -> Any:
-            if name in outputs:
-                return _agreed(name, outputs[name])
-            if "default" in options:
-                return options["default"]
-            raise HandoffError(f"There is no output {name!r} in {listing(origins)}. {suggest(name, outputs)}")
-
-        if terms:
-            return list(map(value, terms))
-        public = [name for name, found in outputs.items() if not any(output.sensitive for output in found.values())]
-        return [{name: value(name) for name in public}]
-
-
-def _agreed(name: str, by_origin: dict[str, Output]) -> Any:
-    first, *others = (output.value for output in by_origin.values())
-    if any(other != first for other in others):
-        raise HandoffError(
-            f"The output {name!r} differs between {listing(by_origin)}. Choose with source, project_path or workspace."
-        )
-    return first
+        return find_outputs(terms, self.states(options), options)

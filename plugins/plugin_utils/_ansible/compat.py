@@ -11,6 +11,7 @@ Every run loads this file, so it imports the rest of Ansible only when that is n
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -240,6 +241,18 @@ def move_to_controller(action: ActionBase) -> None:
     action._connection._shell.set_options()
     if become:
         action._connection.set_become_plugin(become)
+
+
+def is_rendering_unused_login() -> bool:
+    """Tell whether the caller was called to render a login variable for a task that has a local connection.
+
+    Ansible renders the key file, the password and the like before every task, and a local connection uses none.
+    """
+    from ansible.playbook.play_context import PlayContext
+
+    frames = (frame for frame, _ in traceback.walk_stack(None) if frame.f_code.co_name == "post_validate")
+    contexts = (found for frame in frames if isinstance(found := frame.f_locals.get("self"), PlayContext))
+    return any(str(getattr(found, "connection", "")).rpartition(".")[2] == "local" for found in contexts)
 
 
 class TaskConnection:

@@ -19,7 +19,9 @@ from .._inventory.records import inventory_records
 from .._lookups.choice import StateChooser
 from .._sources.cache import Reading
 from .._sources.source import Source
+from . import compat
 from .folders import base_folder
+from .lookup_head_start import head_start
 
 
 class Lookup(LookupBase):
@@ -37,6 +39,7 @@ class Lookup(LookupBase):
         """Return the results. `options` are as the user wrote them. A `HandoffError` fails the lookup."""
 
     def run(self, terms: Any, variables: dict[str, Any] | None = None, **options: Any) -> list[Any]:
+        head_start().ask_for(type(self).__module__.rpartition(".")[2])
         self.base = base_folder(variables or {})
         self.host_name = str((variables or {}).get("inventory_hostname", ""))
         self.chooser = StateChooser(inventory_records(), self.host_name, self.base, self.log)
@@ -47,6 +50,9 @@ class Lookup(LookupBase):
             return self.find(names, options)
         except HandoffError as error:
             message = str(error)
+        # A login in `group_vars/all` also reaches the controller, which runs the apply that will create its value.
+        if compat.is_rendering_unused_login():
+            return [None]
         # Raised out here, since Ansible would print the message of a chained error a second time.
         raise AnsibleLookupError(message)
 
@@ -71,4 +77,4 @@ class Lookup(LookupBase):
     def host_in(self, source: Source) -> Host | None:
         """Return the current host, if it came from this state. Its `resource.address` says which resource it is."""
         host = self.chooser.find_host(self.host_name)
-        return host if host and host.source.origin == source.origin else None
+        return host if host and host.source.is_same_state(source) else None

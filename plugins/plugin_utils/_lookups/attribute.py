@@ -48,8 +48,11 @@ def _refuse_dead_end(resource: Resource, attribute: str, path: Path) -> None:
 
 def _without_unnamed_secrets(found: list[Any], resource: Resource, path: Path) -> list[Any]:
     """Remove the secrets inside what was found. A path that ends at a secret's own name or position keeps it."""
+    ends_at_name = bool(path) and isinstance(path[-1], str | int)
+    if ends_at_name and not any(isinstance(value, dict | list) for value in found):
+        return found
     public = select(public_attributes(resource), path)
-    if not path or not isinstance(path[-1], str | int):
+    if not ends_at_name:
         return public
     if len(public) != len(found):
         return found

@@ -40,6 +40,12 @@ class Source:
             return False
         return self.workspace == self.backend.implied_workspace(selected_workspace(self.folder))
 
+    def is_same_state(self, other: Source) -> bool:
+        """Tell whether two sources that have been read, perhaps through different options, are one state."""
+        if not (self.backend and other.backend):
+            return self == other
+        return self.backend.identity(self.workspace) == other.backend.identity(other.workspace)
+
     @property
     def pinned_options(self) -> SourceOptions:
         """The options that mean this state even after `terraform workspace select` has chosen another."""

@@ -14,6 +14,8 @@ from .model import Resource
 
 
 class Pattern(NamedTuple):
+    """A parsed address, in which any name or key may be left open."""
+
     modules: list[AddressPart]
     managed: bool
     type: str
@@ -26,9 +28,9 @@ class Pattern(NamedTuple):
 
     def select(self, resources: Iterable[Resource]) -> list[Resource]:
         """Return the matches, in the natural order of their addresses."""
-        return sorted(filter(self._matches, resources), key=lambda resource: natural_order(resource.address))
+        return sorted(filter(self.matches, resources), key=lambda resource: natural_order(resource.address))
 
-    def _matches(self, resource: Resource) -> bool:
+    def matches(self, resource: Resource) -> bool:
         if resource.managed != self.managed or not fnmatchcase(resource.type, self.type):
             return False
         if not _step_matches(self.name, resource.name, resource.key):
