@@ -214,6 +214,7 @@ from ansible.plugins.inventory import BaseInventoryPlugin
 from ..plugin_utils._ansible import compat
 from ..plugin_utils._ansible.inventory import describe_controller, publish
 from ..plugin_utils._ansible.lookup_head_start import prepare_for_lookups
+from ..plugin_utils._ansible.sensitive_outputs import watch_for_sensitive_outputs
 from ..plugin_utils._ansible.templating import resolve
 from ..plugin_utils._common.errors import HandoffError
 from ..plugin_utils._inventory.build import build
@@ -262,7 +263,8 @@ class InventoryModule(BaseInventoryPlugin):
         first_deployment = str(given["missing_state"]).lower() == "empty"
         hosts = build(states, options, groups, controller, base=path.parent, first_deployment=first_deployment)
         publish(inventory, hosts, groups, loader)
-        record.hosts = hosts
+        record.finish(hosts)
+        watch_for_sensitive_outputs()
 
     def _load_options(self, path: str) -> dict[str, Any]:
         """Return every option, with the templates rendered in those that hold no expressions."""

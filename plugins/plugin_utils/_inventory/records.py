@@ -30,6 +30,15 @@ class InventoryRecord:
         """The resource types that are machines, with those of `machine_types`."""
         self.hosts: list[Host] | None = None
         """None if the reading failed."""
+        self._by_name: dict[str, Host] = {}
+
+    def finish(self, hosts: list[Host]) -> None:
+        """Note that the file has been read, and gave these hosts."""
+        self.hosts = hosts
+        self._by_name = {host.name: host for host in hosts}
+
+    def host_called(self, name: str) -> Host | None:
+        return self._by_name.get(name)
 
     def keeping(self, states: Iterable[Reading]) -> Iterator[Reading]:
         """Pass the states on, and keep them so that lookups need not download them again."""

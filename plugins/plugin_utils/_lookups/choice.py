@@ -46,8 +46,7 @@ class StateChooser:
 
     def find_host(self, name: str) -> Host | None:
         """Return the host of this name that an inventory file of ours made. The last file wins, as in Ansible."""
-        hosts = (host for record in reversed(self._records) for host in record.hosts or ())
-        return next((host for host in hosts if host.name == name), None) if name else None
+        return next(filter(None, (record.host_called(name) for record in reversed(self._records))), None)
 
     def _read_source(self, source: Source, given: dict[str, Any], host: Host | None) -> list[Reading]:
         # A host stays with its own state. Any other follows `terraform workspace select`, as the inventory would.
