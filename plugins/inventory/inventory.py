@@ -25,7 +25,7 @@ options:
     required: true
   sources:
     description:
-      - Several states. Each entry takes the options that say where a state is, and a C(name).
+      - Several states. Each entry takes the options that say where a state is, a C(name) and a C(since).
       - The same options at the top level are the defaults of every entry.
     type: list
     elements: dict
@@ -136,6 +136,17 @@ options:
         C(private_ip), C(ipv6), C(public_dns), C(private_dns), C(tags), C(zone) and C(user).
       - It also takes C(members), C(skip_if), C(secrets) and C(joins).
     type: dict
+  since:
+    description:
+      - A state from before an apply, a saved plan, or a plan's JSON. It fills the groups C(tf_created), with the hosts
+        that are new or replaced, and C(tf_updated), with those that changed in place.
+      - Each state takes one file. Give them as a list in any order, as a glob, or in the entries of O(sources).
+      - The paths in E(HANDOFF_SINCE) are separated by commas, and start at the current folder.
+    type: list
+    elements: str
+    env:
+      - name: HANDOFF_SINCE
+    version_added: 1.1.0
   decode_json:
     description:
       - Turn JSON lists and maps in the variables of C(ansible_host) and C(ansible_group) into lists and maps.
@@ -220,7 +231,7 @@ from ..plugin_utils._common.errors import HandoffError
 from ..plugin_utils._inventory.build import build
 from ..plugin_utils._inventory.controller import Expressions
 from ..plugin_utils._inventory.groups import Groups
-from ..plugin_utils._inventory.options import check_option_names, read_options
+from ..plugin_utils._inventory.options import check_option_names, read_options, with_since_gathered
 from ..plugin_utils._inventory.records import start_record
 from ..plugin_utils._sources.options import read_source_options
 from ..plugin_utils._sources.reader import read_states
@@ -270,11 +281,15 @@ class InventoryModule(BaseInventoryPlugin):
         """Return every option, with the templates rendered in those that hold no expressions."""
         written = self._read_config_data(path)
         options = dict(self.get_options())
+        from_environment, options["since"] = options["since"] or (), None
         check_option_names(written, options)
         self.templar.available_variables = compat.extra_vars(self)
         for name, value in written.items():
             if name not in ANSIBLES_OPTIONS and value is not None:
                 options[name] = value if name in EXPRESSION_OPTIONS else resolve(self.templar, name, value)
+        options = with_since_gathered(options)
+        if not options["since"]:
+            options["since"] = [str(Path(path).expanduser().absolute()) for path in from_environment if path]
         return options
 
     def _expressions(self, given: dict[str, Any], groups: Groups) -> Expressions | None:

@@ -13,3 +13,13 @@ class Log(Protocol):
     def warning(self, msg: str, /) -> None: ...
 
     def vvv(self, msg: str, /) -> None: ...
+
+
+class Silent:
+    """A log that drops every message."""
+
+    def warning(self, msg: str, /) -> None:
+        pass
+
+    def vvv(self, msg: str, /) -> None:
+        pass

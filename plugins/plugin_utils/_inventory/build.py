@@ -48,6 +48,8 @@ def build(
 
     # Names come before filters, so that a host has the same name in every selection.
     assign_names(every, lambda host, name: _is_another_machine(controller.earlier_hosts.get(name, {}), host), kept_name)
+    if collector.since:
+        collector.since.fill_groups(every, groups, collector.shared, base)
     membership = group_sources(collector.shared, groups, controller.earlier_source_groups)
     for host in every:
         host.groups += [*membership[host.source], *own_groups(host, options, groups)]

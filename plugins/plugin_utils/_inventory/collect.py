@@ -4,6 +4,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
 from .._common.errors import HandoffError, listing, suggest
 from .._machines.find import Machine, find_machines
 from .._machines.unlisted import find_unlisted
@@ -11,14 +14,15 @@ from .._sources.source import Source
 from .._state.formats import too_deep
 from .._state.model import Resource, State
 from .controller import Controller
+from .declarations import declares, read_declarations
 from .groups import Groups
 from .machines import MachineHosts
-from .model import Host, KeptName
+from .model import SCALING_GROUP, Host, KeptName
 from .options import InventoryOptions, names_in
 from .source_groups import SourceVariables, source_variables
 
-_DECLARING = ("ansible_host", "ansible_host_var", "ansible_group", "ansible_group_var")
-_SCALING = "aws_autoscaling_group"
+if TYPE_CHECKING:
+    from .since import Since
 
 
 class Collector:
@@ -37,6 +41,11 @@ class Collector:
         self._types: set[str] = set()
         self._outputs: set[str] = set()
         self._tables, self._kept_name = options.tables, kept_name
+        self.since: Since | None = None
+        if options.since:
+            from . import since
+
+            self.since = since.Since(options, controller, self._find_machines)
 
     def add(self, source: Source, state: State) -> None:
         self.shared[source] = source_variables(source, state, self._options, self._log)
@@ -44,11 +53,13 @@ class Collector:
         self._types.update(resource.type for resource in managed)
         self._outputs.update(state.outputs)
         machines = self._machines(state)
+        if self.since:
+            self.since.add(source, state, machines)
         pairs = [(self._machine_hosts.host(machine, source), machine) for machine in machines]
         if self._options.autoscaling:
             pairs += self._scaling_members(source, state, {machine.id for machine in machines})
         hosts = [host for host, _ in pairs]
-        if declaring := [resource for resource in state.resources if _declares(resource)]:
+        if declaring := list(filter(declares, state.resources)):
             hosts += self._declared(declaring, hosts, source)
         self._hosts += hosts
         for entry in self._options.hosts_from_outputs:
@@ -74,27 +85,32 @@ class Collector:
         def skipped(resource: Resource) -> None:
             self._log.vvv(f"{resource.address} is left out: it is a template, or matches skip_if")
 
-        sensitive = self._options.include_sensitive
-        machines = find_machines(
-            state, self._tables, include_sensitive=sensitive, named_tags=self._named_tags, skipped=skipped
-        )
+        machines = self._find_machines(state, skipped)
         for unlisted in find_unlisted(state, self._tables, machines):
-            if not (unlisted.type == _SCALING and self._options.autoscaling):
+            if not (unlisted.type == SCALING_GROUP and self._options.autoscaling):
                 self._log.warning(unlisted.message)
         for machine in machines:
             if machine.hidden_tags:
                 self._log.vvv(f"These tags of {machine.resource.address} are secret: {listing(machine.hidden_tags)}")
         return machines
 
+    def _find_machines(
+        self, state: State, skipped: Callable[[Resource], None] = lambda resource: None
+    ) -> list[Machine]:
+        sensitive = self._options.include_sensitive
+        return find_machines(
+            state, self._tables, include_sensitive=sensitive, named_tags=self._named_tags, skipped=skipped
+        )
+
     def _scaling_members(self, source: Source, state: State, known_ids: set[str]) -> list[tuple[Host, Machine]]:
-        groups = [resource for resource in state.resources if resource.managed and resource.type == _SCALING]
+        groups = [resource for resource in state.resources if resource.managed and resource.type == SCALING_GROUP]
         if not groups:
             return []
         from .._aws.autoscaling import members
 
         machines = find_machines(
             State([member for member in members(state, self._log) if member.key not in known_ids], {}),
-            {_SCALING: self._tables["aws_instance"]},
+            {SCALING_GROUP: self._tables["aws_instance"]},
             include_sensitive=self._options.include_sensitive,
             named_tags=self._named_tags,
         )
@@ -107,7 +123,6 @@ class Collector:
         return pairs
 
     def _declared(self, resources: list[Resource], machines: list[Host], source: Source) -> list[Host]:
-        from .declarations import read_declarations
         from .declared import declare_groups, declare_hosts
 
         try:
@@ -133,7 +148,7 @@ class Collector:
 
     def _explain_emptiness(self) -> None:
         if self._types:
-            fix = "Set `autoscaling: true`" if _SCALING in self._types else "Describe yours in machine_types"
+            fix = "Set `autoscaling: true`" if SCALING_GROUP in self._types else "Describe yours in machine_types"
             self._log.warning(
                 f"There is no known machine in {self._origins}, only these types: {listing(sorted(self._types), 40)}. "
                 f"{fix}, or list hosts with hosts_from_outputs."
@@ -147,10 +162,6 @@ class Collector:
     @property
     def _origins(self) -> str:
         return listing(source.origin for source in self.shared)
-
-
-def _declares(resource: Resource) -> bool:
-    return resource.type in _DECLARING if resource.managed else resource.type == "ansible_inventory"
 
 
 def _holds(group: Resource, member: Resource) -> bool:

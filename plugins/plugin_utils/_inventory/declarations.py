@@ -14,6 +14,8 @@ from .._common.text import to_text
 from .._state.depth import within_depth
 from .._state.model import Resource
 
+_DECLARING = ("ansible_host", "ansible_host_var", "ansible_group", "ansible_group_var")
+
 
 class Declaration(NamedTuple):
     """What one resource says about one host or group."""
@@ -30,6 +32,11 @@ class Declaration(NamedTuple):
     def only_adds(self) -> bool:
         """Whether this is one of nbering's resources that hold a single variable."""
         return self.resource.type.endswith("_var")
+
+
+def declares(resource: Resource) -> bool:
+    """Tell whether a resource says something about hosts or groups."""
+    return resource.type in _DECLARING if resource.managed else resource.type == "ansible_inventory"
 
 
 def read_declarations(resources: list[Resource], *, decode_json: bool) -> tuple[list[Declaration], list[Declaration]]:

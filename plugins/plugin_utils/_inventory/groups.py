@@ -17,6 +17,8 @@ from .model import Group, Host
 from .options import InventoryOptions
 
 EVERY_HOST = "terraform"
+CREATED = "tf_created"
+UPDATED = "tf_updated"
 
 _UNSAFE = re.compile(r"\W")
 

@@ -12,6 +12,9 @@ from .._common.network import NO_ADDRESS
 from .._sources.source import Source
 from .._state.model import Resource
 
+SCALING_GROUP = "aws_autoscaling_group"
+"""The type of resource whose members `autoscaling` asks AWS for."""
+
 KeptName = Callable[[str, str, str, str], str | None]
 """Gives the name that a host must keep, or None, from its source's name, workspace, resource address and part."""
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from .._common.errors import HandoffError
-from .._common.options import Spec, check_names, check_options, check_value
+from .._common.options import Spec, as_list, check_names, check_options, check_value
 from .._common.text import to_text
 from .._machines.clouds import TABLES
 from .._machines.table import CONNECT_KINDS, Table
@@ -43,6 +43,7 @@ SPEC: Spec = {
         "options": {"output": _NEEDED, "name": {}, "address": {}, "groups": {}, "user": {}, "port": {}},
     },
     "machine_types": {"type": "dict"},
+    "since": _TEXTS,
     "decode_json": _OFF,
     "include_sensitive": _OFF,
     "autoscaling": _OFF,
@@ -54,7 +55,7 @@ SPEC: Spec = {
     "host_keys": {"choices": ("ssh_config", "per_machine"), "default": "ssh_config"},
 }
 
-_OFF_WHEN_EMPTY = ("hosts_from_outputs", "machine_types", "bastion")
+_OFF_WHEN_EMPTY = ("hosts_from_outputs", "machine_types", "bastion", "since")
 """A template turns these off by giving false or any empty value."""
 
 _OF_OTHER_PLUGINS = {
@@ -101,6 +102,7 @@ class InventoryOptions(NamedTuple):
     hosts_from_outputs: list[HostOutput]
     tables: Mapping[str, Table]
     """The built-in tables, and those of `machine_types`."""
+    since: list[str]
     decode_json: bool
     include_sensitive: bool
     autoscaling: bool
@@ -133,6 +135,7 @@ def read_options(given: Mapping[str, Any]) -> InventoryOptions:
         hostnames=[NameRule(**entry) for entry in options["hostnames"] or ()],
         group_by_tags=_switch_or_names(options["group_by_tags"], "group_by_tags"),
         groups_from_tags=options["groups_from_tags"] or [],
+        since=list(filter(None, options["since"] or ())),
         group_by=options["group_by"] or [],
         include_tags=_tag_patterns(options["include_tags"], "include_tags"),
         exclude_tags=_tag_patterns(options["exclude_tags"], "exclude_tags"),
@@ -141,6 +144,16 @@ def read_options(given: Mapping[str, Any]) -> InventoryOptions:
         hosts_from_outputs=[HostOutput(**entry) for entry in options["hosts_from_outputs"] or ()],
     )
     return InventoryOptions(**options)
+
+
+def with_since_gathered(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Move the `since` of each entry of `sources` to the top level. A file's content shows which state it is of."""
+    entries = given.get("sources")
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        return dict(given)
+    files = [file for options in (given, *entries) for file in as_list(options.get("since") or None)]
+    sources = [{name: value for name, value in entry.items() if name != "since"} for entry in entries]
+    return {**given, "sources": sources, "since": files}
 
 
 def check_option_names(given: Collection[Any], known: Collection[str]) -> None:

@@ -31,7 +31,7 @@ _INTERFACE_IDS: Paths = [
     "nics[].ext_id",
 ]
 # Providers fill these from attachments, and after a disk has moved they are wrong until the next refresh.
-_COPIED_FROM_ATTACHMENTS = ("ebs_block_device", "attached_disk", "volume_ids", "volume_attachments")
+COPIED_FROM_ATTACHMENTS = ("ebs_block_device", "attached_disk", "volume_ids", "volume_attachments")
 
 
 class Relations:
@@ -110,7 +110,7 @@ class Relations:
         return {end for one in (position, *links) for end in self._references.targets(one) if end in self._machines}
 
     def _moved_disks(self, machine: int) -> set[int]:
-        configured = self._references.targets(machine, ignoring=_COPIED_FROM_ATTACHMENTS)
+        configured = self._references.targets(machine, ignoring=COPIED_FROM_ATTACHMENTS)
         copied = self._references.targets(machine) - configured
         return {disk for disk in copied if (owners := self._owners(disk)) and machine not in owners}
 

@@ -61,6 +61,11 @@ def read_document(document: dict[str, Any], origin: str) -> State:
     return state
 
 
+def is_plan(document: dict[str, Any]) -> bool:
+    """Tell whether JSON that `terraform show` printed is of a plan."""
+    return "planned_values" in document or "resource_changes" in document
+
+
 def too_deep(origin: str) -> HandoffError:
     return HandoffError(f"{origin} is nested too deeply: the limit is {MAX_DEPTH} levels. Flatten the deepest value.")
 
@@ -82,7 +87,7 @@ def _read(document: dict[str, Any], origin: str) -> State:
 def _read_command_output(document: dict[str, Any], origin: str) -> State:
     from .show import read_show
 
-    if "planned_values" in document or "resource_changes" in document:
+    if is_plan(document):
         raise HandoffError(f"{origin} is a plan, which lacks the addresses of new machines. Apply it, then read state.")
     if document["format_version"].partition(".")[0] not in ("0", "1"):
         raise HandoffError(f"{origin} has a newer format version than 1, the last we know. Upgrade handoff.terraform.")
