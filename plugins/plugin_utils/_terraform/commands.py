@@ -19,7 +19,7 @@ from .documents import find_document
 from .events import Events
 from .plan import Plan
 from .program import Program
-from .recovery import lock_advice, refuse_unstored_state, rescue_state
+from .recovery import lock_advice, refuse_unstored_state, rescue_state, unstored_state_advice
 from .secrets import declared_secrets, evident_secrets, marked_secrets
 
 _NEEDS_INIT = (
@@ -119,7 +119,8 @@ class Commands:
         if events.started:
             self._learn_new_secrets()
         silence = f"exit status {finished.code}" if finished.code else "It exited with 0, but Terraform never ran."
-        raise self._failure(command, "\n".join(filter(None, [*events.errors, finished.stderr])) or silence, rescued)
+        reason = "\n".join(filter(None, [*events.errors, finished.stderr])) or silence
+        raise self._failure(command, reason, rescued or unstored_state_advice(self._program))
 
     def _learn_new_secrets(self) -> None:
         """Add the secrets in state, since a failed apply may have made some that its plan could not know."""

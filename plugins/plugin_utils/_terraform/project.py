@@ -26,6 +26,7 @@ from .variables import planned_variables
 __all__ = ["ApplyError", "MissingInputsError", "Project"]
 
 _CANNOT_SAVE_PLANS = r"Saving a generated plan is currently not supported|Saved plans not allowed"
+_NO_REMOTE_OUTPUTS = "could not read state version outputs"
 
 
 class ApplyError(HandoffError):
@@ -145,6 +146,11 @@ class Project:
             return find_outputs(self._commands.output("output", "-json"))
         except MissingInputsError:
             if plan and plan.mocked:
+                return {}
+            raise
+        except CommandError as error:
+            # HCP Terraform says the same of a workspace that has no state yet as of one that we may not read.
+            if _NO_REMOTE_OUTPUTS in error.reason and self.pull_state() is None:
                 return {}
             raise
 

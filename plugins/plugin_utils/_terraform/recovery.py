@@ -35,20 +35,22 @@ def rescue_state(program: Program, state: bytes) -> str:
 
 def refuse_unstored_state(program: Program) -> None:
     """Stop if an earlier apply left a state that never reached the backend: a plan would create everything again."""
+    if advice := unstored_state_advice(program):
+        raise HandoffError(
+            f"An earlier apply in {program.folder} could not store its state, so a new one would create the same "
+            f"resources again. Nothing was changed. {advice}"
+        )
+
+
+def unstored_state_advice(program: Program) -> str:
+    """Return where a state that never reached the backend is and how to push it, if there is one."""
     pattern = f"{_rescue_prefix(program)}*"
     rescued = [path for folder in _rescue_folders(program) for path in _own_files(folder, pattern)]
     errored = program.working_folder / _ERRORED
     if rescued:
         newest = max(path.name.partition(".")[0] for path in rescued)
-        advice = _advice(program, sorted(path for path in rescued if path.name.partition(".")[0] == newest))
-    elif errored.exists():
-        advice = _advice(program, [errored])
-    else:
-        return
-    raise HandoffError(
-        f"An earlier apply in {program.folder} could not store its state, so a new one would create the same "
-        f"resources again. Nothing was changed. {advice}"
-    )
+        return _advice(program, sorted(path for path in rescued if path.name.partition(".")[0] == newest))
+    return _advice(program, [errored]) if errored.exists() else ""
 
 
 def lock_advice(program: Program, reason: str) -> str:

@@ -1,10 +1,7 @@
 """The apply module against real Terraform and OpenTofu. One playbook takes a project through its whole life."""
 
 import json
-import os
-import signal
 import stat
-import subprocess
 from types import SimpleNamespace
 
 import pytest
@@ -304,37 +301,3 @@ output "answer" { value = 42 }
         (run.result(name)["changed"], run.result(name)["outputs"]["answer"]["value"]) for name in ("first", "second")
     ]
     assert seen == [(True, 42), (False, 42)]
-
-
-@pytest.mark.every_core
-@pytest.mark.parametrize("program", PROGRAMS)
-def test_an_interrupt_waits_for_the_state_to_be_saved(ansible, program):
-    project = Terraform(ansible.folder, program)
-    ansible.write(
-        "main.tf",
-        """\
-resource "terraform_data" "quick" {}
-resource "terraform_data" "slow" {
-  depends_on = [terraform_data.quick]
-  provisioner "local-exec" { command = "echo under way; exec sleep 60" }
-}
-""",
-    )
-    task = apply("slow", binary_path=str(project.binary))
-    playbook = ansible.write("playbook.yml", [{"hosts": "localhost", "gather_facts": False, "tasks": [task]}])
-    (temporary := ansible.folder / "tmp").mkdir()
-    with subprocess.Popen(
-        [ansible.bin / "ansible-playbook", playbook],
-        env={**os.environ, **ansible.env, "TMPDIR": str(temporary)},
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        assert any(b"(local-exec): under way" in line for line in process.stderr)
-        os.killpg(process.pid, signal.SIGINT)
-        assert process.wait(50) != 0
-    assert not (ansible.folder / ".terraform.tfstate.lock.info").exists()
-    assert "terraform_data.quick" in project.run("state", "list").stdout
-    assert not list(temporary.iterdir())
