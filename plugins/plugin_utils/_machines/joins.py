@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from .._common.text import to_text
 from .._state.model import Resource
 from .facts import read_addresses, read_tags
-from .table import Join, Paths, Table, values
+from .table import Elsewhere, Join, Paths, Table, values
 
 
 class Report(NamedTuple):
@@ -54,7 +54,7 @@ class Joiner:
         for position, join in enumerate(table.joins):
             if join.type not in self._by_type:
                 continue
-            for other in self._matches(resource, join):
+            for other in self.matches(resource, join):
                 further = self.follow(other, join.gives, position - len(table.joins) if join.wins else position + 1)
                 reports += further.reports
                 theirs = self._readable(other) | further.newer
@@ -67,7 +67,10 @@ class Joiner:
             return Findings([own, *(report._replace(rank=rank) for report in reports)], newer, released)
         return Findings(sorted([own, *reports], key=lambda report: report.rank), newer, released)
 
-    def _matches(self, resource: Resource, join: Join) -> Iterator[Resource]:
+    def matches(self, resource: Resource, join: Join | Elsewhere) -> Iterator[Resource]:
+        """Yield the resources at the far end of a join."""
+        if join.type not in self._by_type:
+            return
         for their_path, our_paths in join.on.items():
             index = self._index(join, their_path)
             for key in _keys(resource, our_paths):
@@ -75,7 +78,7 @@ class Joiner:
                     if all(_agree(_keys(other, path), _keys(resource, ours)) for path, ours in join.same.items()):
                         yield other
 
-    def _index(self, join: Join, path: str) -> dict[str, list[Resource]]:
+    def _index(self, join: Join | Elsewhere, path: str) -> dict[str, list[Resource]]:
         if (join.type, path) not in self._indexes:
             index = self._indexes[join.type, path] = {}
             for resource in self._by_type[join.type]:

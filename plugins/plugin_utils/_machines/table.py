@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .._common.text import to_text
@@ -25,6 +25,54 @@ class Derived(NamedTuple):
 
 Paths = str | Derived | list[str | Derived] | None
 """One attribute path, or several with the best first."""
+
+
+class Elsewhere(NamedTuple):
+    """A fact that other resources or data sources hold. `on`, `same` and `within` find them, as in a `Join`."""
+
+    type: str
+    on: Mapping[str, Paths]
+    gives: Places
+    same: Mapping[str, Paths] = {}
+    within: str = ""
+    unless: Paths = None
+    """If this finds a value in ours, they do not apply."""
+
+
+Places = str | Derived | Elsewhere | Sequence[str | Derived | Elsewhere]
+"""Where a fact of a login may be, with the best first."""
+
+
+class LoginTable(NamedTuple):
+    """Where a state records how to log in to the machines of one type. Only `login: auto` reads it."""
+
+    keys: Places = ()
+    """The keys that the cloud installs: lines of public keys, each perhaps after `user:`, or a generated private key."""
+    key_files: Places = ()
+    """The paths at which a provider saved the private key of a pair that it generated."""
+    user_data: Places = "user_data"
+    image: Places = ()
+    """The names of the image, which may tell its user, and whether it is Windows."""
+    user: Places = ()
+    """The user, where a resource other than the machine states it."""
+    image_users: Mapping[str, str] = {}
+    """Maps a pattern for an image's name to the user that this cloud gives it. The first match wins."""
+    usual_user: str = ""
+    """The user that the cloud gives every other image."""
+    host_keys: Places = ()
+    ssh_password: Places = ()
+    """The password of a machine that has no key at all."""
+    windows: Places = ()
+    """If this finds a value, the machine runs Windows."""
+    windows_ssh: Places = ()
+    """If this finds a value, Windows runs OpenSSH."""
+    winrm_protocols: Places = ()
+    administrator: str = "Administrator"
+    """The user of Windows, where the state names none."""
+    password: Places = ()
+    """The password of Windows."""
+    password_data: Places = ()
+    """The same, encrypted with the machine's RSA key, in Base64."""
 
 
 class Table(NamedTuple):
@@ -51,9 +99,10 @@ class Table(NamedTuple):
     joins: tuple[Join, ...] = ()
     asks_guest: bool = False
     """Whether the private addresses are what the guest system reports, which may include one that floats."""
+    login: LoginTable = LoginTable()
 
 
-USER_FIELDS = tuple(field for field in Table._fields if field != "asks_guest")
+USER_FIELDS = tuple(field for field in Table._fields if field not in ("asks_guest", "login"))
 """The fields that the inventory's `machine_types` option may set."""
 
 

@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from ..table import Derived, Join, Paths, Table
+from ..table import Derived, Elsewhere, Join, LoginTable, Paths, Table
 
 _ID: Paths = ["spot_instance_id", "id"]
 _NIC = "primary_network_interface_id"
@@ -34,6 +34,40 @@ _ATTACHED_INTERFACE = Table(
     )
 )
 
+_LAUNCH_DATA = (
+    Elsewhere(
+        "aws_launch_template",
+        {"id": ["launch_template[].id", "mixed_instances_policy[].launch_template[].*[].launch_template_id"]},
+        "user_data",
+    ),
+    Elsewhere("aws_launch_configuration", {"name": "launch_configuration"}, ["user_data", "user_data_base64"]),
+)
+_LOGIN = LoginTable(
+    keys=Elsewhere("aws_key_pair", {"key_name": "key_name"}, "public_key", same={"region": "region"}),
+    user_data=[
+        "user_data",
+        "user_data_base64",
+        Elsewhere("aws_autoscaling_group", {"name": "autoscaling_group_name"}, _LAUNCH_DATA, same={"region": "region"}),
+    ],
+    image=[
+        Elsewhere("aws_ami", {"id": "ami"}, ["name", "platform"]),
+        Elsewhere("aws_ssm_parameter", {"value": "ami", "insecure_value": "ami"}, "name"),
+        Derived("ami", lambda ami: str(ami).partition("resolve:ssm:")[2]),
+    ],
+    image_users={
+        "bitnami": "bitnami",
+        "coreos|flatcar": "core",
+        "ubuntu": "ubuntu",
+        "debian": "admin",
+        "fedora": "fedora",
+        "rocky": "rocky",
+        "centos.(linux.)?7": "centos",
+        "amzn|al20[2-9]|amazon.?linux|rhel|suse|sles|almalinux|centos.stream.(9|1)|freebsd": "ec2-user",
+    },
+    windows=["password_data", "[get_password_data=true]"],
+    password_data="password_data",
+)
+
 INSTANCE = Table(
     name=None,
     id=_ID,
@@ -44,6 +78,7 @@ INSTANCE = Table(
     private_dns="private_dns",
     tags=["tags", "tags_all"],
     zone=["availability_zone", "region"],
+    login=_LOGIN,
     joins=(
         # Only an Elastic IP on the first interface replaces the address that the instance was started with.
         Join(
@@ -90,6 +125,15 @@ TABLES = {
         tags=["tags", "tags_all"],
         zone=["availability_zone", "region"],
         user="username",
+        login=LoginTable(
+            keys=Elsewhere(
+                "aws_lightsail_key_pair",
+                {"name": "key_pair_name"},
+                ["public_key", "private_key"],
+                same={"region": "region"},
+            ),
+            image="blueprint_id",
+        ),
         joins=(
             Join(
                 "aws_lightsail_static_ip_attachment",

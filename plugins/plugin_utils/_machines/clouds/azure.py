@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from ..table import Join, Table
+from ..table import Elsewhere, Join, LoginTable, Places, Table
 
 _PUBLIC_IP = Join(
     "azurerm_public_ip",
@@ -24,6 +24,25 @@ _INTERFACE = Join(
     ),
     wins=True,
 )
+# The older types keep in `os_profile` what the newer ones have at the top.
+_PASSWORD = ["admin_password", "os_profile[].admin_password", "os_profile[].windows_configuration[].admin_password"]
+_LOGIN = LoginTable(
+    keys=[
+        "admin_ssh_key[].public_key",
+        "os_profile_linux_config[].ssh_keys[].key_data",
+        "os_profile[].linux_configuration[].admin_ssh_key[].public_key",
+    ],
+    user_data=["custom_data", "os_profile[].custom_data"],
+    ssh_password=[*_PASSWORD, "os_profile[].linux_configuration[].admin_password"],
+    windows=["os_profile_windows_config[]", "os_profile[].windows_configuration[]"],
+    windows_ssh=Elsewhere("azurerm_virtual_machine_extension", {"virtual_machine_id": "id"}, "[type=WindowsOpenSSH]"),
+    winrm_protocols=[
+        "winrm_listener[].protocol",
+        "os_profile_windows_config[].winrm[].protocol",
+        "os_profile[].windows_configuration[].winrm_listener[].protocol",
+    ],
+    password=_PASSWORD,
+)
 _MACHINE = Table(
     name=["name", "computer_name"],
     public_ip=["public_ip_address", "public_ip_addresses"],
@@ -31,30 +50,50 @@ _MACHINE = Table(
     tags="tags",
     zone=["zone", "location"],
     user="admin_username",
+    login=_LOGIN,
     joins=(_INTERFACE,),
 )
 # The data source lists the machines of a scale set, and only the resource has their login and tags.
+_SCALE_SET_USERS = {
+    "azurerm_linux_virtual_machine_scale_set": "admin_username",
+    "azurerm_windows_virtual_machine_scale_set": "admin_username",
+    "azurerm_orchestrated_virtual_machine_scale_set": "os_profile[0].*[0].admin_username",
+    "azurerm_virtual_machine_scale_set": "os_profile[0].admin_username",
+}
 _SCALE_SETS = tuple(
     Join(kind, on={"id": "id"}, gives=Table(tags="tags"), attributes={"admin_username": login})
-    for kind, login in {
-        "azurerm_linux_virtual_machine_scale_set": "admin_username",
-        "azurerm_windows_virtual_machine_scale_set": "admin_username",
-        "azurerm_orchestrated_virtual_machine_scale_set": "os_profile[0].linux_configuration[0].admin_username",
-        "azurerm_virtual_machine_scale_set": "os_profile[0].admin_username",
-    }.items()
+    for kind, login in _SCALE_SET_USERS.items()
+)
+
+
+def _in_scale_set(places: Places) -> list[Elsewhere]:
+    return [Elsewhere(kind, {"id": "id"}, places) for kind in _SCALE_SET_USERS]
+
+
+_SCALE_SET_LOGIN = LoginTable(
+    keys=_in_scale_set(_LOGIN.keys),
+    user_data=_in_scale_set(_LOGIN.user_data),
+    ssh_password=_in_scale_set(_LOGIN.ssh_password),
+    windows=[
+        Elsewhere("azurerm_windows_virtual_machine_scale_set", {"id": "id"}, "id"),
+        *_in_scale_set(_LOGIN.windows),
+    ],
+    winrm_protocols=_in_scale_set(_LOGIN.winrm_protocols),
+    password=_in_scale_set(_PASSWORD),
 )
 
 TABLES = {
     "data.azurerm_virtual_machine_scale_set": _MACHINE._replace(
-        members="instances", id="virtual_machine_id", joins=_SCALE_SETS
+        members="instances", id="virtual_machine_id", joins=_SCALE_SETS, login=_SCALE_SET_LOGIN
     ),
     "azurerm_linux_virtual_machine": _MACHINE,
-    "azurerm_windows_virtual_machine": _MACHINE,
+    "azurerm_windows_virtual_machine": _MACHINE._replace(login=_LOGIN._replace(windows="id")),
     "azurerm_virtual_machine": Table(
         name=["name", "os_profile[0].computer_name"],
         tags="tags",
         zone=["zones[]", "location"],
         user="os_profile[0].admin_username",
+        login=_LOGIN,
         joins=(_INTERFACE,),
     ),
 }

@@ -9,7 +9,8 @@ from typing import Any
 
 from ..facts import addresses_at
 from ..guest import Interface, real_addresses, reported
-from ..table import Derived, Paths, Table, first_text, qualified_name, values
+from ..images import CLOUD_IMAGE_USERS
+from ..table import Derived, LoginTable, Paths, Table, first_text, qualified_name, values
 
 
 def _docker_login(user: object) -> str | None:
@@ -51,6 +52,11 @@ _LXD = Table(
     zone=["location", "target", "remote"],
     secrets=("user.meta-data", "user.network-config", "file", "exec", "execs"),
     asks_guest=True,
+    login=LoginTable(
+        user_data=['config["cloud-init.user-data"]', 'config["user.user-data"]'],
+        image="image",
+        image_users=CLOUD_IMAGE_USERS,
+    ),
 )
 
 TABLES = {

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 import re
 
-from ..table import Derived, Table
+from ..table import Derived, Elsewhere, LoginTable, Table
 
 
 def _login(keys: object) -> str | None:
@@ -15,7 +15,38 @@ def _login(keys: object) -> str | None:
     return match[1] if match else None
 
 
+def _is_on(switch: object) -> bool:
+    return str(switch).lower() in ("true", "1", "yes", "y")
+
+
 _USER = Derived("metadata.ssh-keys", _login)
+_BLOCKS_PROJECT_KEYS = Derived("metadata.block-project-ssh-keys", _is_on)
+_HOST_KEY = Derived(
+    "query_value[namespace=hostkeys]", lambda entry: f"{entry.get('key')} {entry.get('value')}"
+)
+_LOGIN = LoginTable(
+    keys=[
+        "metadata.ssh-keys",
+        "metadata.sshKeys",
+        *(
+            Elsewhere(f"google_compute_{kind}", {"project": "project"}, path, unless=_BLOCKS_PROJECT_KEYS)
+            for kind, path in (
+                ("project_metadata", "metadata.ssh-keys"),
+                ("project_metadata_item", "[key=ssh-keys].value"),
+            )
+        ),
+    ],
+    user_data="metadata.user-data",
+    image="boot_disk[].initialize_params[].image",
+    host_keys=Elsewhere(
+        "google_compute_instance_guest_attributes",
+        {"name": "name"},
+        _HOST_KEY,
+        same={"zone": "zone", "project": "project"},
+    ),
+    windows_ssh=Derived("metadata.enable-windows-ssh", _is_on),
+    administrator="",
+)
 _INSTANCE = Table(
     public_ip=["network_interface[].access_config[0].nat_ip", "network_interface[].access_config[0].assigned_nat_ip"],
     private_ip=["network_interface[].network_ip", "network_interface[].address"],
@@ -26,6 +57,7 @@ _INSTANCE = Table(
     zone="zone",
     user=_USER,
     secrets=("metadata", "raw_key"),
+    login=_LOGIN,
 )
 _YANDEX = Table(
     name=["name", "hostname"],
@@ -37,6 +69,10 @@ _YANDEX = Table(
     zone="zone",
     user=_USER,
     secrets=("metadata",),
+    login=LoginTable(
+        keys=["metadata.ssh-keys", "instance_template[].metadata.ssh-keys"],
+        user_data=["metadata.user-data", "instance_template[].metadata.user-data"],
+    ),
 )
 
 TABLES = {

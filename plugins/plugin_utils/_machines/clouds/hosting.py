@@ -4,9 +4,19 @@
 
 from __future__ import annotations
 
-from ..table import Derived, Join, Table
+from ..images import CLOUD_IMAGE_USERS
+from ..table import Derived, Elsewhere, Join, LoginTable, Table
 
 _PUBLIC = Table(public_ip="ip_address")
+# These images have no login for root, even where all others do.
+_NOT_ROOT = {"coreos|flatcar": "core", "rancher": "rancher", "freebsd": "freebsd", "talos": ""}
+_ROOT = LoginTable(image="image", image_users=_NOT_ROOT, usual_user="root")
+
+
+def _alicloud_key_pairs(path: str) -> list[Elsewhere]:
+    names = {"id": "key_name", "key_pair_name": "key_name"}
+    return [Elsewhere(kind, names, path) for kind in ("alicloud_ecs_key_pair", "alicloud_key_pair")]
+
 
 _ALICLOUD_EIP = Table(
     joins=tuple(Join(kind, {"id": "allocation_id"}, _PUBLIC) for kind in ("alicloud_eip_address", "alicloud_eip"))
@@ -24,6 +34,13 @@ _ALICLOUD = Table(
     ipv6="ipv6_addresses",
     tags="tags",
     zone="availability_zone",
+    login=_ROOT._replace(
+        keys=_alicloud_key_pairs("public_key"),
+        key_files=_alicloud_key_pairs("key_file"),
+        image=["image_id", "os_type"],
+        user=Derived("image_options[login_as_non_root=true]", lambda _: "ecs-user"),
+        password="password",
+    ),
     joins=(
         Join("alicloud_eip_association", {"instance_id": ["id", "network_interface_id"]}, _ALICLOUD_EIP, wins=True),
         Join("alicloud_ecs_network_interface_attachment", {"instance_id": "id"}, _ALICLOUD_ATTACHMENT),
@@ -32,12 +49,19 @@ _ALICLOUD = Table(
     ),
 )
 
+_DIGITALOCEAN_KEY = {"id": "ssh_keys[]", "fingerprint": "ssh_keys[]"}
 _DIGITALOCEAN = Table(
     public_ip="ipv4_address",
     private_ip="ipv4_address_private",
     ipv6="ipv6_address",
     tags="tags",
     zone="region",
+    login=_ROOT._replace(
+        keys=[
+            Elsewhere("digitalocean_ssh_key", _DIGITALOCEAN_KEY, "public_key"),
+            Elsewhere("digitalocean_ssh_keys", _DIGITALOCEAN_KEY, "public_key", within="ssh_keys[]"),
+        ]
+    ),
     joins=tuple(
         Join(f"digitalocean_{kind}", {"droplet_id": "id"}, _PUBLIC)
         for kind in ("reserved_ip_assignment", "floating_ip_assignment", "reserved_ip", "floating_ip")
@@ -51,6 +75,16 @@ _EQUINIX = Table(
     ipv6="access_public_ipv6",
     tags="tags",
     zone=["metro", "deployed_facility", "facility"],
+    login=_ROOT._replace(
+        keys=[
+            Elsewhere(f"{provider}_{kind}", {"id": ["ssh_key_ids[]", "project_ssh_key_ids[]"]}, "public_key")
+            for provider in ("equinix_metal", "packet")
+            for kind in ("ssh_key", "project_ssh_key")
+        ],
+        image="operating_system",
+        administrator="Admin",
+        password="root_password",
+    ),
 )
 
 _EXOSCALE = Table(
@@ -60,15 +94,34 @@ _EXOSCALE = Table(
     public_dns="reverse_dns",
     tags=["labels", "tags"],
     zone="zone",
+    login=LoginTable(
+        keys=[
+            Elsewhere(kind, {"name": ["ssh_key", "ssh_keys[]", "key_pair"]}, ["public_key", "private_key"])
+            for kind in ("exoscale_ssh_key", "exoscale_ssh_keypair")
+        ],
+        image=["template", Elsewhere("exoscale_template", {"id": "template_id"}, "name")],
+        user=[
+            "username",
+            Elsewhere("exoscale_template", {"id": "template_id"}, "default_user"),
+            Elsewhere("exoscale_compute_template", {"id": "template_id"}, "username"),
+        ],
+    ),
     joins=(Join("exoscale_elastic_ip", {"id": "elastic_ip_ids[]"}, _PUBLIC),),
 )
 
+_HETZNER_KEY = {"id": "ssh_keys[]", "name": "ssh_keys[]"}
 _HETZNER = Table(
     public_ip="ipv4_address",
     private_ip="network[].ip",
     ipv6="ipv6_address",
     tags="labels",
     zone=["location", "datacenter"],
+    login=_ROOT._replace(
+        keys=[
+            Elsewhere("hcloud_ssh_key", _HETZNER_KEY, "public_key"),
+            Elsewhere("hcloud_ssh_keys", _HETZNER_KEY, "public_key", within="ssh_keys[]"),
+        ]
+    ),
     joins=(
         Join("hcloud_server_network", {"server_id": "id"}, Table(private_ip="ip")),
         Join(
@@ -94,6 +147,14 @@ _LINODE = Table(
     tags="tags",
     zone="region",
     secrets=("stackscript_data",),
+    login=_ROOT._replace(
+        keys=[
+            "authorized_keys[]",
+            "disk[].authorized_keys[]",
+            Elsewhere("linode_instance_disk", {"linode_id": "id"}, "authorized_keys[]"),
+        ],
+        user_data="metadata[].user_data",
+    ),
     joins=(
         Join(
             "linode_instance_ip",
@@ -112,12 +173,18 @@ _LINODE = Table(
     ),
 )
 
+_SCALEWAY_KEYS = ("scaleway_iam_ssh_key", "scaleway_account_ssh_key")
 _SCALEWAY = Table(
     public_ip=["public_ip", "public_ips[].address"],
     private_ip=["private_ips[].address", "private_ip"],
     ipv6=["ipv6_address", "public_ipv6"],
     tags="tags",
     zone="zone",
+    # A server gets every key of its project.
+    login=_ROOT._replace(
+        keys=[Elsewhere(kind, {"project_id": "project_id"}, "public_key") for kind in _SCALEWAY_KEYS],
+        user_data=["user_data.cloud-init", "cloud_init"],
+    ),
     joins=(
         Join("scaleway_instance_ip", {"id": ["ip_id", "ip_ids[]"]}, Table(public_ip="address")),
         Join("scaleway_instance_private_nic", {"server_id": "id"}, Table(private_ip="private_ips[].address")),
@@ -133,6 +200,13 @@ _SCALEWAY_METAL = Table(
     tags="tags",
     zone="zone",
     user="user",
+    login=LoginTable(
+        keys=[Elsewhere(kind, {"id": "ssh_key_ids[]"}, "public_key") for kind in _SCALEWAY_KEYS],
+        user_data="cloud_init",
+        image="os_name",
+        image_users=CLOUD_IMAGE_USERS,
+        password="password",
+    ),
     joins=(Join("scaleway_flexible_ip", {"server_id": "id"}, _PUBLIC),),
 )
 
@@ -148,6 +222,7 @@ _UPCLOUD = Table(
     tags=["labels", "tags"],
     zone="zone",
     user="login[0].user",
+    login=_ROOT._replace(keys="login[].keys[]", image="template[].storage"),
     joins=(Join("upcloud_floating_ip_address", {"mac_address": "network_interface[].mac_address"}, _PUBLIC),),
 )
 
@@ -160,6 +235,9 @@ _VULTR = Table(
     zone="region",
     user=Derived("user_scheme", lambda scheme: "linuxuser" if scheme == "limited" else "root"),
     secrets=("kvm", "app_variables"),
+    login=LoginTable(
+        keys=Elsewhere("vultr_ssh_key", {"id": "ssh_key_ids[]"}, "ssh_key"), image="os", password="default_password"
+    ),
     joins=(Join("vultr_reserved_ip", {"instance_id": "id"}, Table(public_ip="subnet")),),
 )
 

@@ -8,7 +8,8 @@ from typing import Any
 
 from ..facts import addresses_at
 from ..guest import Interface, real_addresses, reported, unless_internal
-from ..table import Derived, Join, Table, first_text, qualified_name, values
+from ..images import CLOUD_IMAGE_USERS
+from ..table import Derived, Elsewhere, Join, LoginTable, Paths, Table, first_text, qualified_name, values
 
 
 def _libvirt_addresses(attributes: dict[str, Any]) -> list[str]:
@@ -31,11 +32,42 @@ _VSPHERE_TAG = Table(
 )
 _WITH_CATEGORY = Derived("", lambda tag: tag.get("category") and tag.get("name") and f"{tag['category']}:{tag['name']}")
 
+_LIBVIRT_IMAGE = ["source", "base_volume_name", "create.content.url"]
+_LIBVIRT_DISKS = ["devices.disks[].source.volume.volume", "devices.disks[].source.file.file"]
+_LIBVIRT_VOLUMES: dict[str, Paths] = {"id": "disk[0].volume_id", "name": [*_LIBVIRT_DISKS], "path": [*_LIBVIRT_DISKS]}
+_LIBVIRT_LOGIN = LoginTable(
+    user_data=[
+        Elsewhere("libvirt_cloudinit_disk", {"id": "cloudinit", "path": [*_LIBVIRT_DISKS]}, "user_data"),
+        # From provider 0.9 the disk is uploaded as a volume.
+        Elsewhere(
+            "libvirt_volume",
+            _LIBVIRT_VOLUMES,
+            Elsewhere("libvirt_cloudinit_disk", {"path": "create.content.url"}, "user_data"),
+        ),
+    ],
+    image=Elsewhere(
+        "libvirt_volume",
+        _LIBVIRT_VOLUMES,
+        [
+            *_LIBVIRT_IMAGE,
+            Elsewhere("libvirt_volume", {"id": "base_volume_id", "path": "backing_store.path"}, _LIBVIRT_IMAGE),
+        ],
+    ),
+    image_users=CLOUD_IMAGE_USERS,
+)
+_VSPHERE_LOGIN = LoginTable(
+    keys="vapp[].properties.public-keys",
+    user_data=['extra_config["guestinfo.userdata"]', "vapp[].properties.user-data"],
+    windows=Derived("guest_id", lambda guest: str(guest).startswith("win")),
+    password="clone[].customize[].windows_options[].admin_password",
+)
+
 TABLES = {
     "libvirt_domain": Table(
         id=["uuid", "id"],
         private_ip=reported("network_interface[].addresses[]"),
         private_dns="network_interface[].hostname",
+        login=_LIBVIRT_LOGIN,
         joins=(
             Join(
                 "libvirt_domain_interface_addresses",
@@ -53,6 +85,7 @@ TABLES = {
         ],
         tags="categories",
         zone="cluster_name",
+        login=LoginTable(user_data="guest_customization_cloud_init_user_data", windows="guest_customization_sysprep[]"),
         asks_guest=True,
     ),
     "nutanix_virtual_machine_v2": Table(
@@ -62,6 +95,10 @@ TABLES = {
             reported(_nutanix_interfaces("ipv4_info[].learned_ip_addresses[].value")),
         ],
         secrets=("guest_customization",),
+        login=LoginTable(
+            user_data="guest_customization[].config[].cloud_init[].cloud_init_script[].user_data[].value",
+            windows="guest_customization[].config[].sysprep[]",
+        ),
         joins=(
             Join(
                 "nutanix_floating_ip_v2",
@@ -91,6 +128,7 @@ TABLES = {
         ],
         private_dns=qualified_name("clone[0].customize[0].linux_options[0]", host="host_name", domain="domain"),
         secrets=("extra_config", "vapp", "run_once_command_list", "script_text"),
+        login=_VSPHERE_LOGIN,
         joins=(Join("vsphere_tag", on={"id": "tags[]"}, gives=_VSPHERE_TAG, lists={"category_tags": _WITH_CATEGORY}),),
         asks_guest=True,
     ),
@@ -101,6 +139,7 @@ TABLES = {
         ),
         tags="tags",
         secrets=("cloud_network_config", "xenstore"),
+        login=LoginTable(user_data="cloud_config"),
         asks_guest=True,
     ),
 }

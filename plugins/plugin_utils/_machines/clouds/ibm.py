@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from ..table import Join, Paths, Table, qualified_name
+from ..table import Elsewhere, Join, LoginTable, Paths, Table, qualified_name
 
 _FLOATING_IP = Table(public_ip="address")
 _VIRTUAL_INTERFACES: Paths = [
@@ -20,6 +20,15 @@ _CLASSIC = Table(
     tags="tags",
     zone="datacenter",
     secrets=("user_metadata",),
+    login=LoginTable(
+        keys=[
+            Elsewhere(kind, {"id": ["ssh_key_ids[]", "ssh_keys[]"]}, "public_key")
+            for kind in ("ibm_compute_ssh_key", "softlayer_ssh_key")
+        ],
+        user_data="user_metadata",
+        image="os_reference_code",
+        usual_user="root",
+    ),
 )
 
 TABLES = {
@@ -33,6 +42,11 @@ TABLES = {
         ],
         tags=["tags", "access_tags"],
         zone="zone",
+        # The user of IBM's images is root or another, by their date, so their names do not tell it.
+        login=LoginTable(
+            keys=Elsewhere("ibm_is_ssh_key", {"id": "keys[]"}, "public_key"),
+            image=Elsewhere("ibm_is_image", {"id": "image"}, "name"),
+        ),
         joins=(
             Join(
                 "ibm_is_floating_ip",

@@ -4,7 +4,8 @@
 
 from __future__ import annotations
 
-from ..table import Join, Table
+from ..images import CLOUD_IMAGE_USERS
+from ..table import Elsewhere, Join, LoginTable, Table
 
 _PORTS = "network[].port"
 _FLOATING_IP = Table(public_ip="floating_ip")
@@ -31,6 +32,22 @@ def _instance(provider: str) -> Table:
         tags=["metadata", "all_metadata", "tag", "tags", "all_tags"],
         zone=["availability_zone", "region"],
         secrets=("personality",),
+        login=LoginTable(
+            keys=Elsewhere(
+                f"{provider}_compute_keypair_v2",
+                {"name": "key_pair"},
+                ["public_key", "private_key"],
+                same={"region": "region"},
+            ),
+            image=[
+                "image_name",
+                Elsewhere(f"{provider}_images_image_v2", {"id": ["image_id", "block_device[0].uuid"]}, "name"),
+            ],
+            image_users=CLOUD_IMAGE_USERS,
+            # Cloudbase-Init's own default is Admin, and many images change it.
+            administrator="",
+            password=["admin_pass", "metadata.admin_pass"],
+        ),
         joins=(
             Join(f"{provider}_compute_floatingip_associate_v2", {"instance_id": "id"}, _FLOATING_IP, wins=True),
             *floating_ips(_PORTS, wins=True),
@@ -50,6 +67,10 @@ TABLES = {
         private_ip=["ip_address", "ipaddress"],
         tags="tags",
         zone="zone",
+        login=LoginTable(
+            keys=Elsewhere("cloudstack_ssh_keypair", {"name": ["keypair", "keypairs[]"]}, ["public_key", "private_key"]),
+            image="template",
+        ),
         joins=(
             Join("cloudstack_nic", {"virtual_machine_id": "id"}, Table(private_ip="ip_address")),
             Join(

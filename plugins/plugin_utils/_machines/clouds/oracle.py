@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from ..table import Join, Table
+from ..table import Elsewhere, Join, LoginTable, Paths, Table
 
 _RESERVED_IP = Table(joins=(Join("oci_core_public_ip", {"private_ip_id": "id"}, Table(public_ip="ip_address")),))
 _PRIVATE_IP = Join(
@@ -27,6 +27,19 @@ _SECOND_INTERFACE = Table(
     ),
 )
 
+_IMAGE: Paths = ["source_details[].source_id", "image"]
+_LOGIN = LoginTable(
+    keys="metadata.ssh_authorized_keys",
+    user_data="metadata.user_data",
+    image=[
+        Elsewhere("oci_core_images", {"id": _IMAGE}, "operating_system", within="images[]"),
+        Elsewhere("oci_core_image", {"id": _IMAGE}, "operating_system"),
+    ],
+    image_users={"ubuntu": "ubuntu", "oracle|centos": "opc"},
+    administrator="opc",
+    password=Elsewhere("oci_core_instance_credentials", {"instance_id": "id"}, "password"),
+)
+
 TABLES = {
     "oci_core_instance": Table(
         name="display_name",
@@ -37,6 +50,7 @@ TABLES = {
         tags=["freeform_tags", "defined_tags"],
         zone=["availability_domain", "region"],
         secrets=("metadata", "extended_metadata", "ipxe_script"),
+        login=_LOGIN,
         joins=(
             _PRIVATE_IP,
             _PRIVATE_IP._replace(type="oci_core_private_ips", within="private_ips[]"),

@@ -11,7 +11,8 @@ from typing import Any
 from ..._common.text import to_text
 from ..facts import addresses_at, clean_addresses
 from ..guest import Interface, real_addresses, reported
-from ..table import Derived, Paths, Table, values
+from ..images import CLOUD_IMAGE_USERS
+from ..table import Derived, Elsewhere, LoginTable, Paths, Table, values
 
 _TEMPLATE = "[template=true]"
 _STATIC: Paths = ["initialization[0].ip_config[].ipv4[0].address", "initialization[0].ip_config[].ipv6[0].address"]
@@ -46,6 +47,25 @@ def _cloud_init_addresses(setting: object) -> list[str]:
     return re.findall("(?:^|,) *ip6?=([^,]+)", str(setting))
 
 
+def _is_windows(system: object) -> bool:
+    """Read Proxmox's name for a kind of system, such as `l26`, `w2k8` or `win11`."""
+    return str(system).startswith("w")
+
+
+_KEYS = "initialization[].user_account[].keys[]"
+_LOGIN = LoginTable(
+    keys=_KEYS,
+    user_data=Elsewhere(
+        "proxmox_virtual_environment_file",
+        {"id": "initialization[].user_data_file_id"},
+        "source_raw[].data",
+        same={"node_name": "node_name"},
+    ),
+    image=["disk[].file_id", "disk[].import_from"],
+    image_users=CLOUD_IMAGE_USERS,
+    windows=Derived("operating_system[].type", _is_windows),
+    password="initialization[].user_account[].password",
+)
 _VM = Table(
     private_ip=Derived("", _vm_addresses),
     tags="tags",
@@ -53,6 +73,7 @@ _VM = Table(
     user="initialization[0].user_account[0].username",
     skip_if=_TEMPLATE,
     asks_guest=True,
+    login=_LOGIN,
 )
 
 TABLES = {
@@ -67,12 +88,14 @@ TABLES = {
         zone="node_name",
         skip_if=_TEMPLATE,
         secrets=("environment_variables",),
+        login=LoginTable(keys=_KEYS, usual_user="root"),
         asks_guest=True,
     ),
     "proxmox_lxc": Table(
         name="hostname",
         private_ip="network[].ip",
         ipv6="network[].ip6",
+        login=LoginTable(keys="ssh_public_keys", usual_user="root"),
         tags="tags",
         zone=["current_node", "target_node"],
         skip_if=_TEMPLATE,
@@ -82,6 +105,7 @@ TABLES = {
         ipv6=["network[].ipv6_address", *(f"networks[0].net{slot}[0].ipv6[0].address" for slot in range(16))],
         tags="tags",
         zone="target_node",
+        login=LoginTable(keys="ssh_public_keys", usual_user="root"),
     ),
     "proxmox_vm_qemu": Table(
         private_ip=reported(
@@ -91,6 +115,9 @@ TABLES = {
         tags="tags",
         zone=["current_node", "target_node"],
         user=["ciuser", "ssh_user"],
+        login=LoginTable(
+            keys=["sshkeys", "ssh_private_key"], windows=Derived("qemu_os", _is_windows), password="cipassword"
+        ),
         asks_guest=True,
     ),
 }
