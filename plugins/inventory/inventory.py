@@ -162,6 +162,16 @@ options:
     description: Ask AWS for the members of the state's Auto Scaling groups, with the usual AWS credentials.
     type: bool
     default: false
+  login:
+    description:
+      - Whether to work out how to log in to each machine. Whatever this sets loses to anything that you set.
+      - Keys and passwords are fetched when a connection needs them, and are never part of the inventory.
+    type: str
+    choices:
+      none: Set only C(ansible_user), where the machine's own resource names it.
+      auto: Take the user, the private key or password, the connection to Windows and the host keys from the state.
+    default: none
+    version_added: 1.1.0
   bastion:
     description:
       - The way to hosts that are not reached at a public address.
@@ -272,7 +282,7 @@ class InventoryModule(BaseInventoryPlugin):
             states = record.keeping(states)
             prepare_for_lookups()
         first_deployment = str(given["missing_state"]).lower() == "empty"
-        hosts = build(states, options, groups, controller, base=path.parent, first_deployment=first_deployment)
+        hosts = build(states, options, groups, controller, inventory_file=path, first_deployment=first_deployment)
         publish(inventory, hosts, groups, loader)
         record.finish(hosts)
         watch_for_sensitive_outputs()

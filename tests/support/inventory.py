@@ -63,6 +63,8 @@ def list_inventory(folder, kept_name=None, **options):
         home=lambda: folder,
     )
     states = read_states(read_source_options(options, folder), listing)
-    listing.built = build(states, read_options(options), groups, controller, base=folder, kept_name=kept_name)
+    listing.built = build(
+        states, read_options(options), groups, controller, inventory_file=folder / "terraform.yml", kept_name=kept_name
+    )
     listing.details = dict(groups.details)
     return listing

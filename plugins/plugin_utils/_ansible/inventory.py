@@ -4,6 +4,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ansible.inventory.data import InventoryData
 from ansible.parsing.dataloader import DataLoader
 
@@ -36,7 +38,9 @@ def publish(inventory: InventoryData, hosts: list[Host], groups: Groups, loader:
         inventory.add_host(host.name)
         theirs = inventory.hosts[host.name]
         for name, value in host.variables.items():
-            prepared = as_template(str(value)) if isinstance(value, OwnTemplate) else as_data(value)
+            prepared = _prepared(value)
+            if name == "tf_bastion" and isinstance(value, dict):  # Its key may be a template of `login: auto`.
+                prepared = {field: _prepared(item) for field, item in value.items()}
             if name in host.inferred:
                 set_inferred(theirs, name, prepared)
             else:
@@ -55,3 +59,7 @@ def publish(inventory: InventoryData, hosts: list[Host], groups: Groups, loader:
             actual[name].add_host(inventory.hosts[host.name])
     if compat.command_line("export"):
         leave_out_of_export(inventory, loader)
+
+
+def _prepared(value: Any) -> Any:
+    return as_template(str(value)) if isinstance(value, OwnTemplate) else as_data(value)

@@ -31,16 +31,17 @@ def build(
     groups: Groups,
     controller: Controller,
     *,
-    base: Path,
+    inventory_file: Path,
     first_deployment: bool = False,
     kept_name: KeptName | None = None,
 ) -> list[Host]:
-    """Return the hosts, and fill `groups`. `base` is the folder where relative paths start.
+    """Return the hosts, and fill `groups`. Relative paths start in the folder of `inventory_file`.
 
     A rolling deployment passes `kept_name`, since the names that follow from the state may change between its batches.
     """
     log, expressions = controller.log, controller.expressions
-    collector = Collector(options, groups, controller, kept_name)
+    base = inventory_file.parent
+    collector = Collector(options, groups, controller, inventory_file, kept_name)
     for source, state in states:
         collector.add(source, state)
         del state

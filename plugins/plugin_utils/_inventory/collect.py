@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .._common.errors import HandoffError, listing, suggest
@@ -29,7 +30,12 @@ class Collector:
     """Gathers the hosts of one state after another."""
 
     def __init__(
-        self, options: InventoryOptions, groups: Groups, controller: Controller, kept_name: KeptName | None
+        self,
+        options: InventoryOptions,
+        groups: Groups,
+        controller: Controller,
+        inventory_file: Path,
+        kept_name: KeptName | None,
     ) -> None:
         self.shared: SourceVariables = {}
         self._options, self._groups, self._controller, self._log = options, groups, controller, controller.log
@@ -41,6 +47,7 @@ class Collector:
         self._types: set[str] = set()
         self._outputs: set[str] = set()
         self._tables, self._kept_name = options.tables, kept_name
+        self._inventory_file = inventory_file
         self.since: Since | None = None
         if options.since:
             from . import since
@@ -58,6 +65,10 @@ class Collector:
         pairs = [(self._machine_hosts.host(machine, source), machine) for machine in machines]
         if self._options.autoscaling:
             pairs += self._scaling_members(source, state, {machine.id for machine in machines})
+        if self._options.login == "auto":
+            from .login import set_logins
+
+            set_logins(pairs, source, state, self._inventory_file, self._controller)
         hosts = [host for host, _ in pairs]
         if declaring := list(filter(declares, state.resources)):
             hosts += self._declared(declaring, hosts, source)

@@ -49,6 +49,8 @@ class Host:
         """The addresses that may lead to another machine, each with the resource addresses of those others."""
         self.category_tags: Collection[str] = ()
         """vSphere's tags, as `category:name`."""
+        self.host_keys: list[str] = []
+        """The public host keys that `login: auto` found in the state."""
         self.variables: dict[str, Any] = {}
         self.inferred: set[str] = set()
         """The names of the variables that must lose to anything that the user wrote, wherever that is."""

@@ -47,6 +47,7 @@ SPEC: Spec = {
     "decode_json": _OFF,
     "include_sensitive": _OFF,
     "autoscaling": _OFF,
+    "login": {"choices": ("none", "auto"), "default": "none"},
     "bastion": {
         "type": "dict",
         "shorthand": "host",
@@ -55,7 +56,7 @@ SPEC: Spec = {
     "host_keys": {"choices": ("ssh_config", "per_machine"), "default": "ssh_config"},
 }
 
-_OFF_WHEN_EMPTY = ("hosts_from_outputs", "machine_types", "bastion", "since")
+_OFF_WHEN_EMPTY = ("hosts_from_outputs", "machine_types", "login", "bastion", "since")
 """A template turns these off by giving false or any empty value."""
 
 _OF_OTHER_PLUGINS = {
@@ -106,6 +107,7 @@ class InventoryOptions(NamedTuple):
     decode_json: bool
     include_sensitive: bool
     autoscaling: bool
+    login: str
     bastion: dict[str, Any] | None
     host_keys: str
 

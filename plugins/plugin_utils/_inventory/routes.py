@@ -16,7 +16,7 @@ from .._common.network import clean_address
 from .._common.text import to_text
 from .._ssh.arguments import flags
 from .._ssh.bastion import PROXY_TEMPLATE
-from .._ssh.host_keys import PINS_FILE, digest, pin_on_first_use
+from .._ssh.host_keys import PINS_FILE, digest, pin_on_first_use, pin_recorded
 from .controller import Controller
 from .model import Host, OwnTemplate
 from .options import InventoryOptions
@@ -55,8 +55,10 @@ def _pin_keys(hosts: list[Host], pins: Path, usual_arguments: str, log: Log) -> 
         log.warning(f"ssh cannot write {pins}, so it will not remember the keys of new machines. Set ANSIBLE_HOME.")
     for host in hosts:
         if "tf_id" in host.variables:
-            ours = shlex.join(flags(pin_on_first_use(pins, host.resource.type, str(host.variables["tf_id"]))))
-            theirs = host.variables.get("ansible_ssh_common_args", usual_arguments)
+            first_use = pin_on_first_use(pins, host.resource.type, str(host.variables["tf_id"]))
+            ours = shlex.join(flags(pin_recorded(host.host_keys) if host.host_keys else first_use))
+            written = {name: value for name, value in host.variables.items() if name not in host.inferred}
+            theirs = written.get("ansible_ssh_common_args", usual_arguments)
             host.assign(
                 {
                     "ansible_ssh_common_args": f"{ours} {theirs}".strip(),
@@ -108,7 +110,7 @@ def _route_through(
                     f"bastion {name!r} could mean {listing(hop.name for hop in choices)} for {host.name}, whose "
                     "state has none. Name one of them."
                 )
-            route |= _hop_fields(choices[0], listed=choices[0] in listed)
+            route |= _hop_fields(choices[0], usual, listed=choices[0] in listed)
         else:
             route["address"] = _bastion_address(name, every)
         host.assign(
@@ -129,9 +131,14 @@ def _bastion_address(name: str, every: list[Host]) -> str:
     raise HandoffError(f"bastion {name!r} is no host, group or address. {suggest(name, known)}")
 
 
-def _hop_fields(hop: Host, *, listed: bool) -> dict[str, Any]:
+def _hop_fields(hop: Host, usual: dict[str, Any], *, listed: bool) -> dict[str, Any]:
     """Describe a bastion that is one of our hosts. One that is left out has no `hostvars`, so its login is copied."""
     if not hop.has_address:
         raise HandoffError(f"The bastion {hop.name} has no address. Start it, or give an address as bastion.")
     own = {field: hop.variables[name] for field, name in _HOP_VARIABLES.items() if name in hop.variables}
+    # `login: auto` uses the second spelling, and its key loses to that of the command line or ansible.cfg.
+    if "ansible_private_key_file" in hop.variables and not (
+        "ansible_private_key_file" in hop.inferred and usual["key"]
+    ):
+        own.setdefault("key", hop.variables["ansible_private_key_file"])
     return {"address": hop.variables["ansible_host"], **({"host": hop.name} if listed else own)}

@@ -47,7 +47,7 @@ class LoginTable(NamedTuple):
     """Where a state records how to log in to the machines of one type. Only `login: auto` reads it."""
 
     keys: Places = ()
-    """The keys that the cloud installs: lines of public keys, each perhaps after `user:`, or a generated private key."""
+    """The keys that the cloud installs: lines of public keys, perhaps after `user:`, or a generated private key."""
     key_files: Places = ()
     """The paths at which a provider saved the private key of a pair that it generated."""
     user_data: Places = "user_data"

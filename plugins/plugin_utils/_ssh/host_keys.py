@@ -27,6 +27,20 @@ def pin_on_first_use(pins: Path, machine_type: str, machine_id: str) -> list[str
     ]
 
 
+def pin_recorded(keys: list[str]) -> list[str]:
+    """Return the options that trust only these keys, each of which is a type and its Base64.
+
+    A command gives them to ssh, which takes OpenSSH 8.5, so that no file has to outlive the listing of the inventory.
+    """
+    return [
+        f'KnownHostsCommand=/usr/bin/env printf "* %%s %%s\\n" {" ".join(keys)}',
+        "UserKnownHostsFile=/dev/null",
+        "GlobalKnownHostsFile=/dev/null",
+        "StrictHostKeyChecking=yes",
+        "UpdateHostKeys=no",
+    ]
+
+
 def trust_only(host_key: str | None, store: Callable[[str], str]) -> list[str]:
     """Return the options that check a host only against this key or authority, as Terraform does.
 

@@ -21,9 +21,7 @@ def _is_on(switch: object) -> bool:
 
 _USER = Derived("metadata.ssh-keys", _login)
 _BLOCKS_PROJECT_KEYS = Derived("metadata.block-project-ssh-keys", _is_on)
-_HOST_KEY = Derived(
-    "query_value[namespace=hostkeys]", lambda entry: f"{entry.get('key')} {entry.get('value')}"
-)
+_HOST_KEY = Derived("query_value[namespace=hostkeys]", lambda entry: f"{entry.get('key')} {entry.get('value')}")
 _LOGIN = LoginTable(
     keys=[
         "metadata.ssh-keys",

@@ -68,7 +68,9 @@ TABLES = {
         tags="tags",
         zone="zone",
         login=LoginTable(
-            keys=Elsewhere("cloudstack_ssh_keypair", {"name": ["keypair", "keypairs[]"]}, ["public_key", "private_key"]),
+            keys=Elsewhere(
+                "cloudstack_ssh_keypair", {"name": ["keypair", "keypairs[]"]}, ["public_key", "private_key"]
+            ),
             image="template",
         ),
         joins=(

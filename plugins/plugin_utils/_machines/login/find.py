@@ -196,13 +196,17 @@ class LoginFinder:
 
     def _choose(self, accounts: list[_Account], notes: list[str]) -> tuple[Fact, PrivateKey | None, str]:
         """Return the best user whose private key is at hand, that key, and its origin. Else return the best user."""
-        lacking = []
+        lacking: list[str] = []
         for user, keys in accounts:
             for public, origin in keys:
                 if key := self._keyring.find(public) or self._files.find(public):
                     if lacking:
-                        notes.append(f"passed over: keys in {listing(dict.fromkeys(lacking))}, with no private half here")
-                    if rest := {other.user.value: None for other in accounts if other.user.value not in ("", user.value)}:
+                        notes.append(
+                            f"passed over: keys in {listing(dict.fromkeys(lacking))}, with no private half here"
+                        )
+                    if rest := {
+                        other.user.value: None for other in accounts if other.user.value not in ("", user.value)
+                    }:
                         notes.append(f"passed over: the users {listing(rest)}")
                     return user, key, f"{key.origin}, which matches a key in {origin}"
                 lacking.append(origin)
