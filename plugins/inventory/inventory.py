@@ -191,6 +191,27 @@ options:
       key:
         description: The path of a private key. The default is that of the bastion's own host, else the target's.
         type: str
+  tunnel:
+    description:
+      - The cloud's own way to its machines that are not reached at a public address. ssh runs the vendor's program.
+      - A value that is not a map stands for O(tunnel.type).
+      - With O(bastion) too, the bastion serves the hosts that the tunnel does not lead to.
+    type: dict
+    version_added: 1.1.0
+    suboptions:
+      type:
+        description: The service.
+        type: str
+        required: true
+        choices:
+          ssm: AWS Session Manager. It needs C(aws) and C(session-manager-plugin).
+          instance_connect: An EC2 Instance Connect Endpoint. It needs C(aws), version 2.12 or later.
+          iap: Google's Identity-Aware Proxy. It needs C(gcloud).
+      profile:
+        description:
+          - The AWS profile that opens the tunnel. Empty text means the credentials that the environment gives.
+          - The default is the C(profile) of the state's C(s3) backend, else those credentials.
+        type: str
   host_keys:
     description: Which host keys ssh trusts.
     type: str

@@ -62,12 +62,13 @@ def build(
         for host in every if options.bastion else hosts:
             expressions.shape(host, collector.shared[host.source])
         expressions.report_failures(log)
-    _settle_addresses(every, hosts, options, log)
-    if options.bastion or options.host_keys == "per_machine":
+    _mark_missing_addresses(every)
+    if options.bastion or options.tunnel or options.host_keys == "per_machine":
         from .routes import set_routes
 
-        set_routes(hosts, every, options, base, controller)
+        set_routes(hosts, every, options, collector.tunnels, base, controller)
 
+    _warn_of_missing_addresses(hosts, options, log)
     groups.check_for_loops()
     groups.warn_of_merges(log)
     _warn_of_shared_addresses(hosts, log)
@@ -112,11 +113,14 @@ def _has_tags(host: Host, wanted: dict[str, list[str]]) -> bool:
     )
 
 
-def _settle_addresses(every: list[Host], hosts: list[Host], options: InventoryOptions, log: Log) -> None:
-    for host in every:
+def _mark_missing_addresses(hosts: list[Host]) -> None:
+    for host in hosts:
         if not host.variables.get("ansible_host"):
             host.variables.pop("ansible_host", None)
             host.infer("ansible_host", NO_ADDRESS, "")
+
+
+def _warn_of_missing_addresses(hosts: list[Host], options: InventoryOptions, log: Log) -> None:
     if lost := [host.name for host in hosts if not host.has_address]:
         log.warning(
             f"These hosts have no address ({', '.join(options.connect_via)}) and cannot be reached: {listing(lost)}. "
@@ -129,7 +133,8 @@ def _warn_of_shared_addresses(hosts: list[Host], log: Log) -> None:
     by_route: dict[tuple[str, str, str], list[Host]] = defaultdict(list)
     for host in hosts:
         variables = host.variables
-        if host.has_address and "ansible_host" in host.inferred and "tf_type" in variables:
+        is_our_choice = host.has_address and "ansible_host" in host.inferred
+        if is_our_choice and "tf_type" in variables and "tf_tunnel" not in variables:
             bastion = to_text(variables.get("tf_bastion", {}).get("address"))
             by_route[variables["ansible_host"], to_text(variables.get("ansible_port", 22)), bastion].append(host)
     clashes = []

@@ -24,6 +24,7 @@ from .source_groups import SourceVariables, source_variables
 
 if TYPE_CHECKING:
     from .since import Since
+    from .tunnels import Tunnels
 
 
 class Collector:
@@ -53,6 +54,11 @@ class Collector:
             from . import since
 
             self.since = since.Since(options, controller, self._find_machines)
+        self.tunnels: Tunnels | None = None
+        if options.tunnel:
+            from . import tunnels
+
+            self.tunnels = tunnels.Tunnels(options.tunnel)
 
     def add(self, source: Source, state: State) -> None:
         self.shared[source] = source_variables(source, state, self._options, self._log)
@@ -69,6 +75,8 @@ class Collector:
             from .login import set_logins
 
             set_logins(pairs, source, state, self._inventory_file, self._controller)
+        if self.tunnels:
+            self.tunnels.add(source, pairs)
         hosts = [host for host, _ in pairs]
         if declaring := list(filter(declares, state.resources)):
             hosts += self._declared(declaring, hosts, source)

@@ -53,10 +53,15 @@ SPEC: Spec = {
         "shorthand": "host",
         "options": {"host": _NEEDED, "user": {}, "port": {"type": "count"}, "key": {}},
     },
+    "tunnel": {
+        "type": "dict",
+        "shorthand": "type",
+        "options": {"type": {**_NEEDED, "choices": ("ssm", "instance_connect", "iap")}, "profile": {}},
+    },
     "host_keys": {"choices": ("ssh_config", "per_machine"), "default": "ssh_config"},
 }
 
-_OFF_WHEN_EMPTY = ("hosts_from_outputs", "machine_types", "login", "bastion", "since")
+_OFF_WHEN_EMPTY = ("hosts_from_outputs", "machine_types", "login", "bastion", "tunnel", "since")
 """A template turns these off by giving false or any empty value."""
 
 _OF_OTHER_PLUGINS = {
@@ -109,6 +114,7 @@ class InventoryOptions(NamedTuple):
     autoscaling: bool
     login: str
     bastion: dict[str, Any] | None
+    tunnel: dict[str, Any] | None
     host_keys: str
 
     @property

@@ -1,6 +1,6 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The `bastion` and `host_keys` options: which host takes which route, and trusts which key."""
+"""The `bastion`, `tunnel` and `host_keys` options: which host takes which route, and trusts which key."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import os
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._common.errors import HandoffError, listing, suggest
 from .._common.log import Log
@@ -20,6 +20,9 @@ from .._ssh.host_keys import PINS_FILE, digest, pin_on_first_use, pin_recorded
 from .controller import Controller
 from .model import Host, OwnTemplate
 from .options import InventoryOptions
+
+if TYPE_CHECKING:
+    from .tunnels import Tunnels
 
 # The fields of `tf_bastion.usual`, and the options of Ansible's ssh connection that they come from.
 _USUAL_SETTINGS = {
@@ -39,15 +42,25 @@ _HOP_VARIABLES = {
 
 
 def set_routes(
-    hosts: list[Host], every: list[Host], options: InventoryOptions, base: Path, controller: Controller
+    hosts: list[Host],
+    every: list[Host],
+    options: InventoryOptions,
+    tunnels: Tunnels | None,
+    base: Path,
+    controller: Controller,
 ) -> None:
     """Give the hosts their arguments for ssh. `every` also has those that were left out, as the bastion may be."""
     settings = {field: controller.ssh_setting(option) for field, option in _USUAL_SETTINGS.items()}
     usual = {field: "" if value is None else value for field, value in settings.items()}
     if options.host_keys == "per_machine":
         _pin_keys(every, controller.home() / PINS_FILE, usual["args"], controller.log)
+    if tunnels:
+        for host in tunnels.route(every if options.bastion else hosts, usual["args"], controller.log):
+            host.assign({"ansible_control_path": _control_path(host)}, "tunnel")
     if options.bastion:
         _route_through(options.bastion["host"], _bastion_login(options.bastion, base), hosts, every, usual)
+        if tunnels and hosts and not any("tf_bastion" in host.variables for host in hosts):
+            controller.log.warning("No host takes the bastion, since the tunnel comes first. Remove one of the two.")
 
 
 def _pin_keys(hosts: list[Host], pins: Path, usual_arguments: str, log: Log) -> None:
@@ -99,7 +112,10 @@ def _route_through(
     # The last one of each state stays, which is one with an address if there is any.
     hop_of_state = {hop.source: hop for hop in sorted(hops, key=lambda hop: (hop.has_address, hop.name))}
     for host in hosts:
-        if host in direct or not host.has_address or host.variables["ansible_host"] in host.public_addresses:
+        if host in direct or not host.has_address or "tf_tunnel" in host.variables:
+            continue
+        if host.variables["ansible_host"] in host.public_addresses:
+            host.notes.append(f"passed over: the bastion {name}, since its address is public")
             continue
         route = {"usual": usual, "target_args": host.variables.get("ansible_ssh_common_args", usual["args"])}
         choices: list[Host] = []

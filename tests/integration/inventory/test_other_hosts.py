@@ -1,7 +1,10 @@
 """Hosts that are no machine resources: declared ones, those in outputs, and members of Auto Scaling groups."""
 
+import os
+
 import boto3
 
+from support.sshd import write_program
 from support.states import marked, resource
 
 
@@ -52,7 +55,11 @@ def test_members_of_auto_scaling_groups_in_their_own_regions(listed, ansible, mo
         expected |= {f"{region[:2]}-{instance}": f"{region}a" for instance in serving}
 
     ansible.env["AWS_ENDPOINT_URL"] = moto
-    run = listed(*groups, autoscaling=True)
+    ansible.env["PATH"] = f"{write_program(ansible.folder / 'aws', 'exit 1').parent}{os.pathsep}{os.environ['PATH']}"
+    run = listed(*groups, autoscaling=True, tunnel="instance_connect", connect_via="private_ip")
+    for host in run.hosts.values():
+        target = f"--instance-id {host['tf_id']} --remote-port %p --region {host['tf_zone'][:-1]}"
+        assert target in host["ansible_ssh_common_args"]
     assert {name: host["tf_zone"] for name, host in run.hosts.items()} == expected
     assert sorted(run.groups["tag_Role_worker"]) == sorted(expected)
     assert "Set `autoscaling: true`" in listed(*groups).output
