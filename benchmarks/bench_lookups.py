@@ -29,8 +29,19 @@ def playbook(ansible, way, *, one_task):
     return partial(ansible.run, "ansible-playbook", "-i", "terraform.yml", path)
 
 
+def give_own_network(machine):
+    """The estate's machines are copies of one, and so share an interface and have no subnet in the state."""
+    number = machine["id"].removeprefix("i-")
+    interface = f"eni-{number}"
+    machine.update(subnet_id=f"subnet-{number}", primary_network_interface_id=interface, primary_network_interface=[])
+
+
 def prepare(folder, moto):
     state = json.loads(grow(1000))
+    for block in state["resources"]:
+        if block["type"] == "aws_instance":
+            for instance in block["instances"]:
+                give_own_network(instance["attributes"])
     state["outputs"] = {name: {"value": value, "type": "string"} for name, value in OUTPUTS.items()}
     backend = s3_arguments(moto, "states")
     s3_client(moto).put_object(Bucket="states", Key=backend["key"], Body=json.dumps(state))

@@ -255,8 +255,6 @@ from ansible.plugins.inventory import BaseInventoryPlugin
 
 from ..plugin_utils._ansible import compat
 from ..plugin_utils._ansible.inventory import describe_controller, publish
-from ..plugin_utils._ansible.lookup_head_start import prepare_for_lookups
-from ..plugin_utils._ansible.sensitive_outputs import watch_for_sensitive_outputs
 from ..plugin_utils._ansible.templating import resolve
 from ..plugin_utils._common.errors import HandoffError
 from ..plugin_utils._inventory.build import build
@@ -300,13 +298,14 @@ class InventoryModule(BaseInventoryPlugin):
         controller = describe_controller(inventory, self._expressions(given, groups), self.display)
         states = read_states(record.options, self.display)
         if compat.runs_tasks():
+            from ..plugin_utils._ansible.task_watch import watch_tasks
+
             states = record.keeping(states)
-            prepare_for_lookups()
+            watch_tasks()
         first_deployment = str(given["missing_state"]).lower() == "empty"
         hosts = build(states, options, groups, controller, inventory_file=path, first_deployment=first_deployment)
         publish(inventory, hosts, groups, loader)
         record.finish(hosts)
-        watch_for_sensitive_outputs()
 
     def _load_options(self, path: str) -> dict[str, Any]:
         """Return every option, with the templates rendered in those that hold no expressions."""

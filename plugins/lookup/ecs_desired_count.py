@@ -120,7 +120,7 @@ class LookupModule(Lookup):
         checked = read_options({name: value for name, value in options.items() if name != "source"})
         if not terms:
             raise HandoffError("No service is named. Give its name, ARN or Terraform address as a term.")
-        readings = self.chooser.read(options) if any(map(is_address, terms)) else []
+        readings = self.read_states(options) if any(map(is_address, terms)) else []
         resources = [resource for _, state in readings for resource in state.resources]
         counts = count_services(terms, checked, resources, self.log)
         return [count._asdict() if checked.details else count.desired_count for count in counts]

@@ -17,7 +17,7 @@ from .._common.options import check_names
 from .._inventory.model import Host
 from .._inventory.records import inventory_records
 from .._lookups.choice import StateChooser
-from .._sources.cache import Reading
+from .._sources.cache import Reading, has_read_newer
 from .._sources.source import Source
 from . import compat
 from .folders import base_folder
@@ -64,7 +64,16 @@ class Lookup(LookupBase):
         """
         check_names(options, self.option_definitions)
         self.set_options(direct=options)
-        return self.chooser.read(options, about)
+        return self.read_states(options, about)
+
+    def read_states(self, options: dict[str, Any], about: str = "") -> list[Reading]:
+        """Do as `states` does, for a lookup that checks its options itself."""
+        readings = self.chooser.read(options, about)
+        head_start().ask_for("backend")
+        if has_read_newer():
+            head_start().ask_for("states")
+            head_start().start_over()
+        return readings
 
     def one_state(self, options: dict[str, Any]) -> Reading:
         """Do as `states` does, for a lookup that cannot work with several."""

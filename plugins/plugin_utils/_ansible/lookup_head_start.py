@@ -4,22 +4,29 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from ansible.plugins.loader import lookup_loader
+from ansible.utils.display import Display
 
+from .._common.errors import HandoffError
+from .._inventory.records import inventory_records
 from .._lookups.head_start import HeadStart
+from .._sources.cache import reread
+from .._sources.source import Source
 
 if TYPE_CHECKING:
     from .._lookups.index import StateIndex
 
 _LOOKUPS = ("ecs_desired_count", "expression", "output", "resource")
-
-
-def prepare_for_lookups() -> None:
-    """Be ready to work ahead on the states that the inventory is about to keep."""
-    head_start().start_over()
+_JOBS_BY_SIGN = {
+    "handoff.terraform.output": ("output", "backend"),
+    "handoff.terraform.resource": ("resource", "backend", "corrections"),
+    "handoff.terraform.expression": ("expression", "backend"),
+    "related_to=": ("relations",),
+}
 
 
 @cache
@@ -30,11 +37,33 @@ def head_start() -> HeadStart:
     return HeadStart(
         {
             **loading,
+            # The first question of its kind fills the caches of the backend's SDK.
+            "backend": lambda: _catch_up(_sources()[:1]),
+            "states": lambda: _catch_up(_sources()),
             "corrections": lambda: [index.corrected_machines(include_sensitive=False) for index in _indexes()],
             "sensitive corrections": lambda: [index.corrected_machines(include_sensitive=True) for index in _indexes()],
             "relations": lambda: [index.relations for index in _indexes()],
         }
     )
+
+
+def anticipate_lookups(text: str) -> None:
+    """Ask for the jobs that a task with this text will want, which its first workers would else all do at once."""
+    for sign, jobs in _JOBS_BY_SIGN.items():
+        if sign in text:
+            for job in jobs:
+                head_start().ask_for(job)
+
+
+def _catch_up(sources: list[Source]) -> None:
+    """Download those of the states that have changed."""
+    for source in sources:
+        with suppress(HandoffError):  # A lookup that needs this state will meet the failure too, and report it.
+            reread(source, source.pinned_options, Display())
+
+
+def _sources() -> list[Source]:
+    return [source for record in inventory_records() for source in record.states]
 
 
 def _indexes() -> list[StateIndex]:

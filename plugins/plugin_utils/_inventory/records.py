@@ -7,7 +7,7 @@ Ansible forks a worker for each task from the process that parsed the inventory,
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from .._machines.table import Table
@@ -60,3 +60,8 @@ def start_record(path: Path, options: list[SourceOptions]) -> InventoryRecord:
 def inventory_records() -> list[InventoryRecord]:
     """Return the record of each inventory file, in the order in which Ansible read them."""
     return list(_RECORDS.values())
+
+
+def find_host(records: Sequence[InventoryRecord], name: str) -> Host | None:
+    """Return the host of this name that an inventory file of ours made. The last file wins, as in Ansible."""
+    return next(filter(None, (record.host_called(name) for record in reversed(records))), None)

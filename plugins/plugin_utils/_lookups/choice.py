@@ -11,7 +11,7 @@ from typing import Any
 from .._common.errors import HandoffError, listing, suggest
 from .._common.log import Log
 from .._inventory.model import Host
-from .._inventory.records import InventoryRecord
+from .._inventory.records import InventoryRecord, find_host
 from .._sources.cache import Reading, current_states, reread
 from .._sources.layout import STATE_NAME, WORKSPACES_NAME, is_project
 from .._sources.options import PLACE_OPTIONS, SOURCE_OPTIONS, read_source_options, with_options
@@ -45,8 +45,8 @@ class StateChooser:
         return list({source: (source, state) for source, state in readings}.values())
 
     def find_host(self, name: str) -> Host | None:
-        """Return the host of this name that an inventory file of ours made. The last file wins, as in Ansible."""
-        return next(filter(None, (record.host_called(name) for record in reversed(self._records))), None)
+        """Return the host of this name that an inventory file of ours made."""
+        return find_host(self._records, name)
 
     def _read_source(self, source: Source, given: dict[str, Any], host: Host | None) -> list[Reading]:
         # A host stays with its own state. Any other follows `terraform workspace select`, as the inventory would.

@@ -9,8 +9,9 @@ in shared memory, and the main process does that work before its next fork. A ru
 from __future__ import annotations
 
 import mmap
-import os
 from collections.abc import Callable, Mapping
+
+_UNWANTED, _WANTED, _DONE = range(3)
 
 
 class HeadStart:
@@ -18,24 +19,23 @@ class HeadStart:
 
     def __init__(self, jobs: Mapping[str, Callable[[], object]]) -> None:
         self._jobs = dict(jobs)
-        self._asked = mmap.mmap(-1, len(jobs))
-        self._done: set[str] = set()
-        self._main_process = os.getpid()
-        os.register_at_fork(before=self._work)
+        self._flags = mmap.mmap(-1, len(jobs))
 
     def ask_for(self, name: str) -> None:
         """Let the workers after this one find the job done. A name that is no job's is passed over."""
-        if name in self._jobs:
-            self._asked[list(self._jobs).index(name)] = 1
+        for position, job in enumerate(self._jobs):
+            if job == name and self._flags[position] == _UNWANTED:
+                self._flags[position] = _WANTED
 
     def start_over(self) -> None:
-        """Do each job again that has been asked for, since its input has changed."""
-        self._done.clear()
+        """Have each job that was asked for done again, since a state has changed."""
+        for position in range(len(self._jobs)):
+            if self._flags[position] == _DONE:
+                self._flags[position] = _WANTED
 
-    def _work(self) -> None:
-        if os.getpid() != self._main_process:
-            return
-        for position, (name, job) in enumerate(self._jobs.items()):
-            if self._asked[position] and name not in self._done:
-                self._done.add(name)
+    def work(self) -> None:
+        """Do the jobs that are wanted, in their order."""
+        for position, job in enumerate(self._jobs.values()):
+            if self._flags[position] == _WANTED:
+                self._flags[position] = _DONE
                 job()

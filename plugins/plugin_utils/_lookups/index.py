@@ -14,6 +14,7 @@ from .._inventory.records import inventory_records
 from .._machines.clouds import TABLES
 from .._machines.find import find_machines
 from .._machines.table import Table, table_key
+from .._sources.cache import kept_state
 from .._sources.source import Source
 from .._state.model import Resource, State
 from .._state.patterns import parse_pattern
@@ -91,5 +92,6 @@ def index_of(source: Source, state: State) -> StateIndex:
 
 
 def indexes_of_inventory() -> list[StateIndex]:
-    """Return the index of each state that the inventory has kept."""
-    return [index_of(source, state) for record in inventory_records() for source, state in record.states.items()]
+    """Return the index of each state of the inventory, as it was last read."""
+    readings = (reading for record in inventory_records() for reading in record.states.items())
+    return [index_of(source, kept_state(source) or state) for source, state in readings]

@@ -52,6 +52,9 @@ class Relations:
                 self._machines[self._positions[machine.resource.address]] = machine
             for address in machine.every_address:
                 self._holders[address].append(machine)
+        self._at_address: dict[str, list[int]] = defaultdict(list)
+        for position, machine in self._machines.items():
+            self._at_address[machine.resource.address].append(position)
         self._references = References(self._resources, self._machines)
         self._choosers = [position for position, one in enumerate(state.resources) if one.type in SELECTORS]
 
@@ -62,17 +65,21 @@ class Relations:
         subject = self._positions[address]
         own = [
             position
-            for position, machine in self._machines.items()
-            if machine.resource.address == address and (not machine.member or machine_id in ("", machine.id))
+            for position in self._at_address.get(address, ())
+            if not self._machines[position].member or machine_id in ("", self._machines[position].id)
         ]
         if own:
             found = {related for position in own for related in self._of_machine(position)}
         else:
             found = self._neighbours(subject, self._references.referrers(subject))
-            found |= {position for position in self._machines if subject in self._of_machine(position)}
+            found |= {position for position, related in self._of_every_machine.items() if subject in related}
         # A member stands for its group.
         positions = {self._positions[self._resources[position].address] for position in found}
         return [self._resources[position] for position in sorted(positions - {subject})]
+
+    @functools.cached_property
+    def _of_every_machine(self) -> dict[int, set[int]]:
+        return {position: self._of_machine(position) for position in self._machines}
 
     def _of_machine(self, subject: int) -> set[int]:
         machine = self._machines[subject]

@@ -30,15 +30,34 @@ _kept: dict[str, Reading] = {}
 _answers: dict[str, tuple[float, list[Reading]]] = {}
 """What each set of options gave in the current task, and when it was last asked for."""
 
+_replaced: set[str] = set()
+"""The keys whose readings have been replaced lately, by ones that can be reused."""
+
 # A fork starts another task, which may follow an apply. The parent forgets too, since it renders the names of tasks.
-os.register_at_fork(before=_answers.clear)
+os.register_at_fork(before=_answers.clear, after_in_child=_replaced.clear)
 
 
 def keep(readings: Iterable[Reading]) -> None:
     """Offer states that have just been read to later calls of `current_states`."""
     for source, state in readings:
         if source.backend:
-            _kept[_key(source.backend, source.workspace, source.options)] = source, state
+            key = _key(source.backend, source.workspace, source.options)
+            if key in _kept and source.backend.versions.get(source.workspace):
+                _replaced.add(key)
+            _kept[key] = source, state
+
+
+def kept_state(source: Source) -> State | None:
+    """Return the last reading of a state, without asking whether it is current."""
+    reading = source.backend and _kept.get(_key(source.backend, source.workspace, source.options))
+    return reading[1] if reading else None
+
+
+def has_read_newer() -> bool:
+    """Tell whether a kept state has been replaced since the last call, or since this process was forked."""
+    found = bool(_replaced)
+    _replaced.clear()
+    return found
 
 
 def current_states(wanted: list[SourceOptions], log: Log) -> list[Reading]:
