@@ -15,9 +15,12 @@ description:
   - It runs C(init) when that is needed, and leaves the project's selected workspace alone.
   - Each resource's progress is shown on standard error while it runs, unless the task has C(no_log).
   - An interrupt is passed on and waited for, so that the state is saved and its lock released.
+  - A state that Terraform could not store is saved, and stops later runs until it has been pushed.
+  - A folder with a C(terragrunt.hcl) is run through Terragrunt.
   - In a play with several hosts, add C(run_once).
 requirements:
   - Terraform 1.0 or later, or OpenTofu, on the controller
+  - Terragrunt on the controller, for a Terragrunt unit
 extends_documentation_fragment:
   - handoff.terraform._attributes
 attributes:
@@ -31,7 +34,9 @@ attributes:
     support: full
 options:
   project_path:
-    description: The folder of the C(.tf) files. A relative path starts at the playbook's folder, which is the default.
+    description:
+      - The folder of the C(.tf) files, or a Terragrunt unit.
+      - A relative path starts at the playbook's folder, which is the default.
     type: str
   state:
     description: V(present) applies the configuration, V(absent) destroys what it manages, and V(planned) only plans.
@@ -42,6 +47,7 @@ options:
     description:
       - The program, as a path or a name on E(PATH).
       - The default is C(terraform), else C(tofu). With C(.tofu) files or OpenTofu's lock file, C(tofu) comes first.
+      - In a Terragrunt unit this is the program that Terragrunt runs, or else Terragrunt itself.
     type: str
   workspace:
     description:

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
@@ -14,6 +15,7 @@ from .program import without_colours
 from .remote import RemoteLog, resource_change
 
 _PROGRESS = ("apply_", "provision_")
+_SUPPRESSED = "(output suppressed due to "
 _NOT_CHANGES = ("read", "noop", "open", "renew", "close")
 # The action of a `planned_change` event, as the actions of `show -json`. Any other keeps its name.
 _ACTIONS = {
@@ -44,6 +46,8 @@ class Events:
         self._planned: list[dict[str, Any]] = []
         self._outputs: dict[str, dict[str, Any]] = {}
         self._remote: RemoteLog | None = None
+        self._suppressed: set[str] = set()
+        """The resources whose latest provisioner has a sensitive or ephemeral value in its block."""
         self.drifted: list[str] = []
         self.outputs: dict[str, dict[str, Any]] | None = None
         """The outputs at the end of a local apply. A sensitive one may lack its value."""
@@ -94,6 +98,10 @@ class Events:
                 self.started |= event["hook"]["action"] not in _NOT_CHANGES
             case "apply_complete":
                 self.completed[event["hook"]["resource"]["addr"]].add(event["hook"]["action"])
+            case "provision_start":
+                self._suppressed.discard(event["hook"]["resource"]["addr"])
+            case "provision_progress" if event["hook"]["output"].startswith(_SUPPRESSED):
+                self._suppressed.add(event["hook"]["resource"]["addr"])
             case "resource_drift":
                 self.drifted.append(event["change"]["resource"]["addr"])
             case "planned_change":
@@ -104,7 +112,7 @@ class Events:
                 self._outputs = {name: {"actions": _ACTIONS.get(action, [action])} for name, action in actions.items()}
             case "diagnostic":
                 report = self._errors.append if event["@level"] == "error" else self.warn
-                report(_describe(event["diagnostic"]))
+                report(_describe(event["diagnostic"], self._suppressed))
             case "log" if "state" in event:
                 self.unstored_state = _member_as_written(text, "state").encode()
 
@@ -134,9 +142,18 @@ def _planned_change(change: dict[str, Any]) -> dict[str, Any]:
     )
 
 
-def _describe(diagnostic: dict[str, Any]) -> str:
+def _describe(diagnostic: dict[str, Any], suppressed: set[str]) -> str:
     """Return a diagnostic as text. Its source snippet is left out, since that may come from a file of secrets."""
-    parts = [diagnostic.get("address"), diagnostic["summary"], diagnostic.get("detail", "").strip()]
+    address, detail = diagnostic.get("address"), diagnostic.get("detail", "").strip()
+    # Terraform hides what such a provisioner prints, and then quotes it in the error. Masking would miss an ephemeral
+    # value, and any that a function has made from a secret.
+    if detail.startswith("Error running command") and (address in suppressed if address else suppressed):
+        status = re.search(r"': (exit status \d+|signal: \w+)\. Output:", detail)
+        detail = (
+            f"{status[1] if status else 'It failed'}. The command and its output are not shown, since the "
+            "provisioner has a sensitive or ephemeral value."
+        )
+    parts = [address, diagnostic["summary"], detail]
     if place := diagnostic.get("range"):
         parts.insert(0, f"{place['filename']}:{place['start']['line']}")
     return ": ".join(filter(None, parts))

@@ -32,7 +32,7 @@ _COMPLETED = {"Creation": "create", "Modifications": "update", "Destruction": "d
 _OUTPUT_ACTIONS = {"+": "create", "~": "update", "-": "delete"}
 
 
-class Progress(NamedTuple):
+class ResourceWork(NamedTuple):
     """A line about work on one resource. `completed` is the action that has succeeded, if one has."""
 
     address: str
@@ -49,12 +49,12 @@ class RemoteLog:
     def starts_at(line: str) -> bool:
         return line.startswith(("Running plan in ", "Running apply in "))
 
-    def read(self, line: str) -> Progress | None:
+    def read(self, line: str) -> ResourceWork | None:
         """Keep a line, and return its meaning if it reports work on a resource."""
         self._lines.append(line)
         doing = r"(?:Still )?(?i:creating|modifying|destroying)\.\.\."
         match = re.match(rf"({_ADDRESS}){_DEPOSED}: (?:{doing}|(?P<noun>{'|'.join(_COMPLETED)}) complete)", line)
-        return Progress(match[1], _COMPLETED.get(match["noun"])) if match else None
+        return ResourceWork(match[1], _COMPLETED.get(match["noun"])) if match else None
 
     def errors(self) -> list[str]:
         """Return the log from its first error on, or nothing if it has none."""

@@ -180,14 +180,18 @@ variable "from_file" { sensitive = true }
 variable "from_env" { sensitive = true }
 variable "db_password" {}
 resource "terraform_data" "made" {}
-resource "terraform_data" "marked" {
-  input = sensitive("s3cret-${terraform_data.made.id}")
-  provisioner "local-exec" {
-    command = "echo ${var.given} ${var.from_file} ${var.from_env} ${self.input} visible; exit 3"
-  }
+resource "terraform_data" "derived" {
+  count = 1
+  provisioner "local-exec" { command = "echo ${strrev(var.given)}; exit 3" }
 }
+resource "terraform_data" "marked" { input = { made = sensitive("late-${terraform_data.made.id}") } }
 resource "terraform_data" "unmarked" {
-  provisioner "local-exec" { command = "echo ${var.db_password} ${nonsensitive(var.given)}; exit 4" }
+  provisioner "local-exec" { command = "echo ${var.given}" }
+  provisioner "local-exec" {
+    command = nonsensitive(join(" ", [
+      "echo", var.given, var.from_file, var.from_env, var.db_password, terraform_data.marked.input.made, "; exit 4",
+    ]))
+  }
 }
 """,
     )
@@ -195,6 +199,6 @@ resource "terraform_data" "unmarked" {
 
     run = ansible.tasks([apply("fail", project, variables=variables)], "-vvv", env={"TF_VAR_from_env": "env-s3cret"})
 
-    assert "echo *** *** *** *** visible; exit 3" in run.result("fail")["msg"]
-    assert "echo *** ***; exit 4" in run.result("fail")["msg"]
-    assert "s3cret" not in run.output + json.dumps(run.results)
+    assert "derived[0]: local-exec provisioner error: exit status 3. The command and" in run.result("fail")["msg"]
+    assert "echo *** *** *** *** *** ; exit 4" in run.result("fail")["msg"]
+    assert not re.search("s3cret|terc3s", run.output + json.dumps(run.results))
