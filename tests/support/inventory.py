@@ -61,6 +61,7 @@ def list_inventory(folder, kept_name=None, **options):
         is_reserved_name=lambda name: name in ("name", "port", "tags"),
         ssh_setting=lambda option: True if option == "host_key_checking" else None,
         home=lambda: folder,
+        explain=lambda explanation: listing.verbose.extend(explanation.lines),
     )
     states = read_states(read_source_options(options, folder), listing)
     listing.built = build(

@@ -171,6 +171,43 @@ def group_variables(loader: DataLoader, group: Group) -> dict[str, Any]:
     return {**group.get_vars(), **get_vars_from_inventory_sources(loader, places, [group], "all")}
 
 
+def variable_folders() -> list[Path]:
+    """Return the folders whose `group_vars` and `host_vars` count: those of the inventories, then the playbook's."""
+    sources = [Path(source) for source in command_line("inventory") if Path(source).exists()]
+    folders = [source if source.is_dir() else source.parent for source in sources]
+    playbooks = Path(command_line("basedir")).absolute()
+    return [*dict.fromkeys(folder for folder in folders if folder != playbooks), playbooks]
+
+
+def variables_in_files(loader: DataLoader, folder: Path, owner: Host | Group) -> dict[str, Any]:
+    """Return what `group_vars` or `host_vars` in a folder sets for one group or host."""
+    from ansible.vars.plugins import get_vars_from_path
+
+    return dict(get_vars_from_path(loader, str(folder), [owner], "all"))
+
+
+def command_line_variables(loader: DataLoader) -> dict[str, Any]:
+    """Return the variables given with `-e`."""
+    from ansible.utils.vars import load_extra_vars
+
+    return dict(load_extra_vars(loader))
+
+
+def start_command(arguments: dict[str, Any]) -> DataLoader:
+    """Make these the arguments of the running command, and return a loader that opens the vaults that they name."""
+    from ansible.cli import CLI
+    from ansible.parsing.dataloader import DataLoader
+    from ansible.utils.context_objects import CLIArgs
+
+    context.CLIARGS = CLIArgs(arguments)
+    loader = DataLoader()
+    set_playbook_folder(loader, Path(arguments["basedir"]).absolute())
+    identities = [*setting("DEFAULT_VAULT_IDENTITY_LIST"), *arguments["vault_ids"]]
+    files, asks = arguments["vault_password_files"], arguments["ask_vault_pass"]
+    loader.set_vault_secrets(CLI.setup_vault_secrets(loader, identities, files, asks, auto_prompt=False))
+    return loader
+
+
 def wrap_get_vars(wrapper: Callable[..., dict[str, Any]]) -> None:
     """Send every calculation of variables through `wrapper(get_vars, play, host, task)`, for the rest of the run."""
     from ansible.vars.manager import VariableManager

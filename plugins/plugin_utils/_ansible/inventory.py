@@ -4,12 +4,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from ansible.inventory.data import InventoryData
 from ansible.parsing.dataloader import DataLoader
+from ansible.utils.display import Display
 
-from .._common.log import Log
 from .._inventory.controller import Controller, Expressions
 from .._inventory.groups import Groups
 from .._inventory.model import Host, OwnTemplate
@@ -17,8 +18,14 @@ from . import compat
 from .inventory_inferred import leave_out_of_export, set_inferred
 from .templating import as_data, as_template
 
+if TYPE_CHECKING:
+    from .._inventory.explanations import Explanation
 
-def describe_controller(inventory: InventoryData, expressions: Expressions | None, log: Log) -> Controller:
+_COLLECTIONS: list[list[Explanation]] = []
+"""Where explanations go while `handoff-terraform explain` runs."""
+
+
+def describe_controller(inventory: InventoryData, expressions: Expressions | None, log: Display) -> Controller:
     """Return what `_inventory` needs to know of this Ansible and of its inventory so far."""
     return Controller(
         log=log,
@@ -28,7 +35,24 @@ def describe_controller(inventory: InventoryData, expressions: Expressions | Non
         is_reserved_name=compat.is_reserved_name,
         ssh_setting=compat.ssh_setting,
         home=compat.ansible_home,
+        explain=_explainer(log),
     )
+
+
+def collect_explanations() -> list[Explanation]:
+    """Return a list to which each inventory that is read from now on adds its explanations."""
+    _COLLECTIONS.append([])
+    return _COLLECTIONS[-1]
+
+
+def _explainer(log: Display) -> Callable[[Explanation], None] | None:
+    def show(explanation: Explanation) -> None:
+        for line in explanation.lines:
+            log.vvv(line)
+
+    if _COLLECTIONS:
+        return _COLLECTIONS[-1].append
+    return show if log.verbosity >= 3 else None
 
 
 def publish(inventory: InventoryData, hosts: list[Host], groups: Groups, loader: DataLoader) -> None:

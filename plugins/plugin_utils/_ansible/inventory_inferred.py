@@ -27,7 +27,7 @@ _INFERRED: dict[str, dict[str, Any]] = defaultdict(dict)
 
 def set_inferred(host: AnsibleHost, name: str, value: Any) -> None:
     """Give the host a variable of the lowest rank, unless an earlier inventory file has given it one."""
-    if name not in host.vars or name in _still_inferred(host):
+    if name not in host.vars or name in still_inferred(host):
         _hold_back_inferred_variables()
         host.set_variable(name, value)
         _INFERRED[host.name][name] = host.vars[name]
@@ -38,12 +38,12 @@ def leave_out_of_export(inventory: InventoryData, loader: DataLoader) -> None:
     everyone = inventory.groups["all"]
     of_group = functools.cache(lambda name: compat.group_variables(loader, inventory.groups[name]))
     for host in inventory.hosts.values():
-        for name in _still_inferred(host):
+        for name in still_inferred(host):
             if any(name in of_group(group.name) for group in (everyone, *host.get_groups())):
                 del host.vars[name]
 
 
-def _still_inferred(host: AnsibleHost) -> dict[str, Any]:
+def still_inferred(host: AnsibleHost) -> dict[str, Any]:
     """Return the host's inferred variables, without those that a later inventory file or `add_host` has replaced."""
     return {name: value for name, value in _INFERRED.get(host.name, {}).items() if host.vars.get(name) is value}
 
@@ -57,7 +57,7 @@ def _hold_back_inferred_variables() -> None:
 def _get_vars(
     get_vars: Callable[..., dict[str, Any]], play: Any, host: AnsibleHost | None, task: Any
 ) -> dict[str, Any]:
-    if host is None or not (inferred := _still_inferred(host)):
+    if host is None or not (inferred := still_inferred(host)):
         return get_vars(play, host, task)
     written = {name: value for name, value in host.vars.items() if name not in inferred}
     fallbacks = _fallbacks(inferred, play, task)

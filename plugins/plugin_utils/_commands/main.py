@@ -15,6 +15,7 @@ PROGRAM = "handoff-terraform"
 COMMANDS = {
     "convert": "turn a folder's provisioner blocks into a playbook",
     "ecs-desired-count": "print the count that an ECS service should keep, for an external data source",
+    "explain": "say where a host's name, address and login come from",
     "external": "run any command as an external data source",
 }
 

@@ -17,12 +17,12 @@ from .._common.text import to_text
 from .._sources.source import Source
 from .._state.model import State
 from .collect import Collector
-from .controller import Controller
+from .controller import Controller, Expressions
 from .groups import Groups, own_groups
 from .model import Host, KeptName
 from .names import assign_names
 from .options import InventoryOptions
-from .source_groups import group_sources, warn_of_large_outputs
+from .source_groups import SourceVariables, group_sources, warn_of_large_outputs
 
 
 def build(
@@ -54,7 +54,8 @@ def build(
     membership = group_sources(collector.shared, groups, controller.earlier_source_groups)
     for host in every:
         host.groups += [*membership[host.source], *own_groups(host, options, groups)]
-    hosts = list(_selected(every, options, collector.shared, controller))
+    left_out = dict(_rejections(every, options, collector.shared, expressions))
+    hosts = [host for host in every if host not in left_out]
     if every and not hosts:
         log.warning(f"include_tags, exclude_tags and filters leave none of the {len(every)} hosts. -vvv says why.")
     if expressions:
@@ -74,12 +75,11 @@ def build(
     _warn_of_shared_addresses(hosts, log)
     for source, count in Counter(host.source for host in hosts).items():
         warn_of_large_outputs(source, collector.shared[source], count, log)
-    for host in hosts:
-        shared = "" if host.name == host.wanted else f", lengthened since {host.wanted} is not its alone"
-        address = (
-            f"{host.variables['ansible_host']} from {host.origins['ansible_host']}" if host.has_address else "none"
-        )
-        log.vvv(f"{host} is {host.name}, named by {host.named_by}{shared}; address: {address}")
+    if controller.explain:
+        from .explanations import explain_host
+
+        for host in every:
+            controller.explain(explain_host(host, left_out.get(host)))
     return hosts
 
 
@@ -91,19 +91,17 @@ def _is_another_machine(theirs: Mapping[str, Any], host: Host) -> bool:
     return "ansible_host" in theirs and theirs["ansible_host"] not in (ours.get("ansible_host"), *host.addresses)
 
 
-def _selected(
-    hosts: Iterable[Host], options: InventoryOptions, shared: dict[Source, dict[str, Any]], controller: Controller
-) -> Iterator[Host]:
-    log, expressions = controller.log, controller.expressions
+def _rejections(
+    hosts: Iterable[Host], options: InventoryOptions, shared: SourceVariables, expressions: Expressions | None
+) -> Iterator[tuple[Host, str]]:
+    """Yield each host that the options leave out, with the reason."""
     for host in hosts:
         if options.include_tags and not _has_tags(host, options.include_tags):
-            log.vvv(f"{host} is left out: it does not match include_tags")
+            yield host, "it does not match include_tags"
         elif options.exclude_tags and _has_tags(host, options.exclude_tags):
-            log.vvv(f"{host} is left out: it matches exclude_tags")
+            yield host, "it matches exclude_tags"
         elif expressions and (reason := expressions.rejection(host, shared[host.source])):
-            log.vvv(f"{host} is left out: {reason}")
-        else:
-            yield host
+            yield host, reason
 
 
 def _has_tags(host: Host, wanted: dict[str, list[str]]) -> bool:

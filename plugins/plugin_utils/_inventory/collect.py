@@ -65,7 +65,9 @@ class Collector:
         managed = [resource for resource in state.resources if resource.managed]
         self._types.update(resource.type for resource in managed)
         self._outputs.update(state.outputs)
-        machines = self._machines(state)
+        skipped: list[Resource] = []
+        machines = self._find_machines(state, skipped.append)
+        self._warn_of_unlisted(state, machines)
         if self.since:
             self.since.add(source, state, machines)
         pairs = [(self._machine_hosts.host(machine, source), machine) for machine in machines]
@@ -87,6 +89,14 @@ class Collector:
 
                 self._output_hosts += output_hosts(entry, source, state, self._options, self._groups, self._controller)
         self._log.vvv(f"{source.origin} holds {len(managed)} resources, of which {len(hosts)} are hosts")
+        if explain := self._controller.explain:
+            from .non_hosts import explain_non_hosts
+
+            for host, machine in pairs:
+                host.notes += self._machine_hosts.passed_over(host, machine)
+            addresses = {resource.address for resource in skipped}
+            for explanation in explain_non_hosts(source, state, machines, addresses, hosts, self._options):
+                explain(explanation)
 
     def finish(self, *, first_deployment: bool) -> list[Host]:
         """Return every host, once it is clear that the options name nothing that no state has."""
@@ -100,18 +110,10 @@ class Collector:
             self._explain_emptiness()
         return self._hosts
 
-    def _machines(self, state: State) -> list[Machine]:
-        def skipped(resource: Resource) -> None:
-            self._log.vvv(f"{resource.address} is left out: it is a template, or matches skip_if")
-
-        machines = self._find_machines(state, skipped)
+    def _warn_of_unlisted(self, state: State, machines: list[Machine]) -> None:
         for unlisted in find_unlisted(state, self._tables, machines):
             if not (unlisted.type == SCALING_GROUP and self._options.autoscaling):
                 self._log.warning(unlisted.message)
-        for machine in machines:
-            if machine.hidden_tags:
-                self._log.vvv(f"These tags of {machine.resource.address} are secret: {listing(machine.hidden_tags)}")
-        return machines
 
     def _find_machines(
         self, state: State, skipped: Callable[[Resource], None] = lambda resource: None

@@ -6,10 +6,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from .._common.log import Log
 from .model import Host
+
+if TYPE_CHECKING:
+    from .explanations import Explanation
 
 
 class Expressions(Protocol):
@@ -42,3 +45,5 @@ class Controller(NamedTuple):
     is_reserved_name: Callable[[str], bool]
     ssh_setting: Callable[[str], Any]
     home: Callable[[], Path]
+    explain: Callable[[Explanation], None] | None = None
+    """Takes the explanations. Without it nobody would read them, and they are not worked out."""

@@ -145,4 +145,6 @@ def _merge(declared: Host, machine: Host) -> None:
     # `data.ansible_inventory` usually lists a machine by its bare address, which is no better a name than its own.
     is_bare_address = any(safe_name(one) == declared.wanted for one in (*machine.addresses, *machine.stale_addresses))
     if declared.resource.managed or not is_bare_address:
+        if machine.wanted not in ("", declared.wanted):
+            machine.notes.append(f"passed over: the name {machine.wanted}, from {machine.named_by}")
         machine.wanted, machine.named_by, machine.declared = declared.wanted, declared.named_by, True

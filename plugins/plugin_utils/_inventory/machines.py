@@ -4,10 +4,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
-from .._common.errors import HandoffError, suggest
+from .._common.errors import HandoffError, listing, suggest
 from .._common.log import Log
 from .._common.text import to_text
 from .._machines.find import Machine
@@ -75,6 +75,19 @@ class MachineHosts:
         for entry in self._unmatched if self._possible_entries else ():
             others = self._possible_entries - {entry}
             log.warning(f"hostnames names {entry!r}, for which no machine has a value. {suggest(entry, others)}")
+
+    def passed_over(self, host: Host, machine: Machine) -> Iterator[str]:
+        """Yield a line for `explain` about each choice of the options that gave this machine nothing."""
+        for rule in self._options.hostnames:
+            if safe_name(self._name_by_rule(rule, host, machine)):
+                break
+            yield f"passed over: the hostnames entry {rule.name}, for which it has no value"
+        for kind in self._options.connect_via:
+            if (address := machine.address(kind)) and is_usable_target(address.value):
+                break
+            yield f"passed over: {kind} of connect_via, for which it has no value"
+        if machine.hidden_tags:
+            yield f"passed over: the tags {listing(machine.hidden_tags)}, which look like secrets"
 
     def _choose_address(self, host: Host, machine: Machine) -> None:
         for kind in self._options.connect_via:

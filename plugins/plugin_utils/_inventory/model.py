@@ -86,6 +86,8 @@ class Host:
 
     def assign(self, variables: Mapping[str, Any], origin: str) -> None:
         """Set variables that the user wrote for this host, or asked for with an option."""
+        if "ansible_user" in variables and "ansible_user" in self.inferred:
+            self.notes.append(f"passed over: the user from {self.origins['ansible_user']}")
         self.origins |= dict.fromkeys(variables, origin)
         self.variables |= variables
         self.inferred -= variables.keys()

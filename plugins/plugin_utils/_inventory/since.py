@@ -55,7 +55,7 @@ class Since:
             for host, change in self._changes([host for host in hosts if host.source == source], source, file):
                 group = CREATED if change.is_created else UPDATED
                 host.groups.append(group)
-                host.notes.append(f"in {group}, compared with {file.path}: {change.reason}")
+                host.notes.append(f"since: it is in {group}, compared with {file.path}: {change.reason}")
 
     def _changes(self, hosts: list[Host], source: Source, file: Earlier) -> Iterator[tuple[Host, Change]]:
         state = self._states[source]
@@ -74,7 +74,7 @@ class Since:
             elif new_scaling_groups.intersection(host.resource_addresses):
                 yield host, Change(True, "its Auto Scaling group is new")
             elif host.resource.type == SCALING_GROUP:
-                host.notes.append("since cannot tell whether it is new: no state holds the members of its group")
+                host.notes.append("since: it may be new, but no state holds the members of its group")
             elif not is_machine and host.wanted not in earlier_listed:
                 yield host, Change(True, "it is new")
             elif (host.declared or not is_machine) and earlier_listed.get(host.wanted) != listed.get(host.wanted):

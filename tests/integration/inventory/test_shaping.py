@@ -26,8 +26,8 @@ def test_tag_filters_keep_names_and_say_why(estate):
     assert sorted(run.hosts) == ["db-orders-0", "db-users-0", *WEB]
     told = estate("-vvv", filters=[{"include": "tf_index == 1"}]).output
     assert "aws_instance.web[0] of estate/default is left out: it matches no include" in told
-    assert "web-1, named by its Name tag, lengthened" in told
-    assert "address: 203.0.113.9 from public_ip" in told
+    assert "name: web-1, from its Name tag; lengthened" in told
+    assert "address: 203.0.113.9, from public_ip" in told
 
 
 @pytest.mark.every_core

@@ -1,0 +1,79 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""`handoff-terraform explain`: reads the inventory as Ansible does, and prints what it says about one subject."""
+
+from __future__ import annotations
+
+import signal
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleError
+from ansible.inventory.manager import InventoryManager
+
+from .._common.errors import HandoffError, listing, suggest
+from .._inventory.explanations import Explanation
+from .._inventory.records import inventory_records
+from . import compat
+from .explain_overrides import describe_overrides
+from .inventory import collect_explanations
+
+
+def main(arguments: dict[str, Any]) -> int:
+    """Run the command with the arguments that `_commands/explain.py` has parsed, and return its exit status."""
+    try:
+        lines = list(_explain(arguments))
+    except (AnsibleError, HandoffError) as error:
+        print(f"handoff-terraform: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `explain | head` ends quietly.
+    print("\n".join(lines))
+    return 0
+
+
+def _explain(arguments: dict[str, Any]) -> Iterator[str]:
+    subject, sources = arguments["subject"], arguments["inventory"] or compat.setting("DEFAULT_HOST_LIST")
+    sources = [source if "," in source else str(Path(source).expanduser().absolute()) for source in sources]
+    loader = compat.start_command(arguments | {"inventory": sources})
+    explanations = collect_explanations()
+    inventory = InventoryManager(loader, sources)
+    records = inventory_records()
+    if not records or any(record.hosts is None for record in records):
+        raise HandoffError(
+            f"No inventory of handoff.terraform could be read from {listing(sources)}. "
+            "Mend what the warnings above name, or give the file with -i."
+        )
+    found = _about(subject, explanations)
+    if not found and subject in inventory.hosts:
+        yield f"{subject}: it comes from {inventory.hosts[subject].vars.get('inventory_file')}, not from a state"
+    elif not found:
+        raise HandoffError(_describe_absence(subject, explanations, inventory))
+    for explanation in found:
+        yield from explanation.lines
+        if explanation.host and explanation.is_listed:
+            yield from describe_overrides(explanation.host, inventory, loader)
+
+
+def _about(subject: str, explanations: list[Explanation]) -> list[Explanation]:
+    """Return the explanation of the host of this name, else of all that the name or address may mean."""
+    return [one for one in explanations if one.host and one.host.name == subject] or [
+        one
+        for one in explanations
+        if (one.host and one.host.wanted == subject)
+        or any(name == subject or name.startswith(f"{subject}[") for name in one.addresses)
+    ]
+
+
+def _describe_absence(subject: str, explanations: list[Explanation], inventory: InventoryManager) -> str:
+    if subject in inventory.groups:
+        members = listing(host.name for host in inventory.groups[subject].get_hosts()) or "it has none"
+        return f"{subject} is a group. Name one of its hosts: {members}."
+    known = {*inventory.hosts, *(address for one in explanations for address in one.addresses)}
+    return (
+        f"{subject} is neither a host nor a resource in the state. A resource gets there when it is applied, in the "
+        f"workspace that the inventory reads. {suggest(subject, known)}"
+    )
