@@ -9,22 +9,23 @@ import shutil
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ansible import constants
-
+from ..plugin_utils._ansible import compat
+from ..plugin_utils._ansible.command_action import COMMAND, CommandAction
 from ..plugin_utils._ansible.folders import base_folder
+from ..plugin_utils._ansible.step_action import ONCE
 from ..plugin_utils._common.errors import HandoffError
-from ..plugin_utils._steps.command_step import CommandStep
 from ..plugin_utils._steps.commands import Command
-from ..plugin_utils._steps.shell import Shell, move_to_controller
-from ..plugin_utils._steps.step import COMMAND, ONCE, spell
+from ..plugin_utils._steps.gate import Gate
+from ..plugin_utils._steps.shell import Shell
+from ..plugin_utils._steps.values import argument_text
 
 
 def _below(folder: str, path: str) -> str:
-    """The shell expands a home folder."""
+    """Return the path as seen from the folder. A home folder is left for the shell to expand."""
     return path if path.startswith(("~", "$HOME", "${HOME}")) else str(Path(folder, path))
 
 
-class ActionModule(CommandStep):
+class ActionModule(CommandAction):
     ARGUMENTS: ClassVar = {
         "command": {"type": "raw", "required": True},
         "working_dir": {"type": "str"},
@@ -38,7 +39,7 @@ class ActionModule(CommandStep):
     def prepare(self, arguments: dict[str, Any]) -> None:
         if arguments["command"] == "" or isinstance(arguments["command"], dict | list):
             raise HandoffError("command must be text, and not empty. Put a command that holds ': ' in quotes.")
-        self._program = [*(arguments["interpreter"] or ["/bin/sh", "-c"]), spell(arguments["command"])]
+        self._program = [*(arguments["interpreter"] or ["/bin/sh", "-c"]), argument_text(arguments["command"])]
 
     def scope(self, variables: dict[str, Any]) -> object:
         # All projects share the controller's markers, and a name such as localhost does not tell them apart.
@@ -47,24 +48,25 @@ class ActionModule(CommandStep):
     def connect(self, arguments: dict[str, Any], variables: dict[str, Any]) -> Shell:
         folder = arguments["working_dir"] = _below(str(base_folder(variables)), arguments["working_dir"] or "")
         arguments |= {guard: _below(folder, arguments[guard]) for guard in ("creates", "removes") if arguments[guard]}
-        becomes = move_to_controller(self)
-        own = {str(name): spell(value) for name, value in (arguments["environment"] or {}).items() if value is not None}
-        shell = Shell(self, self.task_environment() | own)
-        if not becomes:
-            shell.preamble.append(("keep_markers_in", f"{constants.config.get_config_value('ANSIBLE_HOME')}/handoff"))
+        compat.move_to_controller(self)
+        connection = compat.TaskConnection(self)
+        given = arguments["environment"] or {}
+        environment = {str(name): argument_text(value) for name, value in given.items() if value is not None}
+        shell = Shell(connection, self.task_environment() | environment)
+        if not connection.become_method:
+            shell.preamble.append(("keep_markers_in", str(compat.ansible_home() / "handoff")))
         return shell
 
-    def commands(self, shell: Shell, arguments: dict[str, Any]) -> list[Command]:
+    def commands(self, arguments: dict[str, Any], *, windows: bool) -> list[Command]:
         name, *rest = self._program
         # As in Terraform, a PATH in the environment is for the command, not for finding its interpreter.
         program = name if "/" in name else shutil.which(name)
         if not program and not self._task.check_mode:
             raise HandoffError(f"The interpreter {name!r} is not on PATH. Give each of its words as an item of a list.")
-        return [Command("the command", [program or name, *rest], [("change_folder", arguments["working_dir"])])]
+        announcement = "" if arguments["quiet"] else f"Executing: {shlex.join(self._program)}"
+        setup = [("change_folder", arguments["working_dir"])]
+        return [Command("the command", [program or name, *rest], setup, announcement)]
 
-    def provision(self, shell: Shell, arguments: dict[str, Any], record: tuple[str, str] | None) -> dict[str, Any]:
-        if arguments["quiet"]:
-            return super().provision(shell, arguments, record)
-        if self.streams(arguments) and not self._task.check_mode:
-            self.show(f"Executing: {shlex.join(self._program)}")
-        return {**super().provision(shell, arguments, record), "cmd": self._program}
+    def provision(self, gate: Gate, arguments: dict[str, Any]) -> dict[str, Any]:
+        result = super().provision(gate, arguments)
+        return result if arguments["quiet"] else {**result, "cmd": self._program}

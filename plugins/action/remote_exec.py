@@ -4,16 +4,16 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any, ClassVar
 
-from ..plugin_utils._steps.command_step import CommandStep
+from ..plugin_utils._ansible.command_action import COMMAND, CommandAction
+from ..plugin_utils._ansible.step_action import ONCE, TIMEOUT
 from ..plugin_utils._steps.commands import Command
 from ..plugin_utils._steps.scripts import Script, inline_script, script_command
-from ..plugin_utils._steps.shell import Shell
-from ..plugin_utils._steps.step import COMMAND, ONCE, TIMEOUT
 
 
-class ActionModule(CommandStep):
+class ActionModule(CommandAction):
     ARGUMENTS: ClassVar = {
         "inline": {"type": "list", "elements": "raw"},
         "script": {"type": "str"},
@@ -30,9 +30,11 @@ class ActionModule(CommandStep):
             self._scripts = [inline_script(arguments["inline"])]
         else:
             names = arguments["scripts"] if arguments["script"] is None else [arguments["script"]]
-            self._scripts = [
-                Script(self.decrypted(self.find_local("script", name)).read_bytes(), name) for name in names
-            ]
+            self._scripts = [self._read_script(name) for name in names]
 
-    def commands(self, shell: Shell, arguments: dict[str, Any]) -> list[Command]:
-        return [script_command(script, arguments["script_path"], windows=shell.windows) for script in self._scripts]
+    def commands(self, arguments: dict[str, Any], *, windows: bool) -> list[Command]:
+        return [script_command(script, arguments["script_path"], windows=windows) for script in self._scripts]
+
+    def _read_script(self, name: str) -> Script:
+        plain = self.decrypted(str(self.find_local("script", name)))
+        return Script(Path(plain).read_bytes(), name)

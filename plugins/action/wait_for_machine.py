@@ -6,17 +6,16 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..plugin_utils._ansible.action import Action
-from ..plugin_utils._steps.shell import Shell
-from ..plugin_utils._steps.step import TIMEOUT
-from ..plugin_utils._steps.waiting import Wait
+from ..plugin_utils._ansible.step_action import TIMEOUT, MachineAction
 
 
-class ActionModule(Action):
+class ActionModule(MachineAction):
     ARGUMENTS: ClassVar = {**TIMEOUT, "cloud_init": {"type": "bool", "default": False}}
 
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        wait = Wait(Shell(self, self.task_environment()), arguments["timeout"], self.host, self._display)
+        shell, wait = self.open_shell(arguments["timeout"])
+        if arguments["cloud_init"]:
+            status = wait.for_cloud_init(shell, self._display.warning)
+            return {"cloud_init": status, "elapsed": round(wait.elapsed, 1)}
         wait.for_login()
-        result = {"cloud_init": wait.for_cloud_init()} if arguments["cloud_init"] else {}
-        return {**result, "elapsed": round(wait.elapsed, 1)}
+        return {"elapsed": round(wait.elapsed, 1)}

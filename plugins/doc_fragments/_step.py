@@ -14,6 +14,7 @@ options:
         counts apart.
       - A marker is written after success, keyed by the label and C(tf_id) (without it, the host's name).
         So a replaced machine, or one booted from an image of another, runs the step again.
+      - If another run is still running the script or command, this one waits for its end.
       - With the variable C(handoff_adopt=true) the marker is written and nothing runs.
     type: str
   triggers:

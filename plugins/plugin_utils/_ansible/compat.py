@@ -11,13 +11,16 @@ Every run loads this file, so it imports the rest of Ansible only when that is n
 
 from __future__ import annotations
 
+import os
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import ansible.template
 from ansible import constants, context
+from ansible.errors import AnsibleConnectionFailure
 
 if TYPE_CHECKING:
     from ansible.inventory.group import Group
@@ -253,12 +256,41 @@ def find_file(action: ActionBase, name: str) -> Path:
     return Path(action._find_needle("files", name))
 
 
-def run_module(action: ActionBase, name: str, variables: dict[str, Any] | None) -> dict[str, Any]:
-    """Run a module with the task's arguments, as Ansible does for a task that has no action plugin."""
+def module_defaults(action: ActionBase, name: str, variables: dict[str, Any]) -> dict[str, Any]:
+    """Return the rendered `module_defaults` that the action's task would get if it named this module."""
+    from ansible.executor import module_common
+    from ansible.plugins.loader import module_loader
+
+    task: Any = action._task
+    functions = vars(module_common)
+    resolved = module_loader.find_plugin_with_context(name).resolved_fqcn
+    if MARKS_TEMPLATES:
+        return dict(functions["_apply_action_arg_defaults"](resolved, task, {}, action._templar))
+    groups = task._parent._play._action_groups
+    defaults = functions["get_action_args_with_defaults"](resolved, {}, task.module_defaults, action._templar, groups)
+    return {key: value for key, value in defaults.items() if value != variables["omit"]}
+
+
+def own_arguments(action: ActionBase, name: str, variables: dict[str, Any]) -> dict[str, Any]:
+    """Return the task's arguments, less those that Ansible has added from the `module_defaults` of this module."""
+    from ansible.parsing.mod_args import ModuleArgsParser
+
+    task, defaults = action._task, module_defaults(action, name, variables)
+    if not defaults:
+        return dict(task.args)
+    _name, written, _delegate = ModuleArgsParser(task.get_ds(), task.collections).parse()
+    added = {key for key in defaults if key not in written and task.args.get(key) == defaults[key]}
+    return {key: value for key, value in task.args.items() if key not in added}
+
+
+def run_module(action: ActionBase, name: str, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+    """Run a module, as Ansible does for a task that has no action plugin."""
+    in_background = bool(action._task.async_val) and not action._connection.has_native_async
     try:
-        return dict(action._execute_module(name, task_vars=variables))
+        return dict(action._execute_module(name, arguments, task_vars=variables, wrap_async=in_background))
     finally:
-        action._remove_tmp_path(action._connection._shell.tmpdir)
+        if not in_background:
+            action._remove_tmp_path(action._connection._shell.tmpdir)
 
 
 def move_to_controller(action: ActionBase) -> None:
@@ -292,6 +324,10 @@ def is_rendering_unused_login() -> bool:
     return any(str(getattr(found, "connection", "")).rpartition(".")[2] == "local" for found in contexts)
 
 
+_SSH_ARGS = "-C -o ControlMaster=auto -o ControlPersist=60s"
+"""The default of the ssh connection's option `ssh_args`."""
+
+
 class TaskConnection:
     """The connection of a task, for running commands on a machine that may have no Python."""
 
@@ -303,23 +339,28 @@ class TaskConnection:
         self.address: str | None = None if self.transport == "local" else action._play_context.remote_addr
         self.become_method: str | None = self._plugin.become.name if self._plugin.become else None
         self.has_pipelining = bool(self._plugin.has_pipelining)
+        self._second_socket = os.urandom(5).hex()
 
-    def execute(self, command: str, data: bytes | None = None, *, become: bool = True) -> tuple[int, str, str]:
+    def execute(
+        self, command: str, data: bytes | None = None, *, become: bool = True, compress: bool = True
+    ) -> tuple[int, str, str]:
         """Run a command with `data` as its input, and return its status, stdout and stderr."""
-        result = self._action._low_level_execute_command(
-            command, sudoable=become, in_data=data, encoding_errors="surrogateescape"
-        )
+        with self._reaching(), nullcontext() if compress else self._uncompressed():
+            result = self._action._low_level_execute_command(
+                command, sudoable=become, in_data=data, encoding_errors="surrogateescape"
+            )
         return result["rc"], result["stdout"], result["stderr"]
 
     def execute_with_upload(self, command: str, data: bytes) -> tuple[int, str, str]:
         """Do as `execute` does, but upload the input to a temporary file first."""
-        folder = self._action._make_tmp_path()
-        try:
-            path = self._action._transfer_data(self._plugin._shell.join_path(folder, "request"), data)
-            self._action._fixup_perms2((folder, path), execute=False)
-            return self.execute(f"{{ {command}; }} <{self._plugin._shell.quote(path)}")
-        finally:
-            self._action._remove_tmp_path(folder, force=True)
+        with self._reaching():
+            folder = self._action._make_tmp_path()
+            try:
+                path = self._action._transfer_data(self._plugin._shell.join_path(folder, "request"), data)
+                self._action._fixup_perms2((folder, path), execute=False)
+                return self.execute(f"{{ {command}; }} <{self._plugin._shell.quote(path)}")
+            finally:
+                self._action._remove_tmp_path(folder, force=True)
 
     def forbid_retries(self) -> None:
         """Keep ssh from running a command again after the connection was cut."""
@@ -329,3 +370,28 @@ class TaskConnection:
     def reset(self) -> None:
         """Close the connection, so that the next command makes a new one."""
         self._plugin.reset()
+
+    @contextmanager
+    def _uncompressed(self) -> Iterator[None]:
+        """Use a second connection, without the compression that Ansible asks of ssh unless the user says otherwise."""
+        plugin = self._plugin
+        if self.transport != "ssh" or plugin.get_option("ssh_args") != _SSH_ARGS or plugin.get_option("control_path"):
+            yield
+            return
+        # It is this task's own and soon ends, since `meta: reset_connection` would not find it.
+        plugin.set_option("ssh_args", "-o ControlMaster=auto -o ControlPersist=5s")
+        plugin.set_option("control_path", f"%(directory)s/{self._second_socket}")
+        try:
+            yield
+        finally:
+            plugin.set_option("ssh_args", _SSH_ARGS)
+            plugin.set_option("control_path", None)
+
+    @contextmanager
+    def _reaching(self) -> Iterator[None]:
+        from .._steps.connection import Unreachable
+
+        try:
+            yield
+        except AnsibleConnectionFailure as error:
+            raise Unreachable(str(error)) from None

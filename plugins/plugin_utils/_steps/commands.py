@@ -1,110 +1,131 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Running a program through a shell, and what a task makes of its output."""
+"""Runs the programs of a step, and makes a task's result of their output."""
 
 from __future__ import annotations
 
 import base64
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ansible.errors import AnsibleConnectionFailure
-
 from .._common.errors import HandoffError
-from .dialects import Call, to_text
-from .shell import Shell
+from .connection import Unreachable
+from .dialects import Call, decode
+from .gate import Gate
+from .interrupts import undone_on_failure
+from .shell import NoLogin, Shell
 
 _POLL_SECONDS = 0.25
 
+Show = Callable[[str], None]
+"""Takes each line of output as it comes."""
+
 
 class Command(NamedTuple):
+    """One program to run."""
+
     label: str
     """What a message calls it."""
     program: Sequence[str]
     setup: Sequence[Call] = ()
-    payload: bytes = b""
+    announcement: str = ""
+    """A line to show before its output."""
 
 
-@dataclass
-class Outcome:
-    rc: int = 0
-    stdout: bytes = b""
-    stderr: bytes = b""
-
-    @property
-    def result(self) -> dict[str, Any]:
-        result: dict[str, Any] = {"rc": self.rc}
-        for name, data in (("stdout", self.stdout), ("stderr", self.stderr)):
-            text = data.decode(errors="replace")
-            result |= {name: text, f"{name}_lines": text.splitlines()}
-        if result["stdout"].encode() != self.stdout:
-            result["stdout_base64"] = base64.b64encode(self.stdout).decode()
-        return result
+class _Outcome(NamedTuple):
+    status: int
+    stdout: bytes
+    stderr: bytes
+    fault: str
+    """Why the step fails. It is empty if all went well."""
 
 
-def run_commands(
-    shell: Shell, commands: Sequence[Command], record: tuple[str, str] | None, show: Callable[[str], None] | None
-) -> dict[str, Any]:
-    """The task's result of running them in order until one fails. `show` gets each line of output as it comes."""
-    if record and not commands:
-        shell.call([("write_marker", *record)])
-    total = Outcome()
+def command_result(status: int = 0, stdout: bytes = b"", stderr: bytes = b"") -> dict[str, Any]:
+    """Return the values that remote_exec and local_exec give for a status and output."""
+    result: dict[str, Any] = {"rc": status}
+    for name, data in (("stdout", stdout), ("stderr", stderr)):
+        text = data.decode(errors="replace")
+        result |= {name: text, f"{name}_lines": text.splitlines()}
+    if result["stdout"].encode() != stdout:
+        result["stdout_base64"] = base64.b64encode(stdout).decode()
+    return result
+
+
+def run_commands(gate: Gate, commands: Sequence[Command], show: Show | None = None) -> dict[str, Any]:
+    """Run the commands in order until one fails, and return the task's result."""
+    if not commands:
+        gate.change(gate.record())
+    stdout = stderr = b""
     for number, command in enumerate(commands, 1):
-        setup = list(command.setup)
-        if record and number == len(commands):
-            # The machine writes it, so that it is there even if the script's last act is to reboot.
-            setup.append(("write_marker_on_success", *record))
-        try:
-            outcome = (
-                _follow(shell, command, setup, show) if show and not shell.windows else _run(shell, command, setup)
-            )
-        except AnsibleConnectionFailure as error:
-            lost = f"The connection was lost during {command.label}, which may still be running: {error}"
-            raise AnsibleConnectionFailure(lost) from None
-        if show and shell.windows:  # Windows ends a session's processes with it, so there is nothing to follow.
-            _show_lines(outcome.stdout + outcome.stderr, show)
-        total = Outcome(outcome.rc, total.stdout + outcome.stdout, total.stderr + outcome.stderr)
-        if total.rc:
-            failure = f"Exit status {total.rc} from {command.label}."
-            return {**total.result, "changed": True, "failed": True, "msg": failure}
-    return {**total.result, "changed": bool(commands)}
+        # The machine writes the marker itself, so that it is there even if the script's last act is to reboot.
+        on_success = gate.record("write_marker_on_success") if number == len(commands) else gate.pass_lock_on()
+        send = gate.run_first if number == 1 else gate.run_next
+        outcome = _run(gate.shell, send, command._replace(setup=[*command.setup, *on_success]), show)
+        stdout, stderr = stdout + outcome.stdout, stderr + outcome.stderr
+        if outcome.fault:
+            failure = {"changed": True, "failed": True, "msg": outcome.fault}
+            return command_result(outcome.status, stdout, stderr) | failure
+    return command_result(0, stdout, stderr) | {"changed": bool(commands)}
 
 
-def _run(shell: Shell, command: Command, setup: list[Call]) -> Outcome:
-    status, *streams = shell.call([*setup, ("run", *command.program)], command.payload)
-    return _outcome(shell, command, status, streams)
+def _run(shell: Shell, send: Callable[[Sequence[Call]], list[bytes]], command: Command, show: Show | None) -> _Outcome:
+    try:
+        # Windows ends a session's processes with it, so there the lines are shown afterwards.
+        if show and not shell.windows:
+            folder, process = map(decode, send([*command.setup, ("launch", shell.patience, *command.program)]))
+            with undone_on_failure(shell, [("remove", folder)]):
+                _show_lines(command.announcement, show)
+                status, *streams = _follow(shell, folder, process, show)
+        else:
+            status, *streams = send([*command.setup, ("run", *command.program)])
+            if show:
+                _show_lines(b"".join(streams).decode(errors="replace"), show)
+    except NoLogin:
+        raise
+    except Unreachable as error:
+        raise Unreachable(
+            f"The connection was lost during {command.label}, which may still be running: {error}"
+        ) from None
+    return _outcome(shell, command.label, status.decode(), streams)
 
 
-def _follow(shell: Shell, command: Command, setup: list[Call], show: Callable[[str], None]) -> Outcome:
-    job = [to_text(reply) for reply in shell.call([*setup, ("launch", *command.program)], command.payload)]
+def _follow(shell: Shell, folder: str, process: str, show: Show) -> list[bytes]:
+    """Show the lines of a launched program until it ends. Return its status, stdout and stderr."""
     streams, shown = [b"", b""], [0, 0]
     while True:
-        status, *news = shell.call([("report", *job, *map(len, streams))])
+        status, *news = shell.call([("report", folder, process, *map(len, streams))])
         running = status == b"running"
         for index, new in enumerate(news):
             streams[index] += new
-            unseen = _own(shell, streams[index])[shown[index] :]
+            unseen = streams[index].partition(_end_mark(shell))[0][shown[index] :]
             lines = unseen[: unseen.rfind(b"\n") + 1] if running else unseen
             shown[index] += len(lines)
-            _show_lines(lines, show)
+            _show_lines(lines.decode(errors="replace"), show)
         if not running:
-            return _outcome(shell, command, status, streams)
+            return [status, *streams]
         time.sleep(_POLL_SECONDS)
 
 
-def _show_lines(data: bytes, show: Callable[[str], None]) -> None:
-    for line in data.decode(errors="replace").splitlines():
+def _show_lines(text: str, show: Show) -> None:
+    for line in text.splitlines():
         show(line)
 
 
-def _own(shell: Shell, stream: bytes) -> bytes:
-    """Without what children wrote after the program had ended."""
-    return stream.partition(f"{shell.token}-end".encode())[0]
+def _end_mark(shell: Shell) -> bytes:
+    """Return what a POSIX machine adds to a program's output. What follows it is from the program's children."""
+    return f"{shell.token}-end".encode()
 
 
-def _outcome(shell: Shell, command: Command, status: bytes, streams: list[bytes]) -> Outcome:
-    if not status:
-        raise HandoffError(f"No exit status came from {command.label}: it was killed, or the machine's disk is full.")
-    return Outcome(int(status), *(_own(shell, stream) for stream in streams))
+def _outcome(shell: Shell, label: str, reported: str, streams: list[bytes]) -> _Outcome:
+    if not reported:
+        raise HandoffError(f"No exit status came from {label}: it was killed, or the machine's disk is full.")
+    status = reported.removesuffix("-unrecorded")
+    faults = []
+    if not shell.windows and not all(_end_mark(shell) in stream for stream in streams):
+        faults.append("Its output is cut short, since there was no room for it in the temporary folder. Free space.")
+    if status != reported:
+        faults.append("Its marker for 'once' could not be written, so it will run again. See whether the disk is full.")
+    fault = " ".join([f"Exit status {status} from {label}.", *faults]) if faults or int(status) else ""
+    stdout, stderr = (stream.partition(_end_mark(shell))[0] for stream in streams)
+    return _Outcome(int(status), stdout, stderr, fault)

@@ -1,6 +1,6 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What `--diff` shows of an upload."""
+"""Describes an upload for `--diff`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from .shell import Shell
 
 
 def describe(shell: Shell, differences: Differences, limit: int) -> list[dict[str, Any]]:
-    """In the form that Ansible's callbacks print. The text of files larger than `limit` is left out."""
+    """Return diffs as Ansible's callbacks print them. The text of files larger than `limit` is left out."""
     old = [change.present for change in differences.files if change.send and 0 < change.present.size <= limit]
     replies = shell.call([("read_file", present.path) for present in old]) if old else []
     before = {present.path: data for present, data in zip(old, replies, strict=True)}

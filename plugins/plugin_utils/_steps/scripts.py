@@ -1,6 +1,6 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""From the text of a script to the command that runs it."""
+"""Turns the text of a script into the command that runs it."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from .._common.errors import HandoffError
 from .commands import Command
-from .dialects import to_bytes, to_text
-from .step import spell
+from .dialects import Append, decode, encode
+from .values import argument_text
 
 _UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _BATCH = (".bat", ".cmd")
@@ -22,9 +22,11 @@ _LAST_STATUS = b"if ($?) { exit 0 } elseif ($LASTEXITCODE) { exit $LASTEXITCODE 
 
 
 class Script(NamedTuple):
+    """A script as it is on the controller."""
+
     text: bytes
     file: str | None = None
-    """As the user named it. None for `inline`."""
+    """The file as the user named it, or None for `inline`."""
 
     @property
     def label(self) -> str:
@@ -32,6 +34,7 @@ class Script(NamedTuple):
 
 
 def inline_script(items: Sequence[object]) -> Script:
+    """Join the items of `inline` into one script, as Terraform does."""
     if not items:
         raise HandoffError("inline is empty. Give at least one command.")
     for number, item in enumerate(items, 1):
@@ -39,18 +42,20 @@ def inline_script(items: Sequence[object]) -> Script:
             raise HandoffError(f"Item {number} of inline is empty. Remove it.")
         if isinstance(item, dict | list):
             raise HandoffError(f"Item {number} of inline is not text. Put a command that holds ': ' in quotes.")
-    return Script(to_bytes("".join(f"{spell(item)}\n" for item in items)))
+    return Script(encode("".join(f"{argument_text(item)}\n" for item in items)))
 
 
 def script_command(script: Script, script_path: str | None, *, windows: bool) -> Command:
+    """Return the command that puts the script on the machine and runs it."""
     if not script.text:
         raise HandoffError(f"There is nothing in {script.label}.")
     path = (script_path or "").replace("%RAND%", str(secrets.randbelow(1 << 31)))
     text, suffix, program = _for_windows(script, path) if windows else _for_posix(script)
-    return Command(script.label, program, [("place_script", len(text), suffix, path)], text)
+    return Command(script.label, program, [("place_script", suffix, path), Append("", text)])
 
 
 def _for_posix(script: Script) -> tuple[bytes, str, list[str]]:
+    """Return the text to send, the suffix of its file, and the interpreter."""
     text = script.text.removeprefix(codecs.BOM_UTF8)
     first_line = text.partition(b"\n")[0]
     if text.startswith(_UTF16):
@@ -61,7 +66,7 @@ def _for_posix(script: Script) -> tuple[bytes, str, list[str]]:
             "Save it with LF, and keep it so with '*.sh text eol=lf' in .gitattributes."
         )
     # The interpreter is named here, as the kernel would name it, so that a noexec /tmp is no obstacle.
-    interpreter = to_text(first_line[2:]).strip().split(maxsplit=1) if first_line.startswith(b"#!") else []
+    interpreter = decode(first_line[2:]).strip().split(maxsplit=1) if first_line.startswith(b"#!") else []
     return text, ".sh", interpreter or ["/bin/sh"]
 
 

@@ -1,78 +1,130 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Making a machine match. Files are gathered beside their destination, and renamed only when all have arrived."""
+"""Makes a machine match a tree.
+
+Files and new folders are gathered in stages, which are hidden folders beside their destination. They are renamed only
+when all have arrived, so that a cut upload leaves the old files whole.
+"""
 
 from __future__ import annotations
 
 import posixpath
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
-from ansible.errors import AnsibleConnectionFailure
-
-from .._common.errors import HandoffError
-from .comparison import Change, Differences, Permissions, in_batches
-from .dialects import Call
+from .comparison import Differences
+from .dialects import Append, Call, Verb, in_batches
+from .interrupts import undone_on_failure
+from .permissions import Permissions
 from .shell import Shell
 
-
-def upload(
-    shell: Shell, differences: Differences, wanted: Permissions, first: Sequence[Call], last: Sequence[Call]
-) -> None:
-    """One round trip for each few megabytes, however many files they are."""
-    stage_name = f".handoff-upload-{shell.token}"
-    # Two names may be links to one file.
-    sent = {_staged(change, stage_name): change for change in differences.files if change.send}
-    stages = sorted({posixpath.dirname(path) for path in sent})
-    calls = [
-        *first,
-        *in_batches(("make_folders",), differences.folders),
-        *in_batches(("make_stages",), stages),
-    ]
-    payload = bytearray()
-    try:
-        for path, change in sent.items():
-            for block in change.content.blocks() if change.content.size else [b""]:
-                if len(payload) + len(block) > shell.dialect.payload_limit:
-                    shell.call([("limit_new_modes",), *calls], bytes(payload))
-                    calls, payload = [], bytearray()
-                calls.append(("receive", path, len(block)))
-                payload += block
-        calls += [*_settle(differences, wanted, stage_name), *in_batches(("remove",), stages), *last]
-        shell.call([("limit_new_modes",), *calls], bytes(payload))
-    except (AnsibleConnectionFailure, HandoffError, OSError):
-        with suppress(AnsibleConnectionFailure, HandoffError):
-            made = differences.folders[::-1]
-            shell.call([*in_batches(("remove",), stages), *in_batches(("remove_empty_folders",), made)])
-        raise
+# The shell holds several copies of its program, so small files count for more of a request than their size.
+_ESCAPED_WEIGHT = 4
+_CALL_SIZE = 200
+_SAMPLE_SIZE = 4096
 
 
-def _staged(change: Change, stage_name: str) -> str:
-    folder, name = posixpath.split(change.present.path)
-    return posixpath.join(folder, stage_name, name)
+class Upload:
+    """The calls that remove some differences."""
+
+    def __init__(self, shell: Shell, differences: Differences, wanted: Permissions) -> None:
+        self._shell, self._differences, self._wanted = shell, differences, wanted
+        self._stage_name = f".handoff-upload-{shell.token}"
+        direct = {*differences.parents, *differences.link_targets}
+        self._made_directly = [path for path in differences.folders if path in direct or path.endswith("/..")]
+        self._new_folders: dict[str, str] = {}
+        """For each other new folder, its path in a stage. It is moved from there with all that it holds."""
+        self._moves: dict[str, list[str]] = defaultdict(list)
+        """For each folder that has a stage, what is to be moved from the stage."""
+        for path in differences.folders:
+            if path not in self._made_directly:
+                self._new_folders[path] = self._stage(path)
+        # Two names may be links to one file.
+        sent = {change.present.path: change.content for change in differences.files if change.send}
+        self._staged = {path: self._stage(path) for path in sent}
+        self._contents = {self._staged[path]: content for path, content in sent.items()}
+
+    def send(self, first: Sequence[Call] = (), last: Sequence[Call] = ()) -> None:
+        """Upload, with one round trip for each few megabytes, however many files they are."""
+        shell, dialect = self._shell, self._shell.dialect
+        undo = [*self._use_stages(), ("remove_stages",)]
+        undo += in_batches(("remove_empty_folders",), self._made_directly[::-1])
+        with undone_on_failure(shell, undo):
+            calls, size, compress = [*self.opening(), *first], 0, True
+            for append in self.appends():
+                escaped = len(append.data) <= dialect.escaped_limit
+                weight = (len(append.data) + _CALL_SIZE) * _ESCAPED_WEIGHT if escaped else len(append.data)
+                if size + weight > dialect.request_limit:
+                    compress = _worth_compressing(calls)
+                    shell.call([*calls, ("pass_stages_on", shell.patience)], compress=compress)
+                    calls, size = [*self._use_stages()], 0
+                calls.append(append)
+                size += weight
+            shell.call([*calls, *self.closing(), *last], compress=compress or _worth_compressing(calls))
+
+    def opening(self) -> list[Call]:
+        """Return the calls that make the stages and the new folders."""
+        return [
+            *self._use_stages(),
+            *in_batches(("make_folders",), self._made_directly),
+            *in_batches(("make_stages",), [posixpath.join(folder, self._stage_name) for folder in self._moves]),
+            *in_batches(("make_folders",), list(self._new_folders.values())),
+        ]
+
+    def appends(self) -> Iterator[Append]:
+        """Yield the calls that fill the staged files. Each file is read only when its turn comes."""
+        for path, content in self._contents.items():
+            blocks = content.blocks(self._shell.dialect.request_limit // 4)
+            yield Append(path, next(blocks, b""))
+            yield from (Append(path, block) for block in blocks)
+
+    def closing(self) -> Iterator[Verb]:
+        """Yield the calls that set permissions and rename, each for all the paths that need the same."""
+        old_owners: dict[tuple[str, str], list[str]] = defaultdict(list)
+        modes: dict[int, list[str]] = defaultdict(list)
+        differences = self._differences
+        owned = [self._new_folders.get(path, path) for path in differences.folders if path not in differences.parents]
+        for change in differences.files:
+            path = self._staged[change.present.path] if change.send else change.present.path
+            owned.append(path)
+            if change.send and change.present.ids:
+                old_owners[change.present.ids].append(path)
+            if change.mode is not None:
+                modes[change.mode].append(path)
+        for ids, paths in old_owners.items():
+            yield from in_batches(("keep_owner", *ids), paths)
+        if self._wanted.owner:
+            yield from in_batches(("set_owner", self._wanted.owner), owned)
+        if self._wanted.group:
+            yield from in_batches(("set_group", self._wanted.group), owned)
+        # A change of owner clears the set-user-ID bit, so the mode comes after it.
+        for mode, paths in modes.items():
+            yield from in_batches(("set_mode", f"{mode:04o}"), paths)
+        for folder, paths in self._moves.items():
+            yield from in_batches(("move_into", folder), paths)
+        yield ("remove_stages",)
+
+    def staged(self, path: str) -> str:
+        """Return where a file that is sent lies until it is renamed."""
+        return self._staged[path]
+
+    def _use_stages(self) -> Iterator[Verb]:
+        return in_batches(("use_stages",), list(self._moves))
+
+    def _stage(self, path: str) -> str:
+        """Return a place for the path in a stage, and note the move from there."""
+        folder, name = posixpath.split(path)
+        if folder in self._new_folders:
+            return f"{self._new_folders[folder]}/{name}"
+        staged = posixpath.join(folder, self._stage_name, name)
+        self._moves[folder].append(staged)
+        return staged
 
 
-def _settle(differences: Differences, wanted: Permissions, stage_name: str) -> Iterator[Call]:
-    """Set permissions and rename, with one command for all the files that need the same."""
-    groups: dict[Call, dict[str, None]] = defaultdict(dict)
-    ownership: list[Call] = [
-        (verb, name) for verb, name in (("set_owner", wanted.owner), ("set_group", wanted.group)) if name
-    ]
-    for call in ownership:
-        groups[call] = dict.fromkeys(path for path in differences.folders if path not in differences.parents)
-    for change in differences.files:
-        path = _staged(change, stage_name) if change.send else change.present.path
-        calls: list[Call] = list(ownership)
-        if change.send:
-            calls.append(("move_into", posixpath.dirname(change.present.path)))
-        if change.send and change.present.ids:
-            calls.append(("keep_owner", *change.present.ids))
-        if change.mode is not None:
-            calls.append(("set_mode", f"{change.mode:04o}"))
-        for call in calls:
-            groups[call][path] = None
-    # A change of owner clears the set-user-ID bit, so the mode comes after it.
-    order = ["keep_owner", "set_owner", "set_group", "set_mode", "move_into"]
-    for call in sorted(groups, key=lambda call: order.index(str(call[0]))):
-        yield from in_batches(call, list(groups[call]))
+def _worth_compressing(calls: Sequence[Call]) -> bool:
+    """Judge by samples from all over the data, since an archive may hold both kinds."""
+    blocks = [call.data for call in calls if isinstance(call, Append)]
+    samples = (block[start : start + _SAMPLE_SIZE] for block in blocks for start in range(0, len(block), 1 << 19))
+    sample = b"".join(samples)
+    return len(zlib.compress(sample[: 1 << 18], 1)) < 0.9 * min(len(sample), 1 << 18)

@@ -96,7 +96,7 @@ def test_round_trips_do_not_depend_on_the_number_of_files(ansible, machine):
         for name in ("one", "many")
     }
     run = run_steps(ansible, machine, steps, "-vvv")
-    assert [task.count("SSH: EXEC") for task in run.stdout.split("\nTASK [")[1:]] == [4, 4, 3, 3]
+    assert [task.count("SSH: EXEC") for task in run.stdout.split("\nTASK [")[1:]] == [1, 2, 1, 1]
     assert read_tree(machine.home / "many") == many
 
 
@@ -124,8 +124,8 @@ def test_large_and_odd_files_on_a_machine_without_sha256sum(ansible, tmp_path):
 def test_a_fault_midway_leaves_the_old_files_whole(ansible, machine, fault, status, message):
     old = {"a": "old", "z": "old"}
     write_tree(machine.home / "t", old)
-    write_tree(ansible.folder / "d", {"a": "new", "new/b": "new", "z": "n" * 12345})
-    write_program(machine.bin / "dd", f'if [ "$1" = bs=12345 ]; then {fault}; fi; exec /bin/dd "$@"')
+    write_tree(ansible.folder / "d", {"a": "new", "new/b": "new", "z": "n" * 23456})
+    write_program(machine.bin / "dd", f'if [ "$2" = bs=23456 ]; then {fault}; fi; exec /bin/dd "$@"')
     run = run_steps(ansible, machine, {"copy": step("file", source="d/", destination="t")})
     assert statuses(run) == {"copy": status}
     assert message in run.result("copy")["msg"]

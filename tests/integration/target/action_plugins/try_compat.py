@@ -62,5 +62,5 @@ class ActionModule(ActionBase):
             "find_file": str(compat.find_file(self, "found")),
             "move_to_controller": [local.transport, local.address, local.become_method],
             "TaskConnection": [*facts, status, stdout == "\udcff", stderr, local.execute_with_upload("cat", b"a")[1]],
-            "run_module": compat.run_module(self, "ansible.legacy.ping", variables)["ping"],
+            "run_module": compat.run_module(self, "ansible.legacy.ping", {}, variables)["ping"],
         }
