@@ -8,8 +8,8 @@ import glob
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
-from typing import BinaryIO
 
 from .._language.errors import Invalid, Unavailable
 from .._language.limits import MAX_CHARACTERS
@@ -30,7 +30,7 @@ class Disk:
 
     def digest(self, path: str, algorithm: str) -> bytes:
         with self._open(path) as file:
-            return hashlib.file_digest(file, algorithm).digest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, algorithm).digest()
 
     def exists(self, path: str) -> bool:
         found = self._folder / self.expand_home(path)
@@ -57,7 +57,7 @@ class Disk:
         return str(Path(path).expanduser())
 
     @contextmanager
-    def _open(self, path: str) -> Iterator[BinaryIO]:
+    def _open(self, path: str) -> Iterator[BufferedReader]:
         if not self.exists(path):
             raise Invalid(f"There is no such file. A relative path starts at {self._folder}.")
         try:

@@ -93,7 +93,7 @@ class Inputs:
     def __init__(self, folder: Path, given: Given, deployed: Callable[[], Given]) -> None:
         """`deployed` returns what a deployment gives to Terraform. It is called only if `given` lacks a variable."""
         self._folder = folder
-        self._sources = [lambda: given, deployed, lambda: Given({}, automatic_files(folder))]
+        self._sources: list[Callable[[], Given]] = [lambda: given, deployed, lambda: Given({}, automatic_files(folder))]
         self._read: dict[int, tuple[Mapping[str, Any], dict[str, Expression]]] = {}
 
     def find(self, declaration: Declaration) -> Value | None:

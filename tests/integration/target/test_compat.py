@@ -7,21 +7,33 @@ import pytest
 from ansible_collections.handoff.terraform.plugins.plugin_utils._ansible import compat
 from support.steps import write_tree
 
+PLUGINS = Path(__file__).with_name("action_plugins")
+FILES = {
+    "options.yml": "name: \"{{ 'b' }}\"",
+    "files/found": "",
+    "password": "hush",
+    "inventory/group_vars/all.yml": "colour: red",
+    "roles/web/meta/main.yml": "dependencies: [base]",
+    "roles/base/tasks/main.yml": "[]",
+    "root/filter_plugins/own.py": "class FilterModule:\n  filters = lambda self: {'twice': lambda text: text * 2}",
+}
+
 
 @pytest.mark.every_core
 def test_each_private_interface_and_difference(ansible):
     folder = ansible.folder
-    write_tree(folder, {"options.yml": "name: \"{{ 'b' }}\"", "files/found": ""})
+    write_tree(folder, FILES)
     play = {
         "hosts": "all",
         "gather_facts": False,
         "become": True,
         "environment": {"A": 1, "B": "play"},
         "vars": {"ansible_port": 9, "ansible_ssh_retries": 2, "ansible_python_interpreter": sys.executable},
-        "tasks": [{"name": "try", "try_compat": {}, "environment": {"B": "{{ 'task' }}"}}],
+        "module_defaults": {"ping": {"data": "{{ 'd' }}"}, "try_compat": {"own": 1, "data": "d"}},
+        "tasks": [{"name": "try", "try_compat": {"own": 1}, "environment": {"B": "{{ 'task' }}"}}],
     }
     environment = {
-        "ANSIBLE_ACTION_PLUGINS": str(Path(__file__).with_name("action_plugins")),
+        "ANSIBLE_ACTION_PLUGINS": str(PLUGINS),
         "ANSIBLE_FORKS": "3",
         "ANSIBLE_REMOTE_USER": "someone",
         "ANSIBLE_REMOTE_TMP": str(folder / "remote"),
@@ -33,19 +45,36 @@ def test_each_private_interface_and_difference(ansible):
         "load_with_templates": {"name": "b"},
         "is_syntax_error": [True, False],
         "setting": 3,
+        "command_line": [3, None],
+        "runs_tasks": True,
         "ansible_home": f"{folder}/.ansible",
         "run_folder": [f"{folder}/.ansible/tmp", True],
         "ssh_setting": "someone",
+        "command_line_playbooks": ["playbook.yml"],
+        "set_playbook_folder": "aa",
+        "roles_path": f"{folder}/.ansible/roles",
+        "load_role": ["base", "web"],
+        "writes_keyword": [True, True, False],
+        "wrap_get_vars": "127.0.0.1",
+        "host_with_variables": [1, False],
+        "command_line_variables": {"given": "yes"},
+        "start_command": ["hush"],
+        "variable_folders": [f"{folder}/inventory", str(folder)],
+        "variables_in_files": {"colour": "red"},
+        "group_variables": {"colour": "red"},
         "extra_vars": "yes",
         "is_reserved_name": [True, False],
         "safe_group_name": "a_b_c",
         "task_environment": {"A": "1", "B": "task"},
+        "module_defaults": {"data": "d"},
+        "own_arguments": [{"own": 1}, ["data", "own"]],
+        "is_rendering_unused_login": [True, False],
         "find_file": f"{folder}/files/found",
         "move_to_controller": ["local", None, None],
         "TaskConnection": ["ssh", "127.0.0.1", False, "sudo", True, 0, 3, True, "e\n", "a"],
         "run_module": "pong",
     }
-    assert run.result("try")["seen"] == expected
+    assert run.result("try")["seen"] | ansible.run("python", PLUGINS / "try_compat.py").json == expected
     assert not run.stderr
     assert not list((folder / ".ansible/tmp").iterdir())
     assert expected.keys() == {name for name, value in vars(compat).items() if inspect.getmodule(value) is compat}

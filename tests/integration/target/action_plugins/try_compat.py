@@ -1,9 +1,11 @@
-"""Calls everything in compat.py from inside a real task, and returns what came of it."""
+"""Calls what is in compat.py, and returns what came of it: from inside a real task, or as a command of its own."""
 
+import json
 from pathlib import Path
 
 from ansible.errors import AnsibleError
 from ansible.inventory.data import InventoryData
+from ansible.playbook.play_context import PlayContext
 from ansible.plugins.action import ActionBase
 from ansible.plugins.inventory import BaseInventoryPlugin
 
@@ -12,7 +14,8 @@ from ansible_collections.handoff.terraform.plugins.plugin_utils._ansible import 
 
 class ActionModule(ActionBase):
     def run(self, tmp=None, task_vars=None):
-        seen = self.templates() | self.settings() | self.inventories() | self.actions(task_vars)
+        seen = self.templates() | self.settings() | self.playbooks() | self.inventories() | self.variables()
+        seen |= self.actions(task_vars)
         assert compat.run_folder().is_dir()
         return {"seen": seen}
 
@@ -34,10 +37,50 @@ class ActionModule(ActionBase):
     def settings(self):
         return {
             "setting": compat.setting("DEFAULT_FORKS"),
+            "command_line": [compat.command_line("forks"), compat.command_line("absent")],
+            "runs_tasks": compat.runs_tasks(),
             "ansible_home": str(compat.ansible_home()),
             "run_folder": [str(compat.run_folder().parent), compat.run_folder() == compat.run_folder()],
             "ssh_setting": compat.ssh_setting("remote_user"),
         }
+
+    def playbooks(self):
+        compat.set_playbook_folder(self._loader, Path("root").absolute())
+        filtered = self._templar.template(compat.mark_template("{{ 'a' | twice }}"))
+        compat.set_playbook_folder(self._loader, Path.cwd())
+        play = self._task.get_play()
+        return {
+            "command_line_playbooks": [path.name for path in compat.command_line_playbooks()],
+            "set_playbook_folder": filtered,
+            "roles_path": str(compat.roles_path()[0]),
+            "load_role": [folder.name for folder in compat.load_role(self, "web")],
+            "writes_keyword": [compat.writes_keyword(name, play, self._task) for name in ("become", "name", "port")],
+        }
+
+    def variables(self):
+        manager = self._task.get_variable_manager()
+        host = manager._inventory.get_host("127.0.0.1")
+        compat.wrap_get_vars(lambda get_vars, *subjects: get_vars(*subjects) | {"wrapped": subjects[1].name})
+        other = manager.get_vars(host=compat.host_with_variables(host, {"own": 1}))
+        return {
+            "wrap_get_vars": other["wrapped"],
+            "host_with_variables": [other["own"], "own" in host.vars],
+            "command_line_variables": compat.command_line_variables(self._loader),
+        }
+
+    def is_rendering_unused_login(self, connection):
+        """Ask while Ansible renders a key file, as a lookup in that variable would."""
+        answers = []
+
+        class Asking:
+            def __getattr__(_, name):
+                answers.append(compat.is_rendering_unused_login())
+                return getattr(self._templar, name)
+
+        context = PlayContext()
+        context.connection, context.private_key_file = connection, "key"
+        context.post_validate(Asking())
+        return answers[-1]
 
     def inventories(self):
         plugin = BaseInventoryPlugin()
@@ -59,8 +102,27 @@ class ActionModule(ActionBase):
         status, stdout, stderr = local.execute("cat; echo e >&2; exit 3", b"\xff")
         return {
             "task_environment": compat.task_environment(self),
+            "module_defaults": compat.module_defaults(self, "ansible.legacy.ping", variables),
+            "own_arguments": [compat.own_arguments(self, "ansible.legacy.ping", variables), sorted(self._task.args)],
+            "is_rendering_unused_login": [self.is_rendering_unused_login(name) for name in ("local", "ssh")],
             "find_file": str(compat.find_file(self, "found")),
             "move_to_controller": [local.transport, local.address, local.become_method],
             "TaskConnection": [*facts, status, stdout == "\udcff", stderr, local.execute_with_upload("cat", b"a")[1]],
             "run_module": compat.run_module(self, "ansible.legacy.ping", {}, variables)["ping"],
         }
+
+
+def new_command():
+    vault = {"vault_ids": [], "vault_password_files": ["password"], "ask_vault_pass": False}
+    loader = compat.start_command({"inventory": [str(Path("inventory").absolute())], "basedir": ".", **vault})
+    group = InventoryData().groups["all"]
+    return {
+        "start_command": [secret.bytes.decode() for _name, secret in loader._vault.secrets],
+        "variable_folders": list(map(str, compat.variable_folders())),
+        "variables_in_files": compat.variables_in_files(loader, Path("inventory"), group),
+        "group_variables": compat.group_variables(loader, group),
+    }
+
+
+if __name__ == "__main__":
+    print(json.dumps(new_command()))
