@@ -26,7 +26,8 @@ mount -t overlay -o lowerdir=/,upperdir=layer/written,workdir=layer/work sandbox
 cp key.pub host_key layer/root/etc/ssh/ && cd layer/root
 mkdir -p .written ".$CHECKOUT" run/sshd
 mount --bind ../written .written
-mount --bind -o ro "$CHECKOUT" ".$CHECKOUT"
+mkdir ../checkout ../checkout_written ../checkout_work && mount --bind -o ro "$CHECKOUT" ../checkout
+mount -t overlay -o lowerdir=../checkout,upperdir=../checkout_written,workdir=../checkout_work checkout ".$CHECKOUT"
 mount --rbind /dev dev
 mount -t proc proc proc
 exec chroot . sh -ec '

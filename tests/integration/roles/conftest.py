@@ -3,8 +3,8 @@
 import functools
 import http.server
 import json
+import re
 import ssl
-import subprocess
 import threading
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -12,7 +12,9 @@ from pathlib import Path
 
 import pytest
 
+from support.certificates import make_certificate
 from support.environment import TOOLS
+from support.front_door import Ansible, Run
 from support.programs import CONDA, missing, require
 from support.sandbox import private_network, serve_sandbox
 from support.terraform import Terraform
@@ -39,9 +41,7 @@ def network():
 
 @pytest.fixture(scope="module")
 def downloads(network, tmp_path_factory):
-    key, certificate = (tmp_path_factory.mktemp("tls") / name for name in ("key", "certificate"))
-    request = "req -x509 -nodes -newkey rsa:2048 -subj /CN=downloads -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run([require("openssl"), *request.split(), "-keyout", key, "-out", certificate], check=True)
+    certificate, key = make_certificate(tmp_path_factory.mktemp("tls"))
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=STAND_INS)
@@ -91,20 +91,58 @@ def windows():
     return convert
 
 
-@pytest.fixture
-def run_role(ansible):
-    """Runs a role on a machine, at full verbosity and with diffs. `arguments` lack the role's prefix."""
+def prefixed(role, arguments):
+    return {f"{role}_{name}": value for name, value in arguments.items()}
 
-    def run(role, machine, arguments, *options, variables=None, others=None, check=True):
+
+def summarize(run):
+    """Add to a run the names of the tasks that changed something, and the text of its failures."""
+    run.changed = [line["task"] for line in run.results if line["result"].get("changed")]
+    run.errors = " ".join(str(line["result"]) for line in run.results if line["status"] == "failed")
+    return run
+
+
+@pytest.fixture
+def run_role(request, tmp_path):
+    """Runs a role on a machine, at full verbosity and with diffs. `arguments` lack the role's prefix.
+
+    A test may give each of its runs another `core`. A second run that changes nothing then also shows that the two
+    versions of Ansible write the same files.
+    """
+
+    def run(role, machine, arguments, *options, core="default", variables=None, others=None, check=True):
+        ansible = Ansible(request.config.option.core or core, tmp_path)
         hosts = {"node": machine.variables | (variables or {}), **(others or {})}
         inventory = ansible.write("hosts.yml", {"all": {"hosts": hosts}})
-        call = {"role": f"handoff.terraform.{role}", **{f"{role}_{name}": value for name, value in arguments.items()}}
+        call = {"role": f"handoff.terraform.{role}", **prefixed(role, arguments)}
         play = {"hosts": "node", "gather_facts": False, "roles": [call]}
-        result = ansible.playbook([play], "-vvvv", "--diff", *options, inventory=inventory, check=False)
-        result.changed = [line["task"] for line in result.results if line["result"].get("changed")]
-        result.errors = " ".join(str(line["result"]) for line in result.results if line["status"] == "failed")
+        result = summarize(ansible.playbook([play], "-vvvv", "--diff", *options, inventory=inventory, check=False))
         assert (result.code == 0) == check, result.errors or result.stderr or result.stdout[-3000:]
         return result
+
+    return run
+
+
+@pytest.fixture
+def run_cases(ansible):
+    """Runs a role for several cases in one play. `cases` gives a machine and arguments for each name.
+
+    Returns a run for each name, whose `code` says whether that host failed. `tasks_from` runs one file of the role.
+    """
+
+    def run(role, cases, tasks_from="main"):
+        hosts = {name: machine.variables | prefixed(role, arguments) for name, (machine, arguments) in cases.items()}
+        inventory = ansible.write("hosts.yml", {"all": {"hosts": hosts}})
+        call = {"ansible.builtin.import_role": {"name": f"handoff.terraform.{role}", "tasks_from": tasks_from}}
+        # The role's main.yml says whether to become root; its other files rely on that.
+        play = {"hosts": "all", "gather_facts": False, "become": tasks_from != "main", "tasks": [call]}
+        whole = ansible.playbook([play], "--forks", 1, inventory=inventory, check=False)
+        recap = dict(re.findall(r"(?m)^(\S+) +: ok=.* unreachable=0 +failed=(\d+)", whole.stdout))
+        assert recap.keys() == cases.keys(), whole.output
+        return {
+            name: summarize(Run(int(recap[name]), "", "", [line for line in whole.results if line["host"] == name]))
+            for name in cases
+        }
 
     return run
 

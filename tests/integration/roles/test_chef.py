@@ -37,55 +37,72 @@ POLICY = NODE | {
     "vault_json": json.dumps({"keys": "api"}),
     "disable_reporting": True,
 }
+CONVERGE = "chef-client -j /etc/chef/first-boot.json -E _default"
+# The statuses of chef-client, max_retries, the runs that must happen, and whether the role must succeed.
+EXIT_CODES = {
+    "reboot": ([35], 0, 1, True),
+    "out_of_retries": ([35, 37, 213, 0], 2, 3, True),
+    "retried": ([213, 0, 1], 5, 2, True),
+    "failed": ([1, 0], 5, 1, False),
+}
 
 
 def meaning(path, text):
     return json.loads(text) if path.endswith(".json") else [line.split() for line in text.splitlines() if line]
 
 
-@pytest.mark.parametrize("arguments", [pytest.param(RUN_LIST, id="run list"), pytest.param(POLICY, id="policyfile")])
-def test_does_what_the_provisioner_did(arguments, new_machine, run_role, run_provisioner, downloads, calls, tmp_path):
-    (tmp_path / "ec2.json").write_text("{}")
-    arguments = arguments | {"ohai_hints": [str(tmp_path / "ec2.json")]}
-    reference, machine = new_machine(), new_machine()
-    for each in (reference, machine):
-        each.write("/var/chef-server/node-web-1", "")
-        if "recreate_client" in arguments:
-            each.write("/var/chef-server/client-web-1", "")
-    run_provisioner("chef", reference, arguments)
-    downloads.trust(machine)
+@pytest.fixture
+def set_up_like_the_provisioner(new_machine, run_role, run_provisioner, calls):
+    """Runs Terraform's provisioner on a new machine and the role on the given one, and compares the two."""
 
-    run = run_role("chef", machine, arguments | {"installer_url": f"{downloads.url}/install-chef.sh"})
+    def compare(machine, arguments, core):
+        reference = new_machine()
+        for each in (reference, machine):
+            each.write(f"/var/chef-server/node-{arguments['node_name']}", "")
+            if "recreate_client" in arguments:
+                each.write(f"/var/chef-server/client-{arguments['node_name']}", "")
+        run_provisioner("chef", reference, {name: it for name, it in arguments.items() if name != "installer_url"})
 
-    assert calls(machine) == calls(reference)
-    ours, theirs = (
-        {path: meaning(path, text) for path, (_, text) in each.files("/etc/chef").items()}
-        for each in (machine, reference)
-    )
-    assert ours == theirs
-    assert "/etc/chef/admin.pem" not in ours
-    assert reference.exposing(*SECRETS) == ["/etc/chef/client.pem"]
-    assert machine.exposing(*SECRETS) == []
-    assert not any(secret in run.output for secret in SECRETS)
+        run = run_role("chef", machine, arguments, core=core)
+
+        assert "Run chef-client" in run.changed
+        assert calls(machine) == calls(reference)
+        ours, theirs = (
+            {path: meaning(path, text) for path, (_, text) in each.files("/etc/chef").items()}
+            for each in (machine, reference)
+        )
+        assert ours == theirs
+        assert "/etc/chef/admin.pem" not in ours
+        assert reference.exposing(*SECRETS) == ["/etc/chef/client.pem"]
+        assert machine.exposing(*SECRETS) == []
+        assert not any(secret in run.output for secret in SECRETS)
+
+    return compare
 
 
-@pytest.mark.every_core
-def test_a_node_is_set_up_once(new_machine, run_role, downloads, calls, tmp_path):
+@pytest.fixture
+def machine(new_machine, downloads):
     machine = new_machine()
     downloads.trust(machine)
-    arguments = RUN_LIST | {"installer_url": f"{downloads.url}/install-chef.sh", "log_to_file": True}
-    arguments["node_name"] = "web-1.shop"
-    arguments["server_url"] = 'https://chef.test/#{x}"/'
+    return machine
+
+
+@pytest.fixture
+def files(downloads, ansible):
+    """The arguments that name an installer and a file on the controller."""
+    return {"installer_url": f"{downloads.url}/install-chef.sh", "ohai_hints": [str(ansible.write("ec2.json", "{}"))]}
+
+
+def test_a_node_with_a_run_list_is_set_up_once(machine, files, set_up_like_the_provisioner, run_role, calls, tmp_path):
+    arguments = RUN_LIST | files | {"node_name": "web-1.shop", "log_to_file": True}
 
     assert "Install Chef" in run_role("chef", machine, arguments, "--check").changed
     assert (calls(machine), machine.files("/etc/chef")) == ([], {})
 
-    assert "Run chef-client" in run_role("chef", machine, arguments).changed
+    set_up_like_the_provisioner(machine, arguments, "2.16")
     assert "1/10 resources" in (tmp_path / "logfiles/web-1.shop").read_text()
-    assert r'chef_server_url "https://chef.test/\#{x}\"/"' in (machine / "/etc/chef/client.rb").read_text()
-    calls(machine)
 
-    again = run_role("chef", machine, arguments)
+    again = run_role("chef", machine, arguments, core="newest")
     assert again.changed == []
     assert [call.split(" -")[0] for call in calls(machine)] == [
         "knife vault show passwords db",
@@ -95,27 +112,41 @@ def test_a_node_is_set_up_once(new_machine, run_role, downloads, calls, tmp_path
     assert not any(secret in again.output for secret in SECRETS)
 
 
-@pytest.mark.parametrize(
-    ("server_has", "message"), [("client-web-1", "set chef_recreate_client"), ("down", "Connection refused")]
-)
-def test_the_user_key_goes_after_a_failure(server_has, message, new_machine, run_role, calls):
-    machine = new_machine("knife", "chef-client")
-    machine.write(f"/var/chef-server/{server_has}", "")
-    assert message in run_role("chef", machine, PLAIN, check=False).errors
-    assert not (machine / "/etc/chef/admin.pem").exists()
-    assert not any("delete" in call or call.startswith("chef-client") for call in calls(machine))
+def test_a_node_with_a_policyfile(machine, files, set_up_like_the_provisioner):
+    set_up_like_the_provisioner(machine, POLICY | files, "newest")
 
 
-@pytest.mark.parametrize(
-    ("statuses", "retries", "runs", "succeeds"),
-    [([35], 0, 1, True), ([35, 37, 213, 0], 2, 3, True), ([213, 0, 1], 5, 2, True), ([1, 0], 5, 1, False)],
-)
-def test_exit_codes(statuses, retries, runs, succeeds, new_machine, run_role, calls):
-    machine = new_machine("chef-client")
-    machine.write("/var/chef-statuses", "".join(f"{status}\n" for status in statuses))
-    arguments = PLAIN | {"skip_register": True, "max_retries": retries, "wait_for_retry": 0}
-    assert "Run chef-client" in run_role("chef", machine, arguments, check=succeeds).changed
-    assert calls(machine) == ["chef-client -j /etc/chef/first-boot.json -E _default"] * runs
+def test_a_registration_that_fails_or_is_skipped(new_machine, run_cases, calls):
+    taken, down, skipped = (new_machine("knife", "chef-client") for _ in range(3))
+    taken.write("/var/chef-server/client-web-1", "")
+    down.write("/var/chef-server/down", "")
+    unregistered = PLAIN | {"skip_register": True, "server_url": 'https://chef.test/#{x}"/'}
+
+    runs = run_cases("chef", {"taken": (taken, PLAIN), "down": (down, PLAIN), "skipped": (skipped, unregistered)})
+
+    assert [run.code for run in runs.values()] == [1, 1, 0]
+    assert "set chef_recreate_client" in runs["taken"].errors
+    assert "Connection refused" in runs["down"].errors
+    for machine in (taken, down):
+        assert not (machine / "/etc/chef/admin.pem").exists()
+        assert not any("delete" in call or call.startswith("chef-client") for call in calls(machine))
+    assert calls(skipped) == [CONVERGE]
+    assert r'chef_server_url "https://chef.test/\#{x}\"/"' in (skipped / "/etc/chef/client.rb").read_text()
+
+
+def test_exit_codes(new_machine, run_cases, calls):
+    cases = {}
+    for name, (statuses, retries, _, _) in EXIT_CODES.items():
+        machine = new_machine("chef-client")
+        machine.write("/var/chef-statuses", "".join(f"{status}\n" for status in statuses))
+        cases[name] = (machine, PLAIN | {"max_retries": retries, "wait_for_retry": 0})
+
+    runs = run_cases("chef", cases, tasks_from="converge")
+
+    for name, (_, _, count, succeeds) in EXIT_CODES.items():
+        machine, _ = cases[name]
+        assert (runs[name].code == 0, calls(machine)) == (succeeds, [CONVERGE] * count), name
+        assert "Run chef-client" in runs[name].changed, name
 
 
 def test_windows(new_machine, run_role, downloads, calls, windows):

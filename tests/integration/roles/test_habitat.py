@@ -1,7 +1,5 @@
 """The habitat role against recording stand-ins for hab and systemctl, with Terraform 0.13 as the reference."""
 
-import pytest
-
 SECRETS = ("ring-secret", "ctl-secret", "builder-secret", "gateway-secret", "toml-secret", "box-secret")
 UNIT = "/etc/systemd/system/shop.service"
 APP = {
@@ -42,12 +40,18 @@ EVERYTHING = {
 }
 
 
-def test_does_what_the_provisioner_did(new_machine, run_role, run_provisioner, downloads, calls):
+def test_does_what_the_provisioner_did_and_repeats_only_changes(
+    new_machine, run_role, run_provisioner, downloads, calls
+):
     reference, machine = new_machine("systemctl"), new_machine("systemctl")
     run_provisioner("habitat", reference, EVERYTHING)
     downloads.trust(machine)
+    arguments = EVERYTHING | {"installer_url": f"{downloads.url}/install-habitat.sh"}
 
-    run = run_role("habitat", machine, EVERYTHING | {"installer_url": f"{downloads.url}/install-habitat.sh"})
+    assert "Start the unit" in run_role("habitat", machine, arguments | {"service": [APP]}, "--check").changed
+    assert (calls(machine), machine.files("/hab", "/etc/systemd")) == ([], {})
+
+    run = run_role("habitat", machine, arguments, core="2.16")
 
     # Terraform loads services in no fixed order.
     ours, theirs = set(calls(machine)), set(calls(reference))
@@ -68,18 +72,7 @@ def test_does_what_the_provisioner_did(new_machine, run_role, run_provisioner, d
     assert machine.exposing(*SECRETS) == []
     assert not any(secret in run.output for secret in SECRETS)
 
-
-@pytest.mark.every_core
-def test_only_what_changed_is_done_again(new_machine, run_role, calls):
-    machine = new_machine("hab", "systemctl")
-    arguments = EVERYTHING | {"skip_install": True, "service": [APP]}
-
-    assert "Start the unit" in run_role("habitat", machine, arguments, "--check").changed
-    assert (calls(machine), machine.files("/hab", "/etc/systemd")) == ([], {})
-    run_role("habitat", machine, arguments)
-    calls(machine)
-
-    assert run_role("habitat", machine, arguments).changed == []
+    assert run_role("habitat", machine, arguments, core="newest").changed == []
     assert calls(machine) == []
 
     run_role("habitat", machine, arguments | {"listen_ctl": "127.0.0.1:1", "service": [{"name": "private/app"}]})
@@ -94,11 +87,11 @@ def test_an_unmanaged_supervisor_outlives_the_run_and_is_waited_for(new_machine,
     machine = new_machine("hab")
     arguments = {"accept_license": True, "skip_install": True, "service_type": "unmanaged", "peers": ["one.test"]}
     arguments["service"] = [{"name": "core/redis"}]
-    run_role("habitat", machine, arguments)
+    run_role("habitat", machine, arguments, core="newest")
     assert calls(machine)[-3:] == [
         "hab sup run --peer one.test",
         "hab pkg install core/redis",
         "hab svc load core/redis",
     ]
     assert "sleep\0infinity" in machine.sh("cat /proc/[0-9]*/cmdline || true")
-    assert run_role("habitat", machine, arguments).changed == []
+    assert run_role("habitat", machine, arguments, core="2.16").changed == []

@@ -7,8 +7,6 @@ import pytest
 from support.programs import listening, require, serve
 from support.sandbox import serve_sandbox
 
-pytestmark = pytest.mark.xdist_group("puppet")
-
 SERVER = "puppet.test"
 NO_METADATA = "facts : { blocklist : [ ec2_metadata, ec2_userdata, az_metadata, gce, cloud ] }"
 MANIFEST = """

@@ -5,8 +5,6 @@ import pytest
 from support.front_door import Ansible
 from support.sandbox import serve_sandbox
 
-pytestmark = pytest.mark.xdist_group("role_refusals")
-
 CHEF = {"node_name": "web", "server_url": "https://chef.test", "user_name": "admin", "user_key": "a-secret"}
 VALID = {
     "chef": CHEF | {"run_list": []},
@@ -41,15 +39,16 @@ def run(core, downloads, tmp_path_factory):
     ansible = Ansible(core, tmp_path_factory.mktemp("refusals"))
     with serve_sandbox(ansible.folder) as machine:
         machine.sh("rm -f /usr/bin/puppet")
-        hosts, plays = {}, []
+        groups, plays = {role: {"hosts": {}} for role in VALID}, []
         for case, (role, arguments, _) in CASES.items():
             given = VALID[role] | {"installer_url": f"{downloads.url}/install-{role.split('_')[0]}.sh"} | arguments
-            host = case.replace(" ", "_")
-            hosts[host] = machine.variables | {f"{role}_{name}": it for name, it in given.items() if it is not None}
+            variables = {f"{role}_{name}": value for name, value in given.items() if value is not None}
+            groups[role]["hosts"][case.replace(" ", "_")] = machine.variables | variables
+        for role in VALID:
             call = {"ansible.builtin.include_role": {"name": f"handoff.terraform.{role}"}}
             rescued = {"block": [call], "rescue": [{"ansible.builtin.meta": "noop"}]}
-            plays.append({"hosts": host, "gather_facts": False, "tasks": [rescued]})
-        run = ansible.playbook(plays, "-vvv", inventory=ansible.write("hosts.yml", {"all": {"hosts": hosts}}))
+            plays.append({"hosts": role, "gather_facts": False, "tasks": [rescued]})
+        run = ansible.playbook(plays, "-vvv", inventory=ansible.write("hosts.yml", groups))
         run.written = machine.files("/etc/chef", "/etc/puppet", "/etc/salt", "/srv", "/usr/local")
     return run
 

@@ -19,13 +19,6 @@ def machine(new_machine, ansible):
     return machine
 
 
-@pytest.fixture
-def salted(machine):
-    machine.sh("/opt/stand_ins/install-salt.sh")
-    return machine
-
-
-@pytest.mark.every_core
 def test_states_and_pillar_are_mirrored_and_applied(machine, run_role, ansible, downloads, calls):
     ansible.write("pillar/top.sls", "base:\n  '*': [words]\n")
     ansible.write("pillar/words.sls", "greeting: pillar-secret\n")
@@ -46,7 +39,7 @@ def test_states_and_pillar_are_mirrored_and_applied(machine, run_role, ansible, 
     assert {"Install Salt", "Delete what has left the states", "Upload the pillar"} <= set(first.changed)
     assert (calls(machine), machine.files("/srv")) == ([], before)
 
-    run = run_role("salt_masterless", machine, arguments)
+    run = run_role("salt_masterless", machine, arguments, core="2.16")
     assert "Run salt-call" in run.changed
     assert calls(machine) == ["install-salt -P stable 3008"]
     assert (machine / "/etc/shop-motd").read_text() == "pillar-secret\n"
@@ -54,32 +47,32 @@ def test_states_and_pillar_are_mirrored_and_applied(machine, run_role, ansible, 
     assert machine.exposing("pillar-secret") == []
     assert "pillar-secret" not in run.output
 
-    assert run_role("salt_masterless", machine, arguments).changed == []
+    assert run_role("salt_masterless", machine, arguments, core="newest").changed == []
     assert calls(machine) == []
 
 
-@pytest.mark.parametrize(
-    ("state", "message", "carry_on"),
-    [
-        ("disk:\n  test.fail_without_changes\n", "disk: Failure!", False),
-        ("disk:\n  test.fail_without_changes\n", "disk: Failure!", True),
-        ("{{ no_such_name }}", "Rendering SLS", False),
-    ],
-)
-def test_a_failure_is_shown(state, message, carry_on, salted, run_role, ansible):
-    ansible.write("my states/broken.sls", state)
-    arguments = TREE | {"custom_state": "broken", "no_exit_on_failure": carry_on}
-    run = run_role("salt_masterless", salted, arguments, check=carry_on)
-    assert message in run.result("Stop at what failed")["msg"]
+def test_failures_are_shown_and_a_minion_file_sets_the_roots(machine, run_cases, run_role, ansible):
+    """These share a machine, because the first salt-call on a machine compiles Salt."""
+    machine.sh("/opt/stand_ins/install-salt.sh")
+    machine.write("/srv/salt/failing.sls", "disk:\n  test.fail_without_changes\n")
+    machine.write("/srv/salt/unrendered.sls", "{{ no_such_name }}")
+    cases = {
+        "failing": (machine, TREE | {"custom_state": "failing"}),
+        "excused": (machine, TREE | {"custom_state": "failing", "no_exit_on_failure": True}),
+        "unrendered": (machine, TREE | {"custom_state": "unrendered"}),
+    }
+    runs = run_cases("salt_masterless", cases, tasks_from="apply")
+    for run, code, message in zip(
+        runs.values(), [1, 0, 1], ["disk: Failure!", "disk: Failure!", "Rendering SLS"], strict=True
+    ):
+        assert (run.code, message in run.result("Stop at what failed")["msg"]) == (code, True), run.errors
 
-
-def test_a_minion_file_sets_the_roots(salted, run_role, ansible):
-    salted.write("/opt/states/top.sls", "base:\n  '*': [motd]\n")
-    salted.write("/opt/states/motd.sls", MOTD.replace("shop-motd", "other-motd"))
+    machine.write("/opt/states/top.sls", "base:\n  '*': [motd]\n")
+    machine.write("/opt/states/motd.sls", MOTD.replace("shop-motd", "other-motd"))
     ansible.write("minion", {"file_roots": {"base": ["/opt/states"]}})
     arguments = TREE | {"minion_config_file": "minion", "salt_call_args": """pillar='{"greeting": "from arguments"}'"""}
-    run_role("salt_masterless", salted, arguments)
-    assert (salted / "/etc/other-motd").read_text() == "from arguments\n"
+    run_role("salt_masterless", machine, arguments)
+    assert (machine / "/etc/other-motd").read_text() == "from arguments\n"
 
 
 def test_a_missing_salt_is_never_excused(machine, run_role):
