@@ -8,7 +8,7 @@ from support.front_door import Run
 
 
 def handoff_terraform(*arguments, query=None, env=None, cwd=None):
-    """`query` is sent as JSON, unless it is bytes."""
+    """Run the command with `query` on stdin: as it is if it is bytes, and otherwise as JSON."""
     process = subprocess.run(
         ["handoff-terraform", *map(str, arguments)],
         input=query if isinstance(query, bytes) else json.dumps(query or {}).encode(),

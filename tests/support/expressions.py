@@ -4,7 +4,7 @@ import json
 
 
 def evaluate(ansible, expressions, **options):
-    """Each expression's value, or for one that fails a `ValueError` with the message."""
+    """Return a map from each expression to its value, or to a `ValueError` with the message if it failed."""
     tasks = [
         # The prefix keeps ansible-core 2.16 from reading the JSON as a Python literal.
         {"debug": {"msg": "={{ (" + expression + ") | to_json }}"}, "ignore_errors": True}

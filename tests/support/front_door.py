@@ -19,22 +19,24 @@ CORES = {
 }
 
 
-def _plain(members):
-    """From 2.19 `--list` wraps every string that is not a template."""
+def _unwrap_text(members):
+    """Undo the object in which `--list`, from ansible-core 2.19, wraps every string that is not a template."""
     return members.get("__ansible_unsafe", members)
 
 
 @dataclass
 class Run:
+    """The exit status and output of a finished command."""
+
     code: int
     stdout: str
     stderr: str
     results: list = field(default_factory=list)
-    """Of a playbook: `task`, `host`, `status` (ok, failed, skipped, unreachable) and `result` for each task."""
+    """A playbook's task results. Each has `task`, `host`, `status` (ok, failed, skipped, unreachable) and `result`."""
 
     @property
     def output(self):
-        """Both streams on one line, since Ansible folds long messages."""
+        """Return stdout and stderr as one line, because Ansible wraps long messages."""
         return " ".join(f"{self.stdout} {self.stderr}".split())
 
     def result(self, task, host=None):
@@ -43,16 +45,16 @@ class Run:
 
     @property
     def json(self):
-        return json.loads(self.stdout, object_hook=_plain)
+        return json.loads(self.stdout, object_hook=_unwrap_text)
 
     @property
     def hosts(self):
-        """Of `ansible-inventory --list`: each host's variables."""
+        """Return each host's variables, from the output of `ansible-inventory --list`."""
         return self.json["_meta"]["hostvars"]
 
     @property
     def groups(self):
-        """Of `ansible-inventory --list`: each group's own hosts."""
+        """Return each group's direct hosts, from the output of `ansible-inventory --list`."""
         return {name: group.get("hosts", []) for name, group in self.json.items() if name != "_meta"}
 
 
@@ -82,13 +84,14 @@ class Ansible:
         return Run(process.returncode, process.stdout, process.stderr)
 
     def write(self, name, content):
-        """A YAML file, from text or from data."""
+        """Write a file below the folder and return its path. Content that is not text is written as YAML."""
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(content if isinstance(content, str) else yaml.safe_dump(content, sort_keys=False))
         return path
 
     def configure(self, name="terraform.yml", **options):
+        """Write an inventory file for our plugin, and return its path."""
         return self.write(name, {"plugin": "handoff.terraform.inventory", **options})
 
     def inventory(self, config, *arguments, **options):

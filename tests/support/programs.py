@@ -22,9 +22,15 @@ def missing(what, fix):
 
 
 def require(program, fix=None):
-    """The path of a program: the one that `make test` installed, else the one on PATH."""
+    """Return the path of a program. One that `make test` installed is preferred to one on PATH."""
     search = os.pathsep.join([*map(str, _FOLDERS), os.environ["PATH"], "/usr/sbin"])
     return Path(shutil.which(program, path=search) or missing(program, fix or f"install it, or {CONDA}"))
+
+
+def with_own_mounts(script, *arguments):
+    """Return a command that runs a shell script whose mounts no other process sees."""
+    as_root = ["--map-root-user"] if os.getuid() else []
+    return [require("unshare"), "--mount", *as_root, "sh", "-c", script, "sh", *arguments]
 
 
 def free_port():

@@ -20,6 +20,8 @@ from support.sshd import make_key
 _CLONE_NEWNET = 0x40000000
 _numbers = itertools.count(2)
 
+# The machine's root is this machine's, under a layer in memory that takes every write. The checkout gets a layer of its
+# own, so that Python on the machine can keep the bytecode of the programs in .tools.
 _BOOT = r"""
 mkdir layer && mount -t tmpfs layer layer && mkdir layer/written layer/work layer/root
 mount -t overlay -o lowerdir=/,upperdir=layer/written,workdir=layer/work sandbox layer/root
@@ -57,7 +59,7 @@ def private_network():
 
 @dataclass
 class Sandbox:
-    """The user `deploy` logs in with `key`, and may use sudo."""
+    """A running machine, on which the user `deploy` logs in with `key` and may use sudo."""
 
     address: str
     key: Path
@@ -74,14 +76,14 @@ class Sandbox:
         }
 
     def __truediv__(self, path):
-        """A file of the machine, as seen from outside."""
+        """Return the path by which the test reaches a file of the machine."""
         return Path(f"/proc/{self.pid}/root", str(path).lstrip("/"))
 
     def command(self, *arguments):
         return ["nsenter", f"--target={self.pid}", "--mount", "--pid", "--uts", "--root", "--wd", *arguments]
 
     def sh(self, script):
-        """Run as root on the machine."""
+        """Run a shell script as root on the machine, and return its output."""
         result = subprocess.run(self.command("sh", "-ec", script), capture_output=True, text=True)
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout
@@ -97,7 +99,7 @@ class Sandbox:
             shutil.copy(program, self / folder)
 
     def files(self, *folders):
-        """The mode and text of each file that was written on the machine below these folders."""
+        """Return the mode and text of each file that was written on the machine below these folders."""
         written = self / ".written"
         return {
             f"/{path.relative_to(written)}": (stat.S_IMODE(path.stat().st_mode), path.read_text(errors="replace"))
@@ -107,7 +109,7 @@ class Sandbox:
         }
 
     def exposing(self, *secrets):
-        """The files in which other users can read a secret. Every command line that came over SSH is in one."""
+        """Return the files in which other users can read a secret. The log of SSH command lines is searched too."""
         return [
             path for path, (mode, text) in self.files("/").items() if mode & 0o044 and any(map(text.count, secrets))
         ]

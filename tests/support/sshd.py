@@ -23,9 +23,9 @@ class Sshd:
     """The private key that logs in."""
     host_key: Path
     home: Path
-    """Where a login starts, and `$HOME`, so run-once markers are below it."""
+    """The folder in which a login starts. It is `$HOME` too, so run-once markers are below it."""
     bin: Path
-    """First on the PATH of a login, and empty: the place for stand-ins."""
+    """An empty folder for stand-ins, which comes first on the PATH of a login."""
     tmp: Path
     """`$TMPDIR` of a login."""
     log: Path
@@ -33,7 +33,7 @@ class Sshd:
 
     @property
     def login(self):
-        """The variables that log in, for an inventory that has the address and its own rule for host keys."""
+        """Return the login variables alone, for an inventory that sets the address and checks host keys itself."""
         return {
             "ansible_port": self.port,
             "ansible_user": self.user,
@@ -44,7 +44,7 @@ class Sshd:
 
     @property
     def variables(self):
-        """All that Ansible needs to reach this machine."""
+        """Return all the variables that Ansible needs to reach this machine."""
         known_hosts = shlex.quote(str(self.log.with_name("known_hosts")))
         options = f"-F /dev/null -o UserKnownHostsFile={known_hosts}"
         return {"ansible_host": self.address, "ansible_ssh_common_args": options, **self.login}
@@ -58,7 +58,7 @@ class Sshd:
 
 
 def make_key(path):
-    """The key pair `path` and `path.pub`, made unless it exists."""
+    """Make the key pair `path` and `path.pub` unless it exists, and return `path`."""
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         subprocess.run([require("ssh-keygen", _FIX), "-q", "-t", "ed25519", "-N", "", "-f", path], check=True)
@@ -146,5 +146,5 @@ ForceCommand exec "{write_program(folder / "login", start)}"
 
 
 def inventory_of(**machines):
-    """A YAML inventory's data. Each machine's `tf_id` is `id-<its name>`."""
+    """Return the data of a YAML inventory. Each machine's `tf_id` is `id-<its name>`."""
     return {"all": {"hosts": {name: {**sshd.variables, "tf_id": f"id-{name}"} for name, sshd in machines.items()}}}

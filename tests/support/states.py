@@ -9,7 +9,7 @@ ESTATE = SAMPLES / "estate.tfstate"
 
 
 def resource(kind, name, key=None, /, *, module=None, mode="managed", record=None, **attributes):
-    """`record` holds members of the instance itself, such as `status`."""
+    """Return a resource with one instance. `record` holds the instance's other members, such as `status`."""
     instance = {"attributes": attributes, **({} if key is None else {"index_key": key}), **(record or {})}
     return {"mode": mode, "type": kind, "name": name, "instances": [instance], **({"module": module} if module else {})}
 
@@ -21,7 +21,7 @@ def ec2(name, key=None, *, tags=None, private_ip="192.0.2.1", **more):
 
 
 def marked(*paths):
-    """The `record` argument that marks paths such as `("tags", "Secret")` as sensitive."""
+    """Return the `record` argument that marks paths such as `("tags", "Secret")` as sensitive."""
     steps = [
         [{"type": "get_attr", "value": name}, *({"type": "index", "value": {"value": key}} for key in keys)]
         for name, *keys in paths

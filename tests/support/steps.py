@@ -11,7 +11,7 @@ def step(module, keywords=None, **arguments):
 
 
 def run_steps(ansible, machine, steps, *arguments, variables=None, **options):
-    """Run tasks, given by name, on the host `web`. A failure stops nothing."""
+    """Run tasks, given by name, on the host `web`. Later tasks still run after a failure."""
     play = {
         "hosts": "web",
         "gather_facts": False,
@@ -25,7 +25,7 @@ def run_steps(ansible, machine, steps, *arguments, variables=None, **options):
 
 
 def statuses(run):
-    """For each task: changed, ok, failed, skipped or unreachable."""
+    """Return a map from each task's name to changed, ok, failed, skipped or unreachable."""
     return {
         line["task"]: "changed" if line["status"] == "ok" and line["result"]["changed"] else line["status"]
         for line in run.results
@@ -33,7 +33,7 @@ def statuses(run):
 
 
 def write_tree(root, tree):
-    """Each value is None for a folder, a Path for a link, text, or text and a mode."""
+    """Write files, given by path. A value is None for a folder, a Path for a link, text, or text and a mode."""
     root.mkdir(parents=True, exist_ok=True)
     for name, entry in tree.items():
         path = root / name
@@ -49,7 +49,7 @@ def write_tree(root, tree):
 
 
 def read_tree(root):
-    """The reverse of `write_tree`. A folder is listed only when it is empty."""
+    """Return the files in the form that `write_tree` takes. A folder is listed only when it is empty."""
     tree = {}
     for path in root.rglob("*"):
         name = str(path.relative_to(root))

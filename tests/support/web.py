@@ -22,7 +22,7 @@ class Request(NamedTuple):
 class Reply(NamedTuple):
     status: int = 200
     body: object = b""
-    """Bytes, or data to send as JSON."""
+    """The bytes to send, or data to send as JSON."""
     headers: tuple = ()
 
 
@@ -30,7 +30,7 @@ class _Server(ThreadingHTTPServer):
     request_queue_size = 128
 
     def handle_error(self, request, client_address):
-        """Clients hang up on purpose."""
+        """Stay silent, because some tests make the client hang up."""
 
 
 @contextmanager
@@ -46,7 +46,7 @@ def _running(handler, tls=None):
 
 
 def serve_web(answer, certificate=None, *, mutual=False):
-    """Yields the URL of a server that calls `answer(Request) -> Reply`."""
+    """Yield the URL of a server that calls `answer(Request) -> Reply`."""
 
     class Handler(BaseHTTPRequestHandler):
         def respond(self):
@@ -79,7 +79,7 @@ def serve_web(answer, certificate=None, *, mutual=False):
 
 
 def serve_tunnel(ports):
-    """Yields the URL of an HTTPS proxy that leads each name in `ports` to a loopback port, and refuses all others."""
+    """Yield the URL of an HTTPS proxy that leads each name in `ports` to a loopback port, and refuses all others."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_CONNECT(self):

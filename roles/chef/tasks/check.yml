@@ -18,7 +18,7 @@
     _chef_bad_names: "{{ _chef_names | flatten | map('string') | reject('match', '\\w[\\w.:@-]*\\Z') }}"
   when: _chef_bad_names | length > 0
 
-- name: Check that the user's key has a file of its own
+- name: Check that the user's key would not overwrite the node's key
   ansible.builtin.fail:
     msg: The key of a chef_user_name "client" would replace the node's client.pem. Register as another user.
   when: chef_user_name | lower == 'client'

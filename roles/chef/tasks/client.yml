@@ -8,7 +8,7 @@
 - name: Look for a node and a client of this name
   handoff.terraform.remote_exec:
     inline:
-      - "{{ _chef_knife }} {{ _chef_kind }} show '{{ chef_node_name }}' {{ _chef_as_user }} {{ _chef_system.discard }}"
+      - "{{ _chef_knife }} {{ _chef_kind }} show '{{ chef_node_name }}' {{ _chef_as_user }} {{ _chef_system.discard_output }}"
   loop: "{{ [] if ansible_check_mode else ['node', 'client'] }}"
   loop_control:
     loop_var: _chef_kind
@@ -16,11 +16,11 @@
   changed_when: false
   failed_when: false
 
-- name: Clear the name
+- name: Free the name on the Chef server
   vars:
     _chef_existing: "{{ _chef_shown.results | selectattr('rc', 'eq', 0) | map(attribute='_chef_kind') }}"
   block:
-    - name: Leave another machine's client alone
+    - name: Refuse to replace an existing client
       ansible.builtin.fail:
         msg: >-
           The Chef server already has a client {{ chef_node_name }}.

@@ -6,7 +6,7 @@
       handoff.terraform.remote_exec:
         inline:
           - >-
-            {{ _chef_system.start }} chef-client -j '{{ _chef_folder }}/first-boot.json'
+            {{ _chef_system.prefix }} chef-client -j '{{ _chef_folder }}/first-boot.json'
             {% if not chef_use_policyfile | bool %}-E '{{ chef_environment }}'
             {% elif chef_named_run_list %}-n '{{ chef_named_run_list }}'{% endif %}
       register: _chef_run

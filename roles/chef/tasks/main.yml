@@ -5,7 +5,7 @@
 - name: Set up and converge the node
   become: "{{ not (_chef_windows or chef_prevent_sudo | bool) }}"
   block:
-    - name: Look at the node
+    - name: Check whether Chef is installed and the node is registered
       handoff.terraform.remote_exec:
         script: inspect.{{ _chef_system.extension }}
       environment:
@@ -28,7 +28,7 @@
     - name: Configure the client
       ansible.builtin.import_tasks: configure.yml
 
-    - name: Register the node and open its vaults
+    - name: Register the node and give it access to its vaults
       ansible.builtin.import_tasks: register.yml
 
     - name: Converge the node

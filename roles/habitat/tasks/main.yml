@@ -5,16 +5,16 @@
 - name: Set up Habitat
   become: "{{ habitat_use_sudo | bool }}"
   block:
-    - name: Look at the machine
+    - name: Check which parts of Habitat are already set up
       handoff.terraform.remote_exec:
         inline:
-          - "{{ _habitat_start }}"
+          - "{{ _habitat_script_header }}"
           - found() { what=$1; shift; if "$@" > /dev/null 2>&1; then echo "$what"; fi; }
           - found installed command -v hab
           - found licence test -e /hab/accepted-licenses/habitat
           - found user id hab
           - found supervisor hab pkg path {{ _habitat_supervisor }}
-          - found running hab svc status {{ _habitat_remote }}
+          - found running hab svc status {{ _habitat_remote_option }}
           - found enabled systemctl is-enabled {{ habitat_service_name | quote }}
       register: _habitat_found
       check_mode: false
@@ -38,7 +38,7 @@
     - name: Run the supervisor
       ansible.builtin.import_tasks: supervisor.yml
 
-    # By position: a loop prints its items, and a service holds secrets.
+    # The loop is over positions, because Ansible prints a loop's items and a service's settings hold secrets.
     - name: Load the services
       ansible.builtin.include_tasks: service.yml
       loop: "{{ range(habitat_service | length) | list }}"

@@ -3,7 +3,7 @@
   vars:
     _habitat_name: "{{ _habitat_service.name }}"
     _habitat_folder: /hab/user/{{ _habitat_name.split('/')[1] }}
-    # Habitat cannot say how a service was loaded, so this file remembers.
+    # Habitat does not report the arguments that a service was loaded with, so the role records them in this file.
     _habitat_record: "{{ _habitat_folder }}/.handoff-load-v1"
     _habitat_load: >-
       {{ _habitat_name | quote }}
@@ -17,11 +17,11 @@
       --bind {{ bind }}
       {%- endfor %}
   block:
-    - name: Look at the service {{ _habitat_name }}
+    - name: Check the state of the service {{ _habitat_name }}
       handoff.terraform.remote_exec:
         inline:
-          - "{{ _habitat_start }}"
-          - hab svc status {{ _habitat_name.split('/')[:2] | join('/') }} {{ _habitat_remote }} > /dev/null 2>&1 || exit 0
+          - "{{ _habitat_script_header }}"
+          - hab svc status {{ _habitat_name.split('/')[:2] | join('/') }} {{ _habitat_remote_option }} > /dev/null 2>&1 || exit 0
           - echo loaded
           - if [ "$(cat {{ _habitat_record }})" = {{ _habitat_load | quote }} ]; then echo current; fi
       register: _habitat_service_found
@@ -47,12 +47,12 @@
     - name: Install and load {{ _habitat_name }}
       handoff.terraform.remote_exec:
         inline:
-          - "{{ _habitat_start }}"
+          - "{{ _habitat_script_header }}"
           - >-
             hab pkg install {{ _habitat_name | quote }}
             {%- for name in ['channel', 'url'] if _habitat_service.get(name) %}
             --{{ name }} {{ _habitat_service[name] | quote }}
             {%- endfor %}
-          - hab svc load {{ _habitat_load }} {{ _habitat_remote }} {{ '--force' if 'loaded' in _habitat_service_found.stdout_lines else '' }}
+          - hab svc load {{ _habitat_load }} {{ _habitat_remote_option }} {{ '--force' if 'loaded' in _habitat_service_found.stdout_lines else '' }}
           - printf '%s\n' {{ _habitat_load | quote }} > {{ _habitat_record }}
       when: "'current' not in _habitat_service_found.stdout_lines"

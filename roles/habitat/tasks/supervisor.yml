@@ -1,9 +1,9 @@
 ---
-# printf is built into the shell, so the key is on no command line.
+# printf is built into the shell, so the key does not show in the list of processes.
 - name: Import the ring key
   handoff.terraform.remote_exec:
     inline:
-      - "{{ _habitat_start }}"
+      - "{{ _habitat_script_header }}"
       - printf '%s\n' {{ _habitat_key_lines | map('quote') | join(' ') }} | hab ring key import
     creates: /hab/cache/keys/{{ _habitat_key_lines[1] }}.sym.key
   vars:
@@ -20,7 +20,7 @@
   register: _habitat_secret_written
   no_log: true
 
-- name: Run it under systemd
+- name: Run the supervisor under systemd
   when: habitat_service_type == 'systemd'
   block:
     - name: Write the unit
@@ -41,19 +41,19 @@
         ['running', 'enabled'] is not subset(_habitat_found.stdout_lines)
         or [_habitat_unit_written, _habitat_tokens_written, _habitat_secret_written] | select('changed') | list | length > 0
 
-- name: Run it detached
+- name: Run the supervisor in the background
   handoff.terraform.remote_exec:
     inline:
-      - "{{ _habitat_start }}"
+      - "{{ _habitat_script_header }}"
       - (umask 077 && touch /hab/sup/default/sup.log)
       - setsid hab sup run {{ _habitat_flags }} < /dev/null >> /hab/sup/default/sup.log 2>&1 &
   when: habitat_service_type == 'unmanaged' and 'running' not in _habitat_found.stdout_lines
 
-- name: Wait until it answers
+- name: Wait until the supervisor answers
   handoff.terraform.remote_exec:
     inline:
-      - "{{ _habitat_start }}"
-      - for _ in $(seq 120); do hab svc status {{ _habitat_remote }} > /dev/null 2>&1 && exit; sleep 1; done
+      - "{{ _habitat_script_header }}"
+      - for _ in $(seq 120); do hab svc status {{ _habitat_remote_option }} > /dev/null 2>&1 && exit; sleep 1; done
       - echo 'The supervisor did not answer in two minutes. Read its journal, or /hab/sup/default/sup.log.' >&2
-      - hab svc status {{ _habitat_remote }}
+      - hab svc status {{ _habitat_remote_option }}
   changed_when: false

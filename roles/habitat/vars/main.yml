@@ -5,7 +5,7 @@ _habitat_tokens:
   HAB_SUP_GATEWAY_AUTH_TOKEN: "{{ habitat_gateway_auth_token }}"
 
 # The first lines of every script that calls hab.
-_habitat_start: |
+_habitat_script_header: |
   set -ae
   HAB_NONINTERACTIVE=true
   HAB_NOCOLORING=true
@@ -14,5 +14,5 @@ _habitat_start: |
   set +a
 
 _habitat_supervisor: "{{ ['core/hab-sup', habitat_version] | select | join('/') | quote }}"
-_habitat_remote: "{{ '--remote-sup ' ~ habitat_listen_ctl | quote if habitat_listen_ctl else '' }}"
+_habitat_remote_option: "{{ '--remote-sup ' ~ habitat_listen_ctl | quote if habitat_listen_ctl else '' }}"
 _habitat_flags: "{{ lookup('ansible.builtin.template', 'supervisor_flags.j2').splitlines() | select | join(' ') }}"

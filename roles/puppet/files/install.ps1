@@ -3,7 +3,8 @@ $folder = New-Item -ItemType Directory (Join-Path ([IO.Path]::GetTempPath()) ([g
 $installer = Join-Path $folder $(if ($env:INSTALLER_EDITION -eq 'enterprise') { 'install.ps1' } else { 'puppet-agent.msi' })
 try {
     if ($env:INSTALLER_CA) {
-        # .NET would have the whole machine trust the CA. A Puppet CA publishes no revocation address.
+        # curl can trust this CA for one download, whereas .NET needs it in the machine's certificate store.
+        # Revocation cannot be checked, because a Puppet CA's certificates name no address for that.
         Set-Content "$folder/ca.pem" $env:INSTALLER_CA
         curl.exe -fsSL --proto-redir =https --ssl-no-revoke --cacert "$folder/ca.pem" -o $installer $env:INSTALLER_URL
         if ($LASTEXITCODE) { exit $LASTEXITCODE }

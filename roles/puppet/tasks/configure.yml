@@ -44,8 +44,8 @@
       ignore_unreachable: true
       no_log: true
 
-    # The task above may not speak, since its output is the token.
-    - name: Say why there is no token
+    # The task above has no_log, because its output is the token. That hides its error too, so this task reports it.
+    - name: Fail if the server made no token
       ansible.builtin.fail:
         msg: >-
           {{ puppet_server }} made no autosign token: {{ _puppet_token.stderr | default(_puppet_token.msg | default(''), true) | trim }}

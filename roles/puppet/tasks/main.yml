@@ -13,7 +13,7 @@
     - name: Look for the agent
       handoff.terraform.remote_exec:
         inline:
-          - "{{ _puppet_system.start }} {{ _puppet_system.installed }}"
+          - "{{ _puppet_system.prefix }} {{ _puppet_system.installed }}"
       register: _puppet_installed
       check_mode: false
       changed_when: false
@@ -31,7 +31,8 @@
       ansible.builtin.import_tasks: configure.yml
       when: not ansible_check_mode or 'True' in _puppet_installed.stdout_lines
 
-    # Unless it is strict, the agent falls back to production. There, the server's classifier keeps its say.
+    # Without --strict_environment_mode, the agent silently uses production when the environment does not exist.
+    # For production the flag is left out, so that the server's node classifier may still choose another environment.
     - name: Run the agent
       handoff.terraform.remote_exec:
         inline:

@@ -1,5 +1,5 @@
 # Prints the entries of $tree that are not lines of $wanted and, unless $check is true, deletes them.
-# A folder's line ends in a slash, so that a file makes way for a folder of the same name.
+# A folder's line ends in a slash, so that a file is deleted when a folder of the same name is wanted.
 set -e
 [ -d "$tree" ] || exit 0
 cd "$tree"

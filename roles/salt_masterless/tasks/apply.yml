@@ -15,7 +15,7 @@
   changed_when: _salt_masterless_reported and _salt_masterless_states | selectattr('changes') | list | length > 0
   failed_when: not _salt_masterless_reported
 
-- name: Stop at what failed
+- name: Report the states that failed
   ansible.builtin.fail:
     msg: "{{ _salt_masterless_failures }}"
   when: _salt_masterless_run.rc != 0

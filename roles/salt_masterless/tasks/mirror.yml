@@ -1,7 +1,7 @@
 ---
 - name: Mirror one tree
   block:
-    - name: Copy aside, without .git, the {{ _salt_masterless_tree.name }}
+    - name: Make a local copy, without .git, of the {{ _salt_masterless_tree.name }}
       handoff.terraform.local_exec:
         command: "{{ lookup('ansible.builtin.file', 'stage.sh') }}"
         environment:
@@ -13,7 +13,7 @@
       check_mode: false
       changed_when: false
 
-    - name: Delete what has left the {{ _salt_masterless_tree.name }}
+    - name: Delete files that are no longer in the {{ _salt_masterless_tree.name }}
       handoff.terraform.remote_exec:
         inline:
           - tree={{ _salt_masterless_tree.remote | quote }}

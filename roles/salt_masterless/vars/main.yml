@@ -8,7 +8,7 @@ _salt_masterless_trees:
     remote: "{{ salt_masterless_remote_pillar_roots }}"
 
 _salt_masterless_reported: "{{ _salt_masterless_run.stdout | default('') is match('{') }}"
-# A map of states, or messages if they could not be rendered.
+# Salt reports a map with the result of each state, or a list of errors if it could not render the states.
 _salt_masterless_report: "{{ (_salt_masterless_run.stdout | from_json).local }}"
 _salt_masterless_states: "{{ _salt_masterless_report.values() | list if _salt_masterless_report is mapping else [] }}"
 _salt_masterless_failures: |

@@ -36,7 +36,7 @@ def test_states_and_pillar_are_mirrored_and_applied(machine, run_role, ansible, 
     }
 
     first = run_role("salt_masterless", machine, arguments | {"local_state_tree": "pillar"}, "--check")
-    assert {"Install Salt", "Delete what has left the states", "Upload the pillar"} <= set(first.changed)
+    assert {"Install Salt", "Delete files that are no longer in the states", "Upload the pillar"} <= set(first.changed)
     assert (calls(machine), machine.files("/srv")) == ([], before)
 
     run = run_role("salt_masterless", machine, arguments, core="2.16")
@@ -65,7 +65,7 @@ def test_failures_are_shown_and_a_minion_file_sets_the_roots(machine, run_cases,
     for run, code, message in zip(
         runs.values(), [1, 0, 1], ["disk: Failure!", "disk: Failure!", "Rendering SLS"], strict=True
     ):
-        assert (run.code, message in run.result("Stop at what failed")["msg"]) == (code, True), run.errors
+        assert (run.code, message in run.result("Report the states that failed")["msg"]) == (code, True), run.errors
 
     machine.write("/opt/states/top.sls", "base:\n  '*': [motd]\n")
     machine.write("/opt/states/motd.sls", MOTD.replace("shop-motd", "other-motd"))

@@ -3,7 +3,7 @@
 import atexit
 import gc
 
-# A collection in one of Ansible's forked workers also makes the kernel copy every page that it looks at.
+# Garbage collection is costly in Ansible's forked workers, because the kernel copies every page that it touches.
 gc.set_threshold(500_000)
 # Without this, Python searches all of Ansible for cycles once more as it exits.
 atexit.register(gc.freeze)
