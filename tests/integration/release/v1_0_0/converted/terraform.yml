@@ -1,0 +1,7 @@
+---
+plugin: handoff.terraform.inventory
+group_by:
+  - resource
+attributes:
+  - id
+  - private_ip

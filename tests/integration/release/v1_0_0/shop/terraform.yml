@@ -1,0 +1,10 @@
+plugin: handoff.terraform.inventory
+backend_config:
+  path: shop.tfstate
+missing_state: empty
+host_keys: per_machine
+machine_types:
+  terraform_data:
+    name: input.name
+    private_ip: input.address
+    tags: input.tags
