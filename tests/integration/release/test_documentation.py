@@ -5,6 +5,7 @@ import re
 import textwrap
 
 import jinja2
+import jsonschema
 import pytest
 import yaml
 
@@ -12,11 +13,10 @@ from ansible_collections.handoff.terraform.plugins.plugin_utils._hcl.parser impo
 from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.options import SOURCE_OPTIONS
 from support.environment import ROOT
 from support.front_door import Ansible
+from support.schema import build_schema
 from support.states import ESTATE
 
-pytestmark = pytest.mark.xdist_group("documentation")
-
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 FOLDERS = {
     "module": "plugins/action",
     "lookup": "plugins/lookup",
@@ -90,15 +90,24 @@ def leaves(value):
 
 
 def test_examples_of_inventories_list_the_estate(examples, reference, ansible):
-    """Where the state is stays unchecked but for the options' names, since no test may go there."""
+    """Each example runs on the sample estate, because no test may reach the state that it names."""
     files = [example for example in examples if isinstance(example, dict) and "plugin" in example]
     assert len(files) > 5
+    schema = build_schema()
     for options in files:
+        jsonschema.validate(options, schema)
         assert options.keys() <= reference["inventory"]["doc"]["options"].keys()
         local = {
             name: value for name, value in options.items() if name not in (*SOURCE_OPTIONS, "sources", "autoscaling")
         }
         assert ansible.inventory(ansible.configure(**local, state_file=str(ESTATE))).hosts, options
+
+
+def test_the_paths_that_contributors_are_sent_to_exist():
+    paths = re.findall(r"`([\w.]+/[\w./]+|\w+\.py|_\w+)`", (ROOT / "docs/contributing.md").read_text())
+    files = [str(path) for top in ("plugins", "tests", ".ci") for path in (ROOT / top).rglob("*")]
+    assert len(paths) > 30
+    assert [path for path in paths if "NAME" not in path and not any(f.endswith(f"/{path}") for f in files)] == []
 
 
 def test_examples_of_terraform_parse():
