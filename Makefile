@@ -17,13 +17,13 @@ unexport PYTHONDONTWRITEBYTECODE
 # A test whose program is missing is skipped, and says what to install.
 TOOLS := .tools/core-2.16/done .tools/salt/done
 ifneq ($(CONDA),)
-TOOLS += .tools/providers/done .tools/terraform-0.13/done .tools/core-newest/done
+TOOLS += .tools/providers/done .tools/terraform-0.13/done .tools/core-newest/done .tools/sanity/done
 endif
 ifneq ($(shell command -v npm),)
 TOOLS += .tools/azurite/done
 endif
 
-.PHONY: demo demo-deploy test unit integration lint bench tools constraints
+.PHONY: demo demo-deploy test unit integration lint lint-python lint-ansible bench tools constraints schema
 
 demo: .venv/product
 	@ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1 ansible-inventory -i examples/inventory/terraform.yml --graph
@@ -41,17 +41,24 @@ unit: .venv/dev
 integration: tools
 	$(PYTEST) tests/integration $(ARGS)
 
-lint: .venv/dev
+lint: lint-python lint-ansible
+
+lint-python: .venv/dev
 	ruff check
 	ruff format --check
 	PYTHONPATH=.dev lint-imports --no-cache --no-logo
 	mypy
+
+lint-ansible: .venv/dev
 	PYTHONPATH=$(CURDIR)/tests/support/startup ANSIBLE_COLLECTIONS_PATH=.dev ansible-lint --offline --strict
 
 bench: tools .tools/pyinfra/done
 	PYTHONPATH=tests python -m benchmarks $(if $(PEER),--peer $(PEER)) $(ONLY)
 
 tools: .venv/dev $(TOOLS)
+
+schema: .venv/dev
+	PYTHONPATH=tests python -m support.schema
 
 # ansible-core and its linters stay unpinned: their versions follow the Python in use.
 constraints: $(UV)
@@ -83,6 +90,16 @@ endef
 .tools/core-newest/done: pyproject.toml constraints.txt .tools/python/done | $(UV)
 	$(call core,.tools/python/bin/python,$(NEWEST_CORE))
 
+# The newest ansible-test with the tools that it pins, and none of our dependencies, so that an unguarded import fails.
+# A pin that is a URL is left out, and uv takes the registry's release of that package.
+SANITY_TESTS := import.plugin pep8 pylint runtime-metadata validate-modules yamllint
+.tools/sanity/done: .tools/python/done | $(UV)
+	$(UV) venv --quiet --clear --python .tools/python/bin/python $(@D)
+	$(UV) pip install --quiet --python $(@D) --no-deps 'ansible-core==$(NEWEST_CORE).*'
+	grep -hv ' @ ' $(SANITY_TESTS:%=$(@D)/lib/*/site-packages/ansible_test/_data/requirements/sanity.%.txt) | \
+		$(UV) pip install --quiet --python $(@D) --requirement -
+	touch $@
+
 .tools/python-3.11/done:
 	$(CREATE) $(CURDIR)/$(@D) python=3.11
 	touch $@
@@ -111,10 +128,9 @@ QUIET_PROVIDER := TF_LOG_SDK=off TF_LOG_PROVIDER_AWS=off GOMAXPROCS=1
 	done
 	touch $@
 
-# Salt is compiled now, because the machines that run it cannot write to the checkout.
 .tools/salt/done: | $(UV)
 	$(UV) venv --quiet --clear --python .venv/bin/python $(@D)
-	$(UV) pip install --quiet --python $(@D) --compile-bytecode salt==3008.4
+	$(UV) pip install --quiet --python $(@D) salt==3008.4
 	touch $@
 
 .tools/pyinfra/done: | $(UV)

@@ -1,6 +1,6 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The meaning of the attributes that every module states. A module adds `support`, and `details` if need be."""
+"""What every module needs, and the meaning of its attributes. A module adds `support`, and `details` if need be."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from __future__ import annotations
 class ModuleDocFragment:
     DOCUMENTATION = r"""
 options: {}
+requirements:
+  - Python 3.11 or later, on the controller
 attributes:
   check_mode:
     description: Can run in check mode, and says what it would change without changing it.

@@ -7,6 +7,10 @@ from __future__ import annotations
 
 class ModuleDocFragment:
     DOCUMENTATION = r"""
+requirements:
+  - Python 3.11 or later
+  - python-hcl2, to read a Terraform configuration
+  - The SDK of the backend, such as boto3 for S3
 options:
   project_path:
     description:

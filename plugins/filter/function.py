@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 name: function
 short_description: Call one of Terraform's functions
 version_added: 1.0.0
-author: The handoff.terraform maintainers
+author: The handoff.terraform maintainers (!UNKNOWN)
 description:
   - Gives the result that Terraform gives, for its functions on text, numbers, collections, encodings, hashes and
     networks. Converted playbooks use it where Jinja has no filter of the same meaning.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 name: private_file
 short_description: Put text in a private file for the length of the run
 version_added: 1.0.0
-author: The handoff.terraform maintainers
+author: The handoff.terraform maintainers (!UNKNOWN)
 description:
   - Terraform takes keys and certificates as text, where OpenSSH wants files. This filter writes the text, with a final
     newline, to a file on the controller that only the user can read. Ansible removes the file when it exits.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 name: ssh_args
 short_description: Turn the arguments of a Terraform connection block into options of ssh
 version_added: 1.0.0
-author: The handoff.terraform maintainers
+author: The handoff.terraform maintainers (!UNKNOWN)
 description:
   - For the arguments that Ansible has no variables for. The result belongs in C(ansible_ssh_extra_args).
   - As in Terraform, the agent is forwarded unless C(agent) is false, and the bastion's login defaults to the target's.

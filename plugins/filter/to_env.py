@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 name: to_env
 short_description: Flatten nested data into environment variables
 version_added: 1.0.0
-author: The handoff.terraform maintainers
+author: The handoff.terraform maintainers (!UNKNOWN)
 description:
   - Joins the keys and list positions that lead to each value into one name, as .NET and other frameworks read them.
   - Every value becomes a string. Booleans are V(true) and V(false), and null is the empty string.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 name: inventory
 short_description: Machines from Terraform or OpenTofu state
 version_added: 1.0.0
-author: The handoff.terraform maintainers
+author: The handoff.terraform maintainers (!UNKNOWN)
 description:
   - Lists every machine of a state, with its address, grouped by tag. It needs neither the program nor C(init), and
     changes nothing.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 name: _play
 short_description: Private start of a shipped play
 version_added: 1.1.0
-author: The handoff.terraform maintainers
+author: The handoff.terraform maintainers (!UNKNOWN)
 description:
   - Ansible looks for C(group_vars), templates and plugins beside the playbook, which for a shipped one is in this
     collection. This makes the root of the user's repository the folder of the play.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 name: ecs_desired_count
 short_description: The task count that an ECS service should keep through a deployment
 version_added: 1.0.0
-author: The handoff.terraform maintainers
+author: The handoff.terraform maintainers (!UNKNOWN)
 description:
   - Returns the service's live desired count, so that a deployment does not undo what autoscaling did.
   - A service that is not deployed (no cluster, missing, C(INACTIVE) or C(DRAINING)) gives O(default), else O(minimum).

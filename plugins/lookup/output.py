@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 name: output
 short_description: Read outputs from Terraform or OpenTofu state
 version_added: 1.0.0
-author: The handoff.terraform maintainers
+author: The handoff.terraform maintainers (!UNKNOWN)
 description:
   - Reads the state that the current host came from, or any other, and needs neither the program nor C(init).
   - This is the way to a sensitive output, which C(tf_outputs) leaves out.

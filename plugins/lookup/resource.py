@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 name: resource
 short_description: Read any resource or data source from Terraform or OpenTofu state
 version_added: 1.0.0
-author: The handoff.terraform maintainers
+author: The handoff.terraform maintainers (!UNKNOWN)
 description:
   - Reads the state that the current host came from, or any other, and needs neither the program nor C(init).
   - Gives one item for each instance, in natural order (2 before 10). Use C(query) to always get a list.

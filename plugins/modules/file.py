@@ -5,7 +5,7 @@ DOCUMENTATION = r"""
 module: file
 short_description: Copy files to a machine, as Terraform's file provisioner does
 version_added: 1.0.0
-author: The handoff.terraform maintainers
+author: The handoff.terraform maintainers (!UNKNOWN)
 description:
   - Copies a file, a folder or text to a machine that has only a POSIX shell, or to Windows.
   - Sends only what differs, in a number of round trips that does not depend on the number of files.

@@ -5,7 +5,7 @@ DOCUMENTATION = r"""
 module: local_exec
 short_description: Run a command on the controller, as Terraform's local-exec provisioner does
 version_added: 1.0.0
-author: The handoff.terraform maintainers
+author: The handoff.terraform maintainers (!UNKNOWN)
 description:
   - Runs a command on the controller, with no input, for each host of the play. It never connects to the host.
   - The C(become) of a play or a host is meant for the machine. It applies here only if the task itself says C(become),

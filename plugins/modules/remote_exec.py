@@ -5,7 +5,7 @@ DOCUMENTATION = r"""
 module: remote_exec
 short_description: Run scripts on a machine, as Terraform's remote-exec provisioner does
 version_added: 1.0.0
-author: The handoff.terraform maintainers
+author: The handoff.terraform maintainers (!UNKNOWN)
 description:
   - Runs a script on a machine that has only a POSIX shell, or on Windows. Give one of O(inline), O(script) and
     O(scripts).

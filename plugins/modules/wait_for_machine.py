@@ -5,7 +5,7 @@ DOCUMENTATION = r"""
 module: wait_for_machine
 short_description: Wait until a new machine takes a login
 version_added: 1.0.0
-author: The handoff.terraform maintainers
+author: The handoff.terraform maintainers (!UNKNOWN)
 description:
   - Tries to log in until a command runs. Unlike M(ansible.builtin.wait_for_connection), it needs no Python on the
     machine.

@@ -1,3 +1,5 @@
+# shellcheck shell=sh disable=SC2154
+# The task that runs this script sets $tree, $wanted and $check in the lines before it.
 # Prints the entries of $tree that are not lines of $wanted and, unless $check is true, deletes them.
 # A folder's line ends in a slash, so that a file is deleted when a folder of the same name is wanted.
 set -e

@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Copies $TREE without .git to tree/ in a private folder. Prints that folder, then the entries as prune.sh lists them.
 set -e
 [ -d "$TREE" ] || { echo "$TREE is not a folder. A relative path starts at $PWD." >&2; exit 1; }

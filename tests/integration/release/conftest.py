@@ -32,7 +32,7 @@ def archive(clone, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def wheel(clone, tmp_path_factory):
-    """By way of the source distribution."""
+    """The wheel is built from the source distribution, so a file missing from either shows."""
     folder = tmp_path_factory.mktemp("wheel")
     Ansible("default", clone).run("uv", "build", "--no-build-isolation", "--offline", "--out-dir", folder)
     return next(folder.glob("*.whl"))

@@ -1,7 +1,5 @@
 """The archive and the wheel: what they hold, that each kind of install works, and Ansible's own checkers."""
 
-import shutil
-import sys
 import tarfile
 import zipfile
 
@@ -10,14 +8,7 @@ import pytest
 from support.front_door import Ansible
 from support.states import ESTATE, resource, write_state
 
-pytestmark = pytest.mark.xdist_group("release")
-
 PRODUCT = ("meta", "playbooks", "plugins", "roles")
-OFFLINE_SANITY = [
-    *("action-plugin-docs", "compile", "empty-init", "ignores", "line-endings", "no-assert", "no-get-exception"),
-    *("no-illegal-filenames", "no-smart-quotes", "replace-urlopen", "shebang", "symlinks", "use-argspec-type-path"),
-    "use-compat-six",
-]
 
 
 def files_of(folder, tops):
@@ -27,7 +18,7 @@ def files_of(folder, tops):
 def test_the_archive_holds_the_product_and_its_manual(archive, clone):
     with tarfile.open(archive) as opened:
         names = {member.name for member in opened if not member.isdir()}
-    loose = {"CHANGELOG.md", "FILES.json", "LICENSE", "MANIFEST.json", "README.md"}
+    loose = {"CHANGELOG.md", "CODE_OF_CONDUCT.md", "FILES.json", "LICENSE", "MANIFEST.json", "README.md", "SECURITY.md"}
     assert names == files_of(clone, (*PRODUCT, "docs", "examples")) | loose
 
 
@@ -62,7 +53,10 @@ def test_an_install_works_outside_the_checkout(kind, archive, wheel, clone, tmp_
 
 
 def test_galaxy_importer(archive, tmp_path):
-    run = Ansible("default", tmp_path).run("python", "-m", "galaxy_importer.main", archive, "--output-path", tmp_path)
+    # `make lint` runs ansible-lint on the same files, with the same profile and fewer exceptions.
+    env = {"GALAXY_IMPORTER_RUN_ANSIBLE_LINT": "false", "GALAXY_IMPORTER_ANSIBLE_LOCAL_TMP": str(tmp_path)}
+    arguments = ["-m", "galaxy_importer.main", archive, "--output-path", tmp_path]
+    run = Ansible("default", tmp_path).run("python", *arguments, env=env)
     assert "Importer processing completed successfully" in run.output
     assert [line for line in run.stdout.splitlines() if line.startswith(("ERROR", "WARNING"))] == []
 
@@ -70,16 +64,6 @@ def test_galaxy_importer(archive, tmp_path):
 def test_antsibull_docs(clone, tmp_path):
     options = ["--plugin-docs", "--validate-collection-refs", "self"]
     assert Ansible("default", tmp_path).run("antsibull-docs", "lint-collection-docs", *options, clone).stdout == ""
-
-
-def test_the_sanity_tests_that_need_no_network(installed, tmp_path):
-    collection = shutil.copytree(installed, tmp_path / "copy") / "ansible_collections/handoff/terraform"
-    python = "{}.{}".format(*sys.version_info)
-    chosen = [word for name in OFFLINE_SANITY for word in ("--test", name)]
-    run = Ansible("default", tmp_path).run(
-        "ansible-test", "sanity", "--local", "--python", python, *chosen, cwd=collection
-    )
-    assert all(f'Running sanity test "{name}"' in run.output for name in OFFLINE_SANITY)
 
 
 def test_ansible_builder_finds_the_requirements(installed, tmp_path):

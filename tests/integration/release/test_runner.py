@@ -1,19 +1,15 @@
 """As AWX runs it: under ansible-runner, with credentials from the environment and an install that cannot be written."""
 
 import json
-import os
 import sys
 
 import boto3
-import pytest
 
-from support.programs import require
+from support.programs import with_own_mounts
 from support.sshd import serve_sshd
 from support.states import ec2, state_of
 
-pytestmark = pytest.mark.xdist_group("release")
-
-READ_ONLY = 'mount --bind "$0" "$0" && mount -o remount,ro,bind "$0" && ! touch "$0/probe" 2>/dev/null && exec "$@"'
+READ_ONLY = 'mount --bind -o ro "$1" "$1" && ! touch "$1/probe" 2>/dev/null && shift && exec "$@"'
 
 
 def test_the_inventory_and_a_slice_of_after_apply(ansible, installed, moto, tmp_path):
@@ -31,8 +27,7 @@ def test_the_inventory_and_a_slice_of_after_apply(ansible, installed, moto, tmp_
     ansible.write("job/project/roles/web/tasks/main.yml", [task])
 
     def runner(*command):
-        mounts = [require("unshare"), "--mount", *(["--map-root-user"] if os.getuid() else [])]
-        return ansible.run(*mounts, "sh", "-c", READ_ONLY, installed, *command)
+        return ansible.run(*with_own_mounts(READ_ONLY, installed, *command))
 
     listing = (
         f"import ansible_runner; ansible_runner.get_inventory('list', [{str(inventory)!r}], private_data_dir='job')"
