@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 name: _login
 short_description: Internal to the inventory's login option
 version_added: 1.1.0
-author: The handoff.terraform maintainers
+author: The handoff.terraform maintainers (!UNKNOWN)
 description:
   - The variables that C(login) sets call this when a connection needs a key or a password. Do not call it yourself.
 options:

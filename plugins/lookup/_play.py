@@ -34,8 +34,9 @@ _raw:
   elements: str
 """
 
-from typing import Any
+from typing import Any, cast
 
+from ansible.parsing.dataloader import DataLoader
 from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils._ansible.folders import move_play_to_root
@@ -43,6 +44,5 @@ from ..plugin_utils._ansible.folders import move_play_to_root
 
 class LookupModule(LookupBase):
     def run(self, terms: Any, variables: dict[str, Any] | None = None, **options: Any) -> list[Any]:
-        assert self._loader is not None
-        move_play_to_root(self._loader, variables or {})
+        move_play_to_root(cast(DataLoader, self._loader), variables or {})
         return list(terms)

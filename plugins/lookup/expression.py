@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 name: expression
 short_description: Evaluate an expression of Terraform's language
 version_added: 1.1.0
-author: The handoff.terraform maintainers
+author: The handoff.terraform maintainers (!UNKNOWN)
 description:
   - Gives what C(terraform console) gives, from the state and the configuration, with neither the program nor C(init).
   - An expression can use resources, data sources, C(local), C(var), C(module), C(path), C(terraform.workspace) and the
@@ -81,7 +81,9 @@ _raw:
 """
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+
+from ansible.template import Templar
 
 from ..plugin_utils._ansible.compat import run_folder
 from ..plugin_utils._ansible.lookup import Lookup
@@ -118,9 +120,9 @@ class LookupModule(Lookup):
         return [expressions.evaluate(term, f"expression {number}") for number, term in enumerate(terms, 1)]
 
     def _deployed(self, folder: Path) -> Given:
-        assert self._templar
+        templar = cast(Templar, self._templar)
         names = ("handoff_variables", "handoff_variables_files")
-        values, files = (resolve(self._templar, name, self._variables.get(name)) for name in names)
+        values, files = (resolve(templar, name, self._variables.get(name)) for name in names)
         return _given(values, [files] if isinstance(files, str) else files, folder)
 
 

@@ -43,7 +43,9 @@ def run(options: argparse.Namespace) -> int:
     with _log_entry(options.log) as entry:
         entry.update(command=options.command, stdin=_readable(query))
         try:
-            process = subprocess.run(options.command, input=query, env=_environment(query), capture_output=True)
+            process = subprocess.run(
+                options.command, input=query, env=_environment(query), capture_output=True, check=False
+            )
         except OSError as error:
             raise HandoffError(
                 f"Cannot start {program!r} in {Path.cwd()}: {error.strerror}. "

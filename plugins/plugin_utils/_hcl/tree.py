@@ -80,7 +80,7 @@ class _Reader:
 
     def name(self, node: Any) -> str:
         match self.masked.strings.get(self.shift + node.meta.start_pos):
-            case Literal(value=str(value)):
+            case Literal(value=str() as value):
                 return value
         return self.span(node).text
 

@@ -79,5 +79,6 @@ def _path(node: nodes.Node) -> tuple[str | int, ...]:
         return ()
     # Jinja finds methods as well as keys, and Ansible reads backslashes and underscores in its own way.
     is_key = isinstance(step, str) and step.isprintable() and not hasattr(dict, step) and "\\" not in step
-    start = _path(node.node) if type(step) is int or (is_key and not str(step).startswith("_")) else ()
+    is_index = isinstance(step, int) and not isinstance(step, bool)
+    start = _path(node.node) if is_index or (is_key and not str(step).startswith("_")) else ()
     return (*start, step) if start else ()

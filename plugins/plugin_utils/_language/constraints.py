@@ -57,9 +57,9 @@ def _read_object(written: Object, evaluate: Callable[[Expression], Value]) -> Ob
 def recorded_type(recorded: Any) -> Type:
     """Read a type in the form that a state gives it, such as `["list", "string"]`."""
     match recorded:
-        case ["tuple", list(items)]:
+        case ["tuple", list() as items]:
             return TupleType(tuple(map(recorded_type, items)))
-        case ["object", dict(attributes), *_]:
+        case ["object", dict() as attributes, *_]:
             return ObjectType({name: recorded_type(part) for name, part in attributes.items()})
         case ["list" | "set" | "map" as name, element]:
             return Collection(name, recorded_type(element))

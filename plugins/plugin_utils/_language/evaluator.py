@@ -127,7 +127,7 @@ class Evaluator:
             written = isinstance(expression.key, tree.Literal)
             return operators.access(target, self.evaluate(expression.key), written=written, legacy=self.legacy)
         match expression.key:
-            case tree.Literal(value=str(name)):
+            case tree.Literal(value=str() as name):
                 return target.member(name)
         raise Unavailable(f"{target.name} must be followed by a dot and a name.")
 
@@ -257,11 +257,11 @@ class Evaluator:
 
 def _literal(expression: tree.Literal) -> Value:
     match expression.value:
-        case str(text):
+        case str() as text:
             return normalized(text)
         case None:
             return NULL
-        case bool(truth):
+        case bool() as truth:
             return truth
         case number:
             return parse_number(expression.digits) if expression.digits else rounded(Fraction(number))

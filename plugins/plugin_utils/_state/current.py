@@ -29,7 +29,7 @@ def _resource(record: dict[str, Any], instance: dict[str, Any]) -> Resource:
     attributes: dict[str, Any] = instance.get("attributes") or unflatten(instance.get("attributes_flat") or {})
     types = {}
     for name, value in attributes.items():
-        if type(value) is dict and "type" in value and _is_dynamic(value):
+        if isinstance(value, dict) and "type" in value and _is_dynamic(value):
             attributes[name], types[name] = within_depth(value["value"]), value["type"]
     return Resource(
         module=str(record.get("module") or ""),

@@ -92,7 +92,8 @@ def _children(parent: int) -> set[int]:
     from pathlib import Path
 
     if sys.platform != "linux":
-        return set(map(int, subprocess.run(["pgrep", "-P", str(parent)], capture_output=True).stdout.split()))
+        found = subprocess.run(["pgrep", "-P", str(parent)], capture_output=True, check=False)
+        return set(map(int, found.stdout.split()))
     children = set()
     for status in Path("/proc").glob("[0-9]*/status"):
         with suppress(OSError):

@@ -1,6 +1,7 @@
 """The reference and the manual, held to the code."""
 
 import importlib
+import os
 import re
 import textwrap
 
@@ -14,6 +15,7 @@ from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.options
 from support.environment import ROOT
 from support.front_door import Ansible
 from support.schema import build_schema
+from support.sshd import write_program
 from support.states import ESTATE
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -94,12 +96,14 @@ def test_examples_of_inventories_list_the_estate(examples, reference, ansible):
     files = [example for example in examples if isinstance(example, dict) and "plugin" in example]
     assert len(files) > 5
     schema = build_schema()
+    for program in ("aws", "gcloud", "session-manager-plugin"):  # A tunnel's programs must exist, but are not run.
+        write_program(ansible.folder / program, "exit 1")
+    ansible.env["PATH"] = f"{ansible.folder}:{os.environ['PATH']}"
     for options in files:
         jsonschema.validate(options, schema)
         assert options.keys() <= reference["inventory"]["doc"]["options"].keys()
-        local = {
-            name: value for name, value in options.items() if name not in (*SOURCE_OPTIONS, "sources", "autoscaling")
-        }
+        elsewhere = (*SOURCE_OPTIONS, "sources", "autoscaling", "since")
+        local = {name: value for name, value in options.items() if name not in elsewhere}
         assert ansible.inventory(ansible.configure(**local, state_file=str(ESTATE))).hosts, options
 
 

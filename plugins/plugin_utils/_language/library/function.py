@@ -65,7 +65,7 @@ class Function(NamedTuple):
             raise Invalid(f"{name} does not accept these arguments.") from None
         if isinstance(result, str):
             result = normalized(result)
-        elif type(result) is int:
+        elif isinstance(result, int) and not isinstance(result, bool):
             result = Fraction(result)
         return mark(result, any(sensitive for _, sensitive in prepared))
 
