@@ -31,7 +31,7 @@ _PLAN_HAS_CHANGES = 2
 _Result = TypeVar("_Result")
 
 
-class Settings(NamedTuple):
+class CommandOptions(NamedTuple):
     """The module's options that reach the program, with absolute paths."""
 
     variables: dict[str, Any]
@@ -59,7 +59,7 @@ class CommandError(HandoffError):
 class Commands:
     """The commands of one project. `private` is a folder for files that hold secrets."""
 
-    def __init__(self, program: Program, settings: Settings, private: Path) -> None:
+    def __init__(self, program: Program, settings: CommandOptions, private: Path) -> None:
         self._program = program
         self._settings = settings
         self._private = private

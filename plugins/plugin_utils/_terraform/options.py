@@ -12,7 +12,7 @@ from typing import Any
 from .._common.duration import parse_duration
 from .._common.errors import HandoffError
 from .._configuration.files import configuration_files
-from .commands import Settings
+from .commands import CommandOptions
 from .notes import RunNotes
 from .private import private_folder
 from .program import Program
@@ -61,7 +61,7 @@ def open_project(
     def paths(name: str) -> list[Path]:
         return [_existing(name, Path(path).expanduser(), folder, base) for path in options[name] or ()]
 
-    settings = Settings(
+    settings = CommandOptions(
         variables=options["variables"] or {},
         variables_files=paths("variables_files"),
         targets=options["targets"] or [],

@@ -27,7 +27,7 @@ class Finished(NamedTuple):
     stderr: str
 
 
-class Version(NamedTuple):
+class ProgramVersion(NamedTuple):
     """Which of the two programs this is, and its major and minor version."""
 
     tofu: bool
@@ -75,11 +75,11 @@ class Program:
         return [topic, self.binary, self.folder, *map(self.env.get, self._SHOWN_VARIABLES)]
 
     @property
-    def version(self) -> Version:
+    def version(self) -> ProgramVersion:
         text = self.notes.recall(self.question("version"), lambda: self.output("version").decode(errors="replace"))
         if not (match := re.search(r"(Terraform|OpenTofu) v(\d+)\.(\d+)", text)):
             raise HandoffError(f"{self.binary} is neither Terraform nor OpenTofu. Correct binary_path.")
-        return Version(match[1] == "OpenTofu", (int(match[2]), int(match[3])))
+        return ProgramVersion(match[1] == "OpenTofu", (int(match[2]), int(match[3])))
 
     def dependencies(self) -> list[Path]:
         """Return the folders that must be applied before this one. Only a Terragrunt unit has any."""

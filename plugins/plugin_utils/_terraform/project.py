@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from .._common.errors import HandoffError, listing
-from .commands import CommandError, Commands, Settings
+from .commands import CommandError, CommandOptions, Commands
 from .documents import documents, find_document, find_outputs
 from .events import Events
 from .plan import Plan
@@ -47,7 +47,7 @@ class ApplyError(HandoffError):
 class Project:
     """One Terraform folder or Terragrunt unit in one workspace. Each method runs `init` if it must."""
 
-    def __init__(self, program: Program, settings: Settings, private: Path) -> None:
+    def __init__(self, program: Program, settings: CommandOptions, private: Path) -> None:
         self.folder = program.folder
         self.private = private
         """A folder for files that hold secrets, such as plans. It is removed when the project is closed."""
