@@ -1,0 +1,152 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Comparing a state, or a later plan, with the plan that was approved."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from .._state.model import Resource
+from .changes import Action, Change
+from .identity import without_blanks
+
+
+def spent_changes(approved: Mapping[str, Change], resources: Mapping[str, Resource]) -> set[str]:
+    """Return the creations, replacements and deletions that the state shows to be done.
+
+    An update leaves no such trace: it is spent when a new plan no longer has it.
+    """
+    spent = set()
+    for label, change in approved.items():
+        now = _find(change, resources)
+        if change.makes_object:
+            if now and not now.tainted and not (change.identity and change.identity.matches(now)):
+                spent.add(label)
+        elif change.action in (Action.DESTROY, Action.FORGET) and not change.deposed and not now:
+            spent.add(label)
+    return spent
+
+
+def foreign_changes(approved: Mapping[str, Change], resources: Mapping[str, Resource]) -> Iterator[str]:
+    """Describe each resource that was created, replaced or destroyed since the plan, and not by the plan.
+
+    The plan must be untargeted, so that it has an entry for every resource.
+    """
+    expected = {address for change in approved.values() for address in (change.address, change.previous_address)}
+    yield from (f"{address} was created" for address in resources if address not in expected)
+    for change in approved.values():
+        if change.deposed or change.imported or change.action not in (Action.NONE, Action.UPDATE):
+            continue
+        if not (now := _find(change, resources)):
+            yield f"{change.address} was destroyed"
+        elif now.attributes.get("id") != change.before.get("id") and not change.unknown.get("id"):
+            if not (change.identity and change.identity.matches(now)):
+                yield f"{change.address} was replaced"
+
+
+def unapproved_changes(
+    planned: Mapping[str, Change],
+    approved: Mapping[str, Change],
+    *,
+    spent: Collection[str] = (),
+    repeatable: Collection[str] = (),
+    unfinished: Collection[str] = (),
+    live_counts: bool = False,
+) -> dict[str, str]:
+    """Describe, by label, each change of a later plan that does not lie within the approved one.
+
+    `repeatable` changes follow machines, and so may happen once for each batch. The `unfinished` ones among them
+    list machines that are still old, so they do not reach their approved values yet. With `live_counts` an ECS service
+    may have any count.
+    """
+    faults = {}
+    for label, change in planned.items():
+        allowed = approved.get(label)
+        if not change.changes:
+            if change.imported and not (allowed and allowed.imported):
+                faults[label] = f"import {label}"
+        elif change.deposed and not allowed:
+            # What `create_before_destroy` leaves when it is interrupted.
+            if not (change.address in approved and approved[change.address].makes_object):
+                faults[label] = f"destroy {label}"
+        elif not allowed or not _is_part_of(change, allowed):
+            faults[label] = f"{change.action} {label}"
+        elif label in spent and label not in repeatable:
+            faults[label] = f"{change.action} {label} a second time"
+        elif label not in unfinished:
+            ignored = {"desired_count"} if live_counts and change.type == "aws_ecs_service" else set()
+            if names := _other_values(change, allowed, check_before=label not in repeatable) - ignored:
+                faults[label] = f"{change.action} {label} with another {', '.join(sorted(names))}"
+    return faults
+
+
+def changed_attributes(change: Change) -> set[str]:
+    """Return the names of the attributes whose value changes, or is not known yet."""
+    names = {*change.before, *change.after, *change.unknown}
+    return {
+        name
+        for name in names
+        if has_unknown(change.unknown.get(name))
+        or without_blanks(change.before.get(name)) != without_blanks(change.after.get(name))
+    }
+
+
+def has_unknown(marks: Any) -> bool:
+    """Tell whether any part of an `after_unknown` value is true."""
+    if isinstance(marks, dict | list):
+        return any(map(has_unknown, marks.values() if isinstance(marks, dict) else marks))
+    return marks is True
+
+
+def _find(change: Change, resources: Mapping[str, Resource]) -> Resource | None:
+    return resources.get(change.address) or resources.get(change.previous_address or "")
+
+
+def _is_part_of(change: Change, allowed: Change) -> bool:
+    if allowed.action is Action.REPLACE:
+        # Half done, it is a creation. And once unknown values are known, an update may do.
+        return change.makes_object or change.action is Action.UPDATE
+    if allowed.action is Action.CREATE:
+        return change.action is Action.CREATE or (change.action is Action.REPLACE and change.tainted)
+    return change.action is allowed.action
+
+
+def _other_values(change: Change, allowed: Change, *, check_before: bool) -> set[str]:
+    """Return the attributes that the change sets to something other than what was approved."""
+    if change.action is Action.UPDATE:
+        names = changed_attributes(change)
+    else:
+        names = {*change.after, *change.unknown} if change.makes_object else set()
+    other = {
+        name
+        for name in names
+        if not _agrees(
+            change.after.get(name), change.unknown.get(name), allowed.after.get(name), allowed.unknown.get(name)
+        )
+    }
+    if check_before and change.action is allowed.action is Action.UPDATE:
+        # Someone has set a third value meanwhile, which the approver never saw being overwritten.
+        other |= {
+            name
+            for name in names
+            if not has_unknown(allowed.unknown.get(name))
+            and without_blanks(change.before.get(name)) != without_blanks(allowed.before.get(name))
+        }
+    return other
+
+
+def _agrees(value: Any, unknown: Any, approved: Any, approved_unknown: Any) -> bool:
+    """Tell whether a planned value is the approved one, wherever that was known."""
+    if approved_unknown is True:
+        return True
+    if not has_unknown(approved_unknown):
+        return not has_unknown(unknown) and bool(without_blanks(value) == without_blanks(approved))
+    if isinstance(approved_unknown, dict):
+        parts = [part if isinstance(part, dict) else {} for part in (value, unknown, approved, approved_unknown)]
+        return all(_agrees(*(part.get(key) for part in parts)) for key in {key for part in parts for key in part})
+    # A list may be a set, whose members change places as they become known. Only a single block can be followed.
+    if isinstance(value, list) and isinstance(approved, list) and len(value) == len(approved) == 1:
+        marks = unknown[0] if isinstance(unknown, list) and unknown else None
+        return _agrees(value[0], marks, approved[0], approved_unknown[0])
+    return True

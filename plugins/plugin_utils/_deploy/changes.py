@@ -1,0 +1,141 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a plan does to each resource instance."""
+
+from __future__ import annotations
+
+import enum
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._state.addresses import Key, parse_address
+from .identity import Identity
+
+
+class Action(enum.StrEnum):
+    CREATE = "create"
+    UPDATE = "update"
+    REPLACE = "replace"
+    DESTROY = "destroy"
+    FORGET = "forget"
+    NONE = "keep"
+
+
+_ACTIONS = {
+    frozenset({"create"}): Action.CREATE,
+    frozenset({"create", "forget"}): Action.CREATE,
+    frozenset({"update"}): Action.UPDATE,
+    frozenset({"create", "delete"}): Action.REPLACE,
+    frozenset({"delete"}): Action.DESTROY,
+    frozenset({"forget"}): Action.FORGET,
+}
+_FORCING_REASONS = ("replace_by_request", "replace_by_triggers")
+
+
+@dataclass(frozen=True)
+class Change:
+    """One managed resource instance in a plan, whether it changes or not. Its values hold secrets in clear."""
+
+    address: str
+    """Where the instance is after the plan's `moved` blocks."""
+    action: Action
+    before: dict[str, Any] = field(default_factory=dict, repr=False)
+    after: dict[str, Any] = field(default_factory=dict, repr=False)
+    unknown: dict[str, Any] = field(default_factory=dict, repr=False)
+    """Mirrors `after`, with true at each value that is known only after the apply."""
+    reason: str = ""
+    replace_paths: tuple[tuple[Key, ...], ...] = ()
+    previous_address: str | None = None
+    deposed: str = ""
+    """The key of an old object that `create_before_destroy` left behind at this address."""
+    imported: bool = False
+    tainted: bool = False
+    identity: Identity | None = None
+    """Tells the object that the state held when the plan was made from any later one."""
+    depends_on: frozenset[str] | None = None
+    """The resources, without keys, that this one needs, directly or not. None if it has no instance in state yet."""
+
+    @property
+    def label(self) -> str:
+        """The name of the change in a plan, as the apply module gives it."""
+        return f"{self.address} (deposed object {self.deposed})" if self.deposed else self.address
+
+    @property
+    def changes(self) -> bool:
+        return self.action is not Action.NONE
+
+    @property
+    def makes_object(self) -> bool:
+        return self.action in (Action.CREATE, Action.REPLACE)
+
+    @property
+    def ends_object(self) -> bool:
+        return self.action in (Action.REPLACE, Action.DESTROY)
+
+    @property
+    def forced(self) -> bool:
+        """Whether a later plan would forget this replacement, unless it is given as `-replace`."""
+        return self.action is Action.REPLACE and self.reason in _FORCING_REASONS
+
+    @property
+    def resource(self) -> str:
+        return without_keys(self.address)
+
+    @property
+    def type(self) -> str:
+        return self.resource.split(".")[-2]
+
+    @property
+    def keys(self) -> tuple[Key, ...]:
+        """The keys of the modules and of the instance, outermost first."""
+        return tuple(part.key for part in parse_address(self.address) if part.key is not None)
+
+
+def without_keys(address: str) -> str:
+    """Return the address of the resource block, as `depends_on` in a state names it."""
+    return ".".join(part.name for part in parse_address(address)) if "[" in address else address
+
+
+def read_changes(document: Mapping[str, Any]) -> dict[str, Change]:
+    """Return the managed instances of the document that `show -json` prints, by label."""
+    recorded = list(_recorded(document.get("prior_state", {}).get("values", {}).get("root_module", {})))
+    tainted = {record["address"] for record in recorded if record.get("tainted") and not record.get("deposed_key")}
+    needs: dict[str, set[str]] = defaultdict(set)
+    for record in recorded:
+        needs[without_keys(record["address"])].update(record.get("depends_on", ()))
+    depends_on = {resource: frozenset(others) for resource, others in needs.items()}
+    drifted = {entry["address"]: entry["change"].get("before") for entry in document.get("resource_drift", ())}
+
+    changes = {}
+    for entry in document.get("resource_changes", ()):
+        if entry["mode"] != "managed":
+            continue
+        address, planned = entry["address"], entry["change"]
+        paths = tuple(map(tuple, planned.get("replace_paths", ())))
+        # After drift, `before` is what the provider found. The state still holds the values from before the drift.
+        stored = drifted.get(address) or planned.get("before")
+        change = Change(
+            address=address,
+            action=_ACTIONS.get(frozenset(planned["actions"]), Action.NONE),
+            before=planned.get("before") or {},
+            after=planned.get("after") or {},
+            unknown=planned.get("after_unknown") or {},
+            reason=entry.get("action_reason", ""),
+            replace_paths=paths,
+            previous_address=entry.get("previous_address"),
+            deposed=entry.get("deposed", ""),
+            imported="importing" in planned,
+            tainted=address in tainted,
+            identity=Identity.of(stored, () if address in drifted else paths, address in tainted) if stored else None,
+            depends_on=depends_on.get(without_keys(address)),
+        )
+        changes[change.label] = change
+    return changes
+
+
+def _recorded(module: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    yield from module.get("resources", ())
+    for child in module.get("child_modules", ()):
+        yield from _recorded(child)

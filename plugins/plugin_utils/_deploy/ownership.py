@@ -1,0 +1,143 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Which machines each resource of a plan belongs to.
+
+Terraform records dependencies between whole resources only. Which instance goes with which is found from the values:
+an attachment holds its machine's id. Where no value shows it, equal keys do.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Mapping
+
+from .._common.secrets import strings_in
+from .changes import Action, Change
+
+_SHORTEST_TELLING_VALUE = 4
+# These only make Terraform replace the resource. The resource does not use what they name.
+_TRIGGERS = ("triggers", "triggers_replace", "keepers")
+
+
+class Ownership:
+    """The links between the instances of one plan. `machines` are the addresses of those that are machines."""
+
+    def __init__(self, changes: Mapping[str, Change], machines: Collection[str]) -> None:
+        self.changes = {label: change for label, change in changes.items() if not change.deposed}
+        self.machines = {address for address in machines if address in self.changes}
+        # What does not change needs no owner, but a machine that has been replaced already may still own something.
+        self._linked = [change for change in self.changes.values() if change.changes or change.address in self.machines]
+        self.holds: dict[str, set[str]] = self._find_links()
+        """For each instance, those among its dependencies whose id, address or name it holds."""
+        self.follows: dict[str, set[str]] = {}
+        """For each change that comes after machines, such as an attachment or a DNS record, those machines."""
+        self.serves: dict[str, set[str]] = {}
+        """For each change that comes before machines, such as an interface or a subnet, those machines."""
+        self._find_owners()
+
+    def owners(self, address: str) -> set[str]:
+        return self.follows.get(address) or self.serves.get(address, set())
+
+    def depends(self, dependent: str, dependency: str) -> bool:
+        return self.changes[dependency].resource in (self.changes[dependent].depends_on or ())
+
+    def uses_id(self, user: str, used: str) -> bool:
+        """Tell whether one instance is now attached to the other, or is inside it."""
+        values = {name: value for name, value in self.changes[user].before.items() if name not in _TRIGGERS}
+        return self.changes[used].before.get("id") in _words(values)
+
+    def _find_links(self) -> dict[str, set[str]]:
+        sources = self._telling_values()
+        holds = {}
+        for change in self._linked:
+            found = set()
+            for word in _words([change.before, change.after]) & sources.keys():
+                for other in sources[word]:
+                    if change.depends_on is None:
+                        if other.address in self.machines:
+                            found.add(other.address)
+                    elif other.resource in change.depends_on:
+                        found.add(other.address)
+            holds[change.address] = found - {change.address}
+        return holds
+
+    def _telling_values(self) -> dict[str, list[Change]]:
+        """Index the instances by each value that no other of their type has in the same attribute."""
+        values = {change.address: set(_named_values(change)) for change in self._linked}
+        counts = Counter((change.type, pair) for change in self._linked for pair in values[change.address])
+        sources = defaultdict(list)
+        for change in self._linked:
+            for name, value in values[change.address]:
+                if counts[change.type, (name, value)] == 1:
+                    sources[value].append(change)
+        return sources
+
+    def _find_owners(self) -> None:
+        # Whatever a resource depends on has fewer dependencies than the resource itself, so this is an order of needs.
+        others = sorted(
+            (change for change in self._linked if change.address not in self.machines), key=self._dependency_count
+        )
+        by_resource: dict[str, list[Change]] = defaultdict(list)
+        for address in self.machines:
+            by_resource[self.changes[address].resource].append(self.changes[address])
+
+        for change in others:
+            owners = set()
+            for held in self.holds[change.address]:
+                owners |= {held} if held in self.machines else self.follows.get(held, set())
+            if not owners:
+                needed = [machine for name in change.depends_on or () for machine in by_resource.get(name, ())]
+                owners = _with_same_keys(change, needed)
+            if owners:
+                self.follows[change.address] = owners
+
+        holders = defaultdict(set)
+        for holder, held_ones in self.holds.items():
+            for held in held_ones:
+                holders[held].add(holder)
+        for change in reversed(others):
+            if change.address in self.follows or change.action is Action.CREATE:
+                continue
+            owners = set()
+            for holder in holders[change.address]:
+                owners |= {holder} if holder in self.machines else self.owners(holder)
+            if not owners and change.keys:
+                needing = [
+                    machine
+                    for machines in by_resource.values()
+                    if change.resource in (machines[0].depends_on or ())
+                    for machine in machines
+                ]
+                owners = _with_same_keys(change, needing)
+            if owners:
+                self.serves[change.address] = owners
+
+    def _dependency_count(self, change: Change) -> float:
+        return float("inf") if change.depends_on is None else len(change.depends_on)
+
+
+def _with_same_keys(change: Change, machines: list[Change]) -> set[str]:
+    """Return the machines with the instance's keys, or those of the module instance that it is in."""
+    keys = change.keys
+    if len(machines) == 1:
+        return {machines[0].address}
+    return {
+        machine.address
+        for machine in machines
+        if (length := min(len(keys), len(machine.keys))) and keys[:length] == machine.keys[:length]
+    }
+
+
+def _named_values(change: Change) -> Iterator[tuple[str, str]]:
+    for name, value in change.before.items():
+        if name not in _TRIGGERS:
+            for text in strings_in(value):
+                if name == "id" or len(text) >= _SHORTEST_TELLING_VALUE:
+                    yield name, text
+
+
+def _words(value: object) -> set[str]:
+    """Return each string in a value, and the ids and addresses inside longer ones, such as a file's content."""
+    texts = set(strings_in(value))
+    return texts | {word for text in texts for word in re.findall(r"[\w.-]+", text)}
