@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from .._state.model import Resource
-from .changes import Action, Change
+from .changes import ChangeKind, Change
 from .identity import without_blanks
 
 
@@ -23,7 +23,7 @@ def spent_changes(approved: Mapping[str, Change], resources: Mapping[str, Resour
         if change.makes_object:
             if now and not now.tainted and not (change.identity and change.identity.matches(now)):
                 spent.add(label)
-        elif change.action in (Action.DESTROY, Action.FORGET) and not change.deposed and not now:
+        elif change.kind in (ChangeKind.DESTROY, ChangeKind.FORGET) and not change.deposed and not now:
             spent.add(label)
     return spent
 
@@ -36,7 +36,7 @@ def foreign_changes(approved: Mapping[str, Change], resources: Mapping[str, Reso
     expected = {address for change in approved.values() for address in (change.address, change.previous_address)}
     yield from (f"{address} was created" for address in resources if address not in expected)
     for change in approved.values():
-        if change.deposed or change.imported or change.action not in (Action.NONE, Action.UPDATE):
+        if change.deposed or change.imported or change.kind not in (ChangeKind.NONE, ChangeKind.UPDATE):
             continue
         if not (now := _find(change, resources)):
             yield f"{change.address} was destroyed"
@@ -71,13 +71,13 @@ def unapproved_changes(
             if not (change.address in approved and approved[change.address].makes_object):
                 faults[label] = f"destroy {label}"
         elif not allowed or not _is_part_of(change, allowed):
-            faults[label] = f"{change.action} {label}"
+            faults[label] = f"{change.kind} {label}"
         elif label in spent and label not in repeatable:
-            faults[label] = f"{change.action} {label} a second time"
+            faults[label] = f"{change.kind} {label} a second time"
         elif label not in unfinished:
             ignored = {"desired_count"} if live_counts and change.type == "aws_ecs_service" else set()
             if names := _other_values(change, allowed, check_before=label not in repeatable) - ignored:
-                faults[label] = f"{change.action} {label} with another {', '.join(sorted(names))}"
+                faults[label] = f"{change.kind} {label} with another {', '.join(sorted(names))}"
     return faults
 
 
@@ -104,17 +104,17 @@ def _find(change: Change, resources: Mapping[str, Resource]) -> Resource | None:
 
 
 def _is_part_of(change: Change, allowed: Change) -> bool:
-    if allowed.action is Action.REPLACE:
+    if allowed.kind is ChangeKind.REPLACE:
         # Half done, it is a creation. And once unknown values are known, an update may do.
-        return change.makes_object or change.action is Action.UPDATE
-    if allowed.action is Action.CREATE:
-        return change.action is Action.CREATE or (change.action is Action.REPLACE and change.tainted)
-    return change.action is allowed.action
+        return change.makes_object or change.kind is ChangeKind.UPDATE
+    if allowed.kind is ChangeKind.CREATE:
+        return change.kind is ChangeKind.CREATE or (change.kind is ChangeKind.REPLACE and change.tainted)
+    return change.kind is allowed.kind
 
 
 def _other_values(change: Change, allowed: Change, *, check_before: bool) -> set[str]:
     """Return the attributes that the change sets to something other than what was approved."""
-    if change.action is Action.UPDATE:
+    if change.kind is ChangeKind.UPDATE:
         names = changed_attributes(change)
     else:
         names = {*change.after, *change.unknown} if change.makes_object else set()
@@ -125,7 +125,7 @@ def _other_values(change: Change, allowed: Change, *, check_before: bool) -> set
             change.after.get(name), change.unknown.get(name), allowed.after.get(name), allowed.unknown.get(name)
         )
     }
-    if check_before and change.action is allowed.action is Action.UPDATE:
+    if check_before and change.kind is allowed.kind is ChangeKind.UPDATE:
         # Someone has set a third value meanwhile, which the approver never saw being overwritten.
         other |= {
             name

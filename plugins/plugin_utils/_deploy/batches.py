@@ -12,7 +12,7 @@ from .._common.errors import HandoffError, listing
 from .._state.addresses import natural_order, parse_address
 from .._state.paths import select
 from .approval import has_unknown
-from .changes import Action, Change
+from .changes import ChangeKind, Change
 from .ownership import Ownership
 
 # A running machine does not notice when one of these is destroyed, although it holds its id.
@@ -32,14 +32,18 @@ class Scope(NamedTuple):
 
 def batch_sizes(serial: Sequence[int | str], count: int, total: int | None = None) -> list[int]:
     """Split `count` hosts as Ansible's `serial` does. A percentage is one of `total`, which defaults to `count`."""
+    wanted = [_batch_size(entry, total or count) for entry in serial] or [0]
     sizes: list[int] = []
     while left := count - sum(sizes):
-        entry = str(serial[min(len(sizes), len(serial) - 1)] if serial else 0)
-        if not (match := re.fullmatch(r"(-?[0-9]+)(%?)", entry.strip())):
-            raise HandoffError(f"serial cannot be {entry!r}. Give a number, a percentage, or a list such as [1, 25%].")
-        size = (int(int(match[1]) / 100.0 * (total or count)) or 1) if match[2] else int(match[1])
+        size = wanted[min(len(sizes), len(wanted) - 1)]
         sizes.append(min(size, left) if size > 0 else left)
     return sizes
+
+
+def _batch_size(entry: int | str, total: int) -> int:
+    if not (match := re.fullmatch(r"(-?[0-9]+)(%?)", str(entry).strip())):
+        raise HandoffError(f"serial cannot be {entry!r}. Give a number, a percentage, or a list such as [1, 25%].")
+    return (int(int(match[1]) / 100.0 * total) or 1) if match[2] else int(match[1])
 
 
 def roll_order(ownership: Ownership) -> list[str]:
@@ -61,7 +65,7 @@ def must_wait_for(ownership: Ownership, machine: str, pending: Collection[str]) 
         other
         for other in pending
         if other in ownership.machines
-        and ownership.changes[other].action is Action.REPLACE
+        and ownership.changes[other].kind is ChangeKind.REPLACE
         and ownership.depends(machine, other)
     ]
     if held := [other for other in earlier if other in ownership.holds[machine]]:
@@ -89,7 +93,7 @@ def obstacles(ownership: Ownership, batches: Sequence[Collection[str]], pending:
             )
     for address, owners in ownership.serves.items():
         change = ownership.changes[address]
-        if address not in pending or change.action is not Action.REPLACE or _ONLY_READ_AT_CREATION.search(change.type):
+        if address not in pending or change.kind is not ChangeKind.REPLACE or _ONLY_READ_AT_CREATION.search(change.type):
             continue
         first = min(turn.get(owner, last) for owner in owners)
         users = [user for user, held in ownership.holds.items() if address in held and ownership.uses_id(user, address)]
@@ -115,10 +119,10 @@ def batch_scope(ownership: Ownership, batch: Collection[str], pending: Collectio
             continue
         owners = ownership.owners(address)
         if address in ownership.machines:
-            is_needed = change.action is Action.CREATE and any(_needs(ownership, one, change) for one in batch)
+            is_needed = change.kind is ChangeKind.CREATE and any(_needs(ownership, one, change) for one in batch)
             if not is_needed:
                 forbidden.add(address)
-        elif not owners.isdisjoint(batch) and change.action not in (Action.DESTROY, Action.FORGET):
+        elif not owners.isdisjoint(batch) and change.kind not in (ChangeKind.DESTROY, ChangeKind.FORGET):
             own.append(address)
         elif owners and address in pending and owners.isdisjoint(batch):
             forbidden.add(address)
@@ -144,7 +148,7 @@ def confine(scope: Scope, ownership: Ownership, dragged: Collection[str]) -> Sco
         address
         for address, change in ownership.changes.items()
         if change.resource in resources
-        and change.action in (Action.CREATE, Action.UPDATE, Action.REPLACE)
+        and change.kind in (ChangeKind.CREATE, ChangeKind.UPDATE, ChangeKind.REPLACE)
         and address not in scope.forbidden
         and address not in ownership.follows
     ]

@@ -14,7 +14,9 @@ from .._state.addresses import Key, parse_address
 from .identity import Identity
 
 
-class Action(enum.StrEnum):
+class ChangeKind(enum.StrEnum):
+    """What happens to an instance. Each value is the verb that messages use."""
+
     CREATE = "create"
     UPDATE = "update"
     REPLACE = "replace"
@@ -23,13 +25,13 @@ class Action(enum.StrEnum):
     NONE = "keep"
 
 
-_ACTIONS = {
-    frozenset({"create"}): Action.CREATE,
-    frozenset({"create", "forget"}): Action.CREATE,
-    frozenset({"update"}): Action.UPDATE,
-    frozenset({"create", "delete"}): Action.REPLACE,
-    frozenset({"delete"}): Action.DESTROY,
-    frozenset({"forget"}): Action.FORGET,
+_KINDS = {
+    frozenset({"create"}): ChangeKind.CREATE,
+    frozenset({"create", "forget"}): ChangeKind.CREATE,
+    frozenset({"update"}): ChangeKind.UPDATE,
+    frozenset({"create", "delete"}): ChangeKind.REPLACE,
+    frozenset({"delete"}): ChangeKind.DESTROY,
+    frozenset({"forget"}): ChangeKind.FORGET,
 }
 _FORCING_REASONS = ("replace_by_request", "replace_by_triggers")
 
@@ -40,7 +42,7 @@ class Change:
 
     address: str
     """Where the instance is after the plan's `moved` blocks."""
-    action: Action
+    kind: ChangeKind
     before: dict[str, Any] = field(default_factory=dict, repr=False)
     after: dict[str, Any] = field(default_factory=dict, repr=False)
     unknown: dict[str, Any] = field(default_factory=dict, repr=False)
@@ -64,20 +66,20 @@ class Change:
 
     @property
     def changes(self) -> bool:
-        return self.action is not Action.NONE
+        return self.kind is not ChangeKind.NONE
 
     @property
     def makes_object(self) -> bool:
-        return self.action in (Action.CREATE, Action.REPLACE)
+        return self.kind in (ChangeKind.CREATE, ChangeKind.REPLACE)
 
     @property
     def ends_object(self) -> bool:
-        return self.action in (Action.REPLACE, Action.DESTROY)
+        return self.kind in (ChangeKind.REPLACE, ChangeKind.DESTROY)
 
     @property
     def forced(self) -> bool:
         """Whether a later plan would forget this replacement, unless it is given as `-replace`."""
-        return self.action is Action.REPLACE and self.reason in _FORCING_REASONS
+        return self.kind is ChangeKind.REPLACE and self.reason in _FORCING_REASONS
 
     @property
     def resource(self) -> str:
@@ -118,7 +120,7 @@ def read_changes(document: Mapping[str, Any]) -> dict[str, Change]:
         stored = drifted.get(address) or planned.get("before")
         change = Change(
             address=address,
-            action=_ACTIONS.get(frozenset(planned["actions"]), Action.NONE),
+            kind=_KINDS.get(frozenset(planned["actions"]), ChangeKind.NONE),
             before=planned.get("before") or {},
             after=planned.get("after") or {},
             unknown=planned.get("after_unknown") or {},

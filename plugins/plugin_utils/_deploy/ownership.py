@@ -13,7 +13,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 from .._common.secrets import strings_in
-from .changes import Action, Change
+from .changes import ChangeKind, Change
 
 _SHORTEST_TELLING_VALUE = 4
 # These only make Terraform replace the resource. The resource does not use what they name.
@@ -97,7 +97,7 @@ class Ownership:
             for held in held_ones:
                 holders[held].add(holder)
         for change in reversed(others):
-            if change.address in self.follows or change.action is Action.CREATE:
+            if change.address in self.follows or change.kind is ChangeKind.CREATE:
                 continue
             owners = set()
             for holder in holders[change.address]:

@@ -13,13 +13,13 @@ from typing import Any
 
 from .._common.errors import HandoffError
 from .._state.model import Resource
-from .changes import Action, Change
+from .changes import ChangeKind, Change
 from .identity import Identity
 
 VERSION = 2
 """Version 1 has `addresses` alone."""
 
-_ADDRESS_SETS = ("addresses", "updated", "on_trial", "passed", "spent")
+_ADDRESS_SETS = ("addresses", "updated", "on_trial", "in_place", "passed", "spent")
 _IDENTITY_MAPS = ("begun", "forced")
 
 
@@ -38,6 +38,8 @@ class Progress:
     """Still to be replaced, for a reason that Terraform forgets after the first apply."""
     on_trial: set[str] = field(default_factory=set)
     """Machines whose batch has begun, and that have not passed their play."""
+    in_place: set[str] = field(default_factory=set)
+    """Those on trial that their batch does not replace."""
     passed: set[str] = field(default_factory=set)
     """Machines that have been through their batch."""
     requested: list[str] = field(default_factory=list)
@@ -76,12 +78,12 @@ class Progress:
         for change in changes:
             if change.makes_object:
                 self.begun[change.address] = change.identity
-            elif change.action is Action.UPDATE:
+            elif change.kind is ChangeKind.UPDATE:
                 self.updated.add(change.address)
 
     def move(self, moved: Mapping[str, str], *, done: bool) -> None:
         """Follow `moved` blocks, given as new address to old. Until they are `done`, either address may be right."""
-        for addresses in (self.addresses, self.updated, self.on_trial, self.passed):
+        for addresses in (self.addresses, self.updated, self.on_trial, self.in_place, self.passed):
             arrived = {new for new, old in moved.items() if old in addresses}
             if done:
                 addresses -= set(moved.values()) - moved.keys()
@@ -95,10 +97,10 @@ class Progress:
                 continue
             if change.makes_object:
                 self.addresses.add(change.address)
-            elif change.action is not Action.UPDATE:
+            elif change.kind is not ChangeKind.UPDATE:
                 for addresses in (self.addresses, self.on_trial, self.passed):
                     addresses.discard(change.address)
-            if change.action is not Action.UPDATE:
+            if change.kind is not ChangeKind.UPDATE:
                 self.updated.discard(change.address)
                 self.begun.pop(change.address, None)
                 self.forced.pop(change.address, None)
@@ -108,6 +110,7 @@ class Progress:
         self.addresses &= unconfigured
         self.updated &= unconfigured
         self.on_trial &= unconfigured
+        self.in_place &= self.on_trial
         if not (self.addresses or self.on_trial or self.begun or self.forced):
             self.passed, self.requested = set(), []
             if not self.plan:

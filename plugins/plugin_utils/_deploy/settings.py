@@ -1,83 +1,104 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The project and the variables of a deployment.
+"""The `handoff_` variables that steer a deployment, checked.
 
-Where the state is comes from the inventory file alone, so that the plan and the hosts cannot be of different states.
+Where a state is comes from the inventory file alone, so that the plan and the hosts cannot be of different states.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ansible.parsing.dataloader import DataLoader
-from ansible.template import Templar
+from .._common.errors import HandoffError
+from .._common.options import Spec, check_options, check_value
+from .._terraform.options import ARGUMENTS
+from .batches import batch_sizes
 
-from .._ansible.templating import load_options, resolve
-from .._common.errors import HandoffError, listing
-from .._common.log import Log
-from .._desired_count.counts import desired_counts
-from .._desired_count.options import read_options
-from .._sources.discovery import selected_workspace
-from .._sources.options import SOURCE_OPTIONS, read_source_options
-from .._sources.stores import is_glob
-
-PLUGIN = "handoff.terraform.inventory"
 FROM_INVENTORY = ("project_path", "workspace", "backend_config", "backend_config_files")
 
+PER_SOURCE: Spec = {
+    **{name: rule for name, rule in ARGUMENTS.items() if name not in (*FROM_INVENTORY, "state", "plan_file")},
+    "ecs_services": {"type": "dict", "empty": "unset"},
+}
+"""The settings that `handoff_per_source` may give each source. Their names lack the prefix `handoff_`."""
 
-def source_options(sources: Iterable[str], loader: DataLoader, templar: Templar) -> dict[str, Any]:
-    """Those of the one inventory file of ours, with absolute paths."""
-    paths = [
-        file for source in map(Path, sources) for file in (sorted(source.iterdir()) if source.is_dir() else [source])
-    ]
-    files = {path: load_options(loader, path) for path in paths if path.suffix in (".yml", ".yaml") and path.is_file()}
-    ours = [path for path, content in files.items() if isinstance(content, Mapping) and content.get("plugin") == PLUGIN]
-    if len(ours) != 1:
-        raise HandoffError(
-            f"Give exactly one inventory file with `plugin: {PLUGIN}`, as in `-i terraform.yml`: it says which project "
-            f"to apply. Found: {listing(map(str, ours)) or 'none'}."
-        )
-    path, base = ours[0], ours[0].absolute().parent
-    given = {name: resolve(templar, name, files[path].get(name)) for name in (*SOURCE_OPTIONS, "sources")}
-    request, *others = read_source_options(given, base)
-    places = [*request.project_path[1:], *request.workspace[1:], *request.state_file]
-    if others or places or any(map(is_glob, (*request.project_path, *request.workspace))):
-        raise HandoffError(
-            f"{path} reads a state_file or several states, but only one project and workspace can be applied. "
-            "Use an inventory file that names just that one."
-        )
-    folder = base / Path(*request.project_path).expanduser()
-    return {name: getattr(request, name) or None for name in SOURCE_OPTIONS} | {
-        "project_path": str(folder),
-        "workspace": request.workspace[0] if request.workspace else None,
-        "backend_config_files": list(map(str, request.backend_config_files)),
-    }
+_SWITCH = {"type": "bool", "default": False, "empty": "unset"}
+# A variable that a pipeline forgot to set must not turn an approved deployment into an unapproved one.
+_PATH = {"type": "path", "empty": "error"}
+SHARED: Spec = {
+    "destroy": _SWITCH,
+    "confirm_destroy": {"type": "str"},
+    "plan_file": _PATH,
+    "save_plan": _PATH,
+    "save_summary": _PATH,
+    "progress_path": _PATH,
+    "sources": {"type": "list", "elements": "name", "empty": "error"},
+    "per_source": {"type": "dict"},
+    "serial": {"type": "list", "elements": "str", "empty": "unset"},
+    "roll_updates": _SWITCH,
+}
+"""The settings of the deployment as a whole."""
 
 
-def state_identity(source: Mapping[str, Any]) -> list[Any]:
-    folder = Path(source["project_path"]).resolve()
-    return [
-        str(folder),
-        source["workspace"] or selected_workspace(folder),
-        source["backend_config"],
-        source["backend_config_files"],
-    ]
+@dataclass(frozen=True)
+class Settings:
+    """What the user asks of one deployment. Paths are absolute."""
+
+    destroy: bool
+    destroy_confirmed: bool
+    plan_file: Path | None
+    save_plan: Path | None
+    save_summary: Path | None
+    progress_path: Path | None
+    sources: list[str]
+    serial: list[str]
+    roll_updates: bool
+    defaults: dict[str, Any]
+    """The settings of `PER_SOURCE` for a source that has none of its own."""
+    per_source: dict[str, dict[str, Any]]
+
+    def of_source(self, name: str, workspace: str) -> dict[str, Any]:
+        """Return the settings of one state. Its own `variables` add to the shared ones; all else replaces them."""
+        merged = dict(self.defaults)
+        for key in (name, f"{name}/{workspace}"):
+            own = self.per_source.get(key, {})
+            merged |= own | {"variables": (merged["variables"] or {}) | own.get("variables", {})}
+        return merged
 
 
-def live_counts(services: object, source: Mapping[str, Any], log: Log) -> dict[str, int]:
-    """For each Terraform variable in `handoff_ecs_services`, the count that its service should keep."""
-    if not isinstance(services, dict):
-        raise HandoffError(
-            "handoff_ecs_services must map a Terraform variable to a service, or to `service` and options."
-        )
-    counts = {}
-    for variable, entry in services.items():
-        given = dict(entry) if isinstance(entry, dict) else {"service": entry}
-        if not (service := given.pop("service", None)):
-            raise HandoffError(f"handoff_ecs_services.{variable} lacks `service`: a name, an ARN or an address.")
-        options = read_options({**source, "missing_state": "empty", **given})
-        (count,) = desired_counts([str(service)], options, Path(source["project_path"]), log)
-        counts[variable] = count.desired_count
-    return counts
+def read_settings(variable: Callable[[str], Any]) -> Settings:
+    """Check the settings. `variable` returns the value of a variable, or None if it is not set."""
+    for name in FROM_INVENTORY:
+        if variable(f"handoff_{name}"):
+            raise HandoffError(f"handoff_{name} is not read. Set {name} in the inventory file, for the hosts too.")
+    if variable("handoff_state"):
+        raise HandoffError("handoff_state is not read. Use the playbook plan to only plan, and destroy to destroy.")
+
+    def checked(spec: Spec) -> dict[str, Any]:
+        named = {f"handoff_{name}": rule for name, rule in spec.items()}
+        values = check_options({name: variable(name) for name in named}, named)
+        return {name.removeprefix("handoff_"): value for name, value in values.items()}
+
+    shared = checked(SHARED)
+    if shared["plan_file"] and shared["save_plan"]:
+        raise HandoffError("handoff_plan_file opens a plan, and handoff_save_plan makes a new one. Give one of them.")
+    batch_sizes(shared["serial"] or [], 0)
+    paths = ("plan_file", "save_plan", "save_summary", "progress_path")
+    return Settings(
+        destroy=shared["destroy"],
+        destroy_confirmed=str(shared["confirm_destroy"]).lower() in ("true", "yes"),
+        sources=[name.strip() for entry in shared["sources"] or () for name in entry.split(",")],
+        serial=shared["serial"] or [],
+        roll_updates=shared["roll_updates"],
+        defaults=checked(PER_SOURCE),
+        per_source={str(key): _own_settings(str(key), own) for key, own in (shared["per_source"] or {}).items()},
+        **{name: shared[name] and Path(shared[name]).absolute() for name in paths},
+    )
+
+
+def _own_settings(key: str, given: Mapping[str, Any] | None) -> dict[str, Any]:
+    values = check_value(given or {}, {"type": "dict", "options": PER_SOURCE}, f"handoff_per_source.{key}")
+    return {name: value for name, value in values.items() if (given or {}).get(name) is not None}
