@@ -81,6 +81,29 @@ def unapproved_changes(
     return faults
 
 
+def lost_changes(
+    planned: Mapping[str, Change], approved: Mapping[str, Change], resources: Mapping[str, Resource]
+) -> Iterator[str]:
+    """Describe each approved change that a later plan lacks, although the state does not have its result."""
+    for label, change in approved.items():
+        if not change.changes or change.deposed or (label in planned and planned[label].changes):
+            continue
+        now = _find(change, resources)
+        if change.kind in (ChangeKind.DESTROY, ChangeKind.FORGET):
+            is_done = not now
+        else:
+            # A provider may store a value in another form than it planned, so only what is as it was counts as lost.
+            is_done = bool(now) and not any(_is_as_before(change, name, now) for name in changed_attributes(change))
+        if not is_done:
+            yield f"no longer {change.kind} {label}"
+
+
+def _is_as_before(change: Change, name: str, now: Resource | None) -> bool:
+    if not now or not change.before or has_unknown(change.unknown.get(name)):
+        return False
+    return bool(without_blanks(now.attributes.get(name)) == without_blanks(change.before.get(name)))
+
+
 def changed_attributes(change: Change) -> set[str]:
     """Return the names of the attributes whose value changes, or is not known yet."""
     names = {*change.before, *change.after, *change.unknown}

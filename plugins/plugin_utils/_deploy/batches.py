@@ -25,6 +25,8 @@ _NO_INSTANCE = '["handoff: no instance"]'
 class Scope(NamedTuple):
     """What to plan for one batch."""
 
+    own: list[str]
+    """The machines, and the instances that belong to them."""
     targets: list[str]
     forbidden: set[str]
     """The instances that belong to other machines, and must not change."""
@@ -128,7 +130,7 @@ def batch_scope(ownership: Ownership, batch: Collection[str], pending: Collectio
             forbidden.add(address)
     needed = {name for address in own for name in ownership.changes[address].depends_on or ()}
     dragged = [address for address in forbidden if address in pending and ownership.changes[address].resource in needed]
-    return confine(Scope(own, forbidden), ownership, dragged)
+    return confine(Scope(own, own, forbidden), ownership, dragged)
 
 
 def confine(scope: Scope, ownership: Ownership, dragged: Collection[str]) -> Scope:
@@ -152,7 +154,7 @@ def confine(scope: Scope, ownership: Ownership, dragged: Collection[str]) -> Sco
         and address not in scope.forbidden
         and address not in ownership.follows
     ]
-    return Scope(list(dict.fromkeys(targets)), scope.forbidden)
+    return scope._replace(targets=list(dict.fromkeys(targets)))
 
 
 def _needs(ownership: Ownership, machine: str, new: Change) -> bool:

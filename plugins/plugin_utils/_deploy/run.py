@@ -44,7 +44,7 @@ class RollingPlay(NamedTuple):
     name: str
     serial: Sequence[int | str]
     hosts: list[str]
-    """In the order in which Ansible will take them."""
+    """In the order in which Ansible will take them, and whatever `--limit` says."""
 
 
 class Playbook(Protocol):

@@ -22,6 +22,8 @@ from .._state.show import read_show
 from .._terraform.options import open_project
 from .._terraform.plan import Plan
 from .._terraform.project import ApplyError, Project
+from .approval import unapproved_changes
+from .batches import roll_order
 from .changes import Change, read_changes
 from .counts import live_counts
 from .ownership import Ownership
@@ -31,6 +33,8 @@ from .settings import Settings
 
 SourceKey = tuple[Path, str, str]
 """An inventory file, and the name and workspace of one of its sources."""
+
+_RESULT_KEYS = {"create": "created", "update": "updated", "replace": "replaced", "destroy": "destroyed"}
 
 
 class Stack:
@@ -62,6 +66,10 @@ class Stack:
         """What may be applied: the saved plan, or else the first one of this run."""
         self.is_saved = False
         """Whether `approved` comes from a file."""
+        self.spent: set[str] = set()
+        """The approved changes that have been applied, by this run or an earlier one."""
+        self.followers: dict[str, set[str]] = {}
+        """The approved changes that follow machines, with those machines. They may happen once in each batch."""
         self.variables: dict[str, Any] = {}
         """The variables of the approved plan, which every later plan is given."""
         self.targets: list[str] = self.options["targets"] or []
@@ -138,15 +146,34 @@ class Stack:
         self.ownership = Ownership(changes, self.machines)
         self.progress.move(self.moves, done=False)
 
+    def approve(self, plan: Plan, run: Run) -> None:
+        """Take a plan as all that may be applied."""
+        self.follow(plan, run)
+        self.approved, self.spent = read_changes(plan.document), set()
+        self.followers, self.order = self.ownership.follows, roll_order(self.ownership)
+
+    def unapproved(self, planned: Mapping[str, Change], *, batch: Collection[str] | None = None) -> dict[str, str]:
+        """Describe the changes of a later plan, whole or of one `batch` of machines, that were not approved."""
+        waiting = self.pending.keys() - batch if batch is not None else set()
+        return unapproved_changes(
+            planned,
+            self.approved,
+            # Without a saved plan, a resource that differs in every plan may change again. A machine never may.
+            spent=self.spent if self.is_saved else self.spent & self.machines,
+            repeatable=self.followers,
+            unfinished={address for address, machines in self.followers.items() if machines & waiting},
+            live_counts=bool(self.services),
+        )
+
     def machines_in(self, values: Mapping[str, Any] | None, run: Run) -> list[Machine]:
         """Return the machines in a plan's `planned_values` or in its prior state, hosts or not."""
         files = {path for path, _, _ in self.keys}
         tables = {name: table for one in run.records if one.path in files for name, table in one.tables.items()}
         return find_machines(read_show({"values": values}), tables)
 
-    def forced(self, changes: Collection[str] | None = None) -> list[str]:
+    def forced(self) -> list[str]:
         """Return the pending replacements that a new plan has only if they are given as `-replace`."""
-        return [label for label, change in self.pending.items() if change.forced and (not changes or label in changes)]
+        return [label for label, change in self.pending.items() if change.forced]
 
     def apply(self, project: Project, plan: Plan, run: Run) -> None:
         """Apply a plan. What it will change is recorded first, so that a run that is killed can be resumed."""
@@ -183,6 +210,7 @@ class Stack:
         self.progress.complete(finished)
         for change in finished:
             self.pending.pop(change.label, None)
+            self.spent.add(change.label)
         self.save_progress()
 
     def _progress_file(self, folder: Path | None) -> ProgressFile:
@@ -196,9 +224,6 @@ class Stack:
         # This folder serves every repository of the user's, so here the whole path counts.
         place = str(resolved) if self.source.is_terragrunt_unit else self.source.origin
         return ProgressFile(home / "created" / f"{fingerprint([place, self.source.workspace])}.json", [released])
-
-
-_RESULT_KEYS = {"create": "created", "update": "updated", "replace": "replaced", "destroy": "destroyed"}
 
 
 def managed_resources(state: State) -> dict[str, Resource]:
