@@ -144,6 +144,69 @@ def load_role(action: ActionBase, name: str) -> list[Path]:
     return [Path(one._role_path) for one in (*role.get_all_dependencies(), role)]
 
 
+class RunningPlaybook:
+    """The playbook that `ansible-playbook` is running. In a task's worker it is a copy, so changes stay there."""
+
+    def __init__(self) -> None:
+        # Ansible hands these to no plugin. A worker is forked, and so has the frames of the main process too.
+        frames = {
+            (frame.f_globals.get("__name__"), frame.f_code.co_name): frame for frame, _ in traceback.walk_stack(None)
+        }
+        batch = frames["ansible.executor.task_queue_manager", "run"].f_locals
+        self._queue, self._iterator = batch["self"], batch["iterator"]
+        self.inventory: Any = self._queue.get_inventory()
+        self.loader: DataLoader = self._queue.get_loader()
+        self._variables: Any = self._queue.get_variable_manager()
+        executor = frames.get(("ansible.executor.playbook_executor", "run"))
+        self.plays: list[Any] = executor.f_locals["plays"] if executor else [batch["play"]]
+        """Ansible is looping over this very list, so it will run a play that is inserted after the current one."""
+        self.position = next(number for number, play in enumerate(self.plays) if play is batch["play"])
+
+    def failed_hosts(self) -> set[str]:
+        """Return the hosts that have failed or were unreachable, in this play or an earlier one."""
+        return {*self._iterator.get_failed_hosts(), *self._queue._unreachable_hosts}
+
+    def tasks(self, play: Any) -> list[Any]:
+        """Return the tasks of a play that the tags select, with those of its roles and imports."""
+        variables = self._variables.get_vars(play=play)
+        return [task for block in play.compile() for task in block.filter_tagged_tasks(variables).get_tasks()]
+
+    def render(self, play: Any, keyword: str) -> Any:
+        """Return a keyword of a play that has not started, as it would be if the play started now."""
+        templar = ansible.template.Templar(self.loader, variables=self._variables.get_vars(play=play))
+        return templar.template(getattr(play, keyword))
+
+    def load_plays(self, path: Path) -> list[Any]:
+        """Return the plays of a file, ready to be inserted. They have the folder of the current play."""
+        from ansible.playbook.play import Play
+
+        plays = [Play.load(data, self._variables, self.loader) for data in load_with_templates(self.loader, path)]
+        for play in plays:
+            play._included_path = self.loader.get_basedir()
+        return plays
+
+    def prepend_tasks(self, play: Any, path: Path) -> None:
+        """Put the tasks of a file before all others of a play that has not started."""
+        from ansible.playbook.helpers import load_list_of_blocks
+
+        data = load_with_templates(self.loader, path)
+        blocks = load_list_of_blocks(data, play, variable_manager=self._variables, loader=self.loader)
+        play.pre_tasks = [*blocks, *play.pre_tasks]
+
+    def forget_facts(self, host: str) -> None:
+        self._variables.clear_facts(host)
+
+
+def included_role(task: Any) -> str | None:
+    """Return the name of the role, if the task is an `include_role`."""
+    return getattr(task, "_role_name", None)
+
+
+def is_same_task(one: Any, other: Any) -> bool:
+    """Tell whether two objects are copies of one task."""
+    return bool(one._uuid == other._uuid)
+
+
 # Inventories
 
 

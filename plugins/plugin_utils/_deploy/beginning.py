@@ -21,6 +21,7 @@ from .saved_plan import Notes, check_destination, open_plans, save_plans
 from .settings import Settings
 from .stack import Stack
 from .stacks import choose_stacks
+from .summary import save_markdown
 
 
 def begin(settings: Settings, workplace: Workplace, playbook: Playbook, run: Run, *, host: str, check: bool) -> Deployment:
@@ -51,9 +52,12 @@ def begin(settings: Settings, workplace: Workplace, playbook: Playbook, run: Run
     if any(record.hosts is None for record in run.records) and any(map(_ends_something, stacks)):
         raise HandoffError("The inventory could not be read (see above), so no destroy-time task could run.")
 
-    deployment = Deployment(stacks, host, playbook.finishes)
+    deployment = Deployment(stacks, host, playbook.rolls and acts, playbook.applies and acts, playbook.finishes)
     if playbook.rolls:
         foresee(deployment, playbook.rolling_plays, begun, run)
+        for play in deployment.roll.plays:
+            if settings.serial and list(map(str, play.serial)) != settings.serial:
+                run.log.warning(f"The play {play.name!r} has its own `serial`, which counts and not handoff_serial.")
     elif settings.serial and not settings.destroy:
         foresee(deployment, lambda groups: _shipped_roll(settings, groups), begun, run)
     if playbook.applies or playbook.rolls:
@@ -61,6 +65,8 @@ def begin(settings: Settings, workplace: Workplace, playbook: Playbook, run: Run
     if settings.save_plan:
         notes = {stack: _notes(stack, states[stack]) for stack in stacks if stack.shown.saved and not stack.waits_for}
         save_plans(settings.save_plan, stacks, notes)
+    if settings.save_summary:
+        save_markdown(deployment, run, settings.save_summary)
     return deployment
 
 

@@ -20,9 +20,10 @@ from .._common.errors import HandoffError
 from .._inventory.records import InventoryRecord
 from .._terraform.plan import Plan
 from .hosts import ManagedHost, groups_of, managed_hosts
+from .run import RollingPlay
 from .stack import Stack
 
-FILE_NAME = "deployment"
+_FILE_NAME = "deployment"
 SICK, DOUBTFUL = "_handoff_sick", "_handoff_doubtful"
 
 
@@ -38,6 +39,10 @@ class Batch:
     """The plans that were made before the drain, each with the machines that it is for."""
     results: dict[str, dict[str, Any]] = field(default_factory=dict)
     """What the `replace` role has done, for each host that came to it."""
+    arrived: list[str] = field(default_factory=list)
+    """The hosts that have come to the role: no earlier task failed on them, and no condition left them out."""
+    returned: set[str] = field(default_factory=set)
+    """Those that Ansible still had in the play once it had read the inventory again."""
 
 
 @dataclass
@@ -48,7 +53,10 @@ class Roll:
     """The hosts of each batch, as foreseen at the plan."""
     covered: set[str] = field(default_factory=set)
     """The hosts that the rolling plays name, with those that `--limit` leaves out."""
+    plays: list[RollingPlay] = field(default_factory=list)
     batch: Batch | None = None
+    handled: set[str] = field(default_factory=set)
+    """The hosts that have come to the `replace` role in this run."""
     resumes: bool = False
     """Whether machines of an earlier roll are sick, or may be, so that they come first."""
     postponed: set[str] = field(default_factory=set)
@@ -69,8 +77,10 @@ class Deployment:
     stacks: list[Stack]
     host: str
     """The host of the `plan` role, nearly always localhost."""
+    rolls: bool
+    applies: bool
     finishes: bool
-    """Whether the playbook has the `finish` role."""
+    """Whether the plays after the plan will run the roles `replace`, `apply` and `finish`."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     roll: Roll = field(default_factory=Roll)
     names: dict[tuple[str, str, str, str], str] = field(default_factory=dict)
@@ -104,17 +114,21 @@ class Deployment:
             later.inputs_changed = not later.destroy
 
     def store(self, folder: Path) -> None:
-        (folder / FILE_NAME).write_bytes(pickle.dumps(self))
+        (folder / _FILE_NAME).write_bytes(pickle.dumps(self))
+
+
+def has_begun(folder: Path) -> bool:
+    return (folder / _FILE_NAME).exists()
 
 
 def load(folder: Path) -> Deployment:
     """Return the deployment of this run. Only this user can write to its folder."""
-    if not (folder / FILE_NAME).exists():
+    if not has_begun(folder):
         raise HandoffError(
             "Nothing was planned or applied. The role handoff.terraform.plan must come first, in a play on localhost. "
             "Add localhost to --limit, and give that role the same tags as this one."
         )
-    deployment: Deployment = pickle.loads((folder / FILE_NAME).read_bytes())  # noqa: S301
+    deployment: Deployment = pickle.loads((folder / _FILE_NAME).read_bytes())  # noqa: S301
     return deployment
 
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from .._common.errors import HandoffError, listing
+from .._inventory.groups import CREATED
 from .deployment import Deployment
-from .hosts import CREATED
 from .planning import UnapprovedError
 from .run import Run
 from .whole_apply import apply_stack
@@ -16,6 +16,11 @@ from .whole_apply import apply_stack
 
 def apply_rest(deployment: Deployment, run: Run) -> None:
     """Apply what the batches have left, stack by stack."""
+    if not deployment.applies:
+        raise HandoffError(
+            "The plan did not foresee this role, so nothing was applied. Put handoff.terraform.apply in the same "
+            "playbook as the role plan: under `roles`, or with import_role or include_role in the play itself."
+        )
     hosts = deployment.hosts(run.records)
     absent = {*run.failed, *run.excluded}
     unready = [
@@ -26,6 +31,12 @@ def apply_rest(deployment: Deployment, run: Run) -> None:
     ]
     if unready:
         raise undrained(unready, run)
+    passed_over = deployment.roll.covered - deployment.roll.handled - absent
+    if skipped := [host.name for host in hosts if host.name in passed_over and host.changes]:
+        raise HandoffError(
+            f"The role handoff.terraform.replace was skipped for {listing(skipped)}, and the apply would change them all "
+            "at once, so it did not run. Let their play reach that role, or leave them out of its `hosts`."
+        )
     # Ansible looks up the hosts that have failed at the start of every play, and so needs their names.
     deployment.names = {host.slot: host.name for host in hosts if host.name in run.failed}
     for number, stack in enumerate(deployment.stacks):

@@ -23,7 +23,7 @@ def foresee(deployment: Deployment, find_plays: FindPlays, begun: Mapping[Stack,
     _suspect_last_batch(deployment, find_plays, begun, run)
     roll = deployment.roll
     hosts = {host.name: host for host in deployment.hosts(run.records)}
-    plays = find_plays(groups_of(hosts.values()))
+    plays = roll.plays = find_plays(groups_of(hosts.values()))
     roll.covered = {name for play in plays for name in play.hosts if name in hosts and _can_roll(hosts[name])}
     deployment.names = {host.slot: host.name for host in hosts.values()}
 

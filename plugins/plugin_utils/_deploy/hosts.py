@@ -7,12 +7,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from .._inventory.groups import CREATED, UPDATED
 from .._inventory.records import InventoryRecord
 from .changes import Change, ChangeKind
 from .stack import Stack
 
 DESTROYING, REPLACING, UPDATING = "tf_destroying", "tf_replacing", "tf_updating"
-CREATED, UPDATED = "tf_created", "tf_updated"
 GROUPS = (DESTROYING, REPLACING, UPDATING, CREATED, UPDATED)
 
 

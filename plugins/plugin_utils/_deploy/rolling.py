@@ -20,31 +20,36 @@ from .stack import Stack
 from .whole_apply import apply_stack, rolled_machines
 
 
-def open_batch(deployment: Deployment, names: Sequence[str], tolerance: float | None, run: Run) -> bool:
-    """Begin a batch, before its drain: plan it, and record that its machines are on trial.
-
-    Return whether the state was changed on the way, so that the inventory must be read again.
-    """
+def open_batch(deployment: Deployment, names: Sequence[str], tolerance: float | None, run: Run) -> None:
+    """Begin a batch, before its drain: plan it, and record that its machines are on trial."""
     hosts = {host.name: host for host in deployment.hosts(run.records)}
     if tolerance is None and (lost := [name for name in run.failed if name in hosts and hosts[name].is_doomed]):
         deployment.roll.stopped = True
         raise _stop(deployment, run, f"{listing(lost)} failed before its turn.")
     batch = Batch({name: hosts.get(name) for name in names}, tolerance)
-    changed = False
     for stack, machines in _machines(batch.hosts.values()).items():
-        changed |= _get_ready(deployment, stack, run)
+        _get_ready(deployment, stack, run)
         if has_work(stack, machines):
             with stack.opened() as project:
                 batch.plans[stack] = machines, plan_batch(stack, project, machines, run)
     deployment.roll.batch = batch
     _put_on_trial(filter(None, batch.hosts.values()))
-    return changed
 
 
-def replace_batch(deployment: Deployment, names: Sequence[str], run: Run) -> None:
-    """Apply the changes of these hosts of the open batch, and note the result for each."""
-    batch = deployment.roll.batch
-    assert batch, "open_batch comes first"  # noqa: S101
+def current_batch(deployment: Deployment) -> Batch:
+    """Return the batch that the `replace` role is part of."""
+    if not deployment.roll.batch:
+        raise HandoffError(
+            "The plan did not foresee this role, so nothing was replaced. Put handoff.terraform.replace in a play of its "
+            "own between the roles plan and apply: under `roles`, or with import_role or include_role in the play itself."
+        )
+    return deployment.roll.batch
+
+
+def replace_batch(deployment: Deployment, run: Run) -> None:
+    """Apply the changes of the hosts that have come to the role, and note the result for each."""
+    batch = current_batch(deployment)
+    names = [name for name in batch.arrived if name not in batch.results and name not in run.failed]
     hosts = [host for name in names if (host := batch.hosts[name])]
     fates = {host.name: host.fate for host in hosts if host.fate is not ChangeKind.DESTROY}
     result: dict[str, Any] = {
@@ -77,12 +82,15 @@ def close_batch(deployment: Deployment, run: Run, configured: Collection[str] = 
     roll = deployment.roll
     if batch := roll.batch:
         roll.batch = None
-        listed = {host.name for host in deployment.hosts(run.records)}
+        roll.handled.update(batch.arrived)
         sick = []
         for name, host in batch.hosts.items():
-            if name in run.failed or batch.results.get(name, {}).get("failed") or (host and name not in listed):
+            if name in run.failed or batch.results.get(name, {}).get("failed"):
                 sick.append(name)
-            elif host and host.fate is not ChangeKind.DESTROY:
+            elif name in batch.arrived and name not in batch.returned:
+                run.log.warning(f"Since its batch was applied, {name} is not among the play's hosts, and was left out.")
+                sick.append(name)
+            elif host and host.fate is not ChangeKind.DESTROY and (name in batch.arrived or not host.changes):
                 _pass(deployment, host, is_configured=name in configured)
         for stack in _machines(batch.hosts.values()):
             stack.save_progress()
@@ -141,20 +149,18 @@ def _machines(hosts: Iterable[ManagedHost | None]) -> dict[Stack, frozenset[str]
     return machines
 
 
-def _get_ready(deployment: Deployment, stack: Stack, run: Run) -> bool:
-    """Apply what must precede a batch: earlier stacks that touch no host, and `moved` blocks. Tell whether any did."""
-    hosts, changed = deployment.hosts(run.records), False
+def _get_ready(deployment: Deployment, stack: Stack, run: Run) -> None:
+    """Apply what must precede a batch: earlier stacks that touch no host, and `moved` blocks."""
+    hosts = deployment.hosts(run.records)
     for earlier in deployment.stacks[: deployment.stacks.index(stack)]:
         if not earlier.is_done and not any(host.changes for host in hosts if host.stack is earlier):
-            changed |= apply_stack(deployment, earlier, run)
+            apply_stack(deployment, earlier, run)
     with stack.opened() as project:
         follow_counts(stack, run)
         if stack.inputs_changed:
             plan_again(stack, project, run, rolled=rolled_machines(deployment, stack, run))
         if stack.moves:
             record_moves(stack, project, run)
-            changed = True
-    return changed
 
 
 def _put_on_trial(hosts: Iterable[ManagedHost]) -> None:

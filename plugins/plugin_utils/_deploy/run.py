@@ -45,6 +45,9 @@ class RollingPlay(NamedTuple):
     serial: Sequence[int | str]
     hosts: list[str]
     """In the order in which Ansible will take them, and whatever `--limit` says."""
+    pattern: Sequence[str] = ()
+    position: int = 0
+    """Its index among the plays of the playbook."""
 
 
 class Playbook(Protocol):

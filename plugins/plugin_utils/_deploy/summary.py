@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from .._common.errors import HandoffError, listing
+from .._inventory.groups import CREATED
 from .._state.addresses import natural_order
 from .approval import changed_attributes, has_unknown
 from .changes import Change, ChangeKind
 from .deployment import Deployment
-from .hosts import CREATED, ManagedHost
+from .hosts import ManagedHost
 from .run import Run
 from .stack import Stack
 

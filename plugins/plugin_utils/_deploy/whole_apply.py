@@ -12,8 +12,8 @@ from .run import Run
 from .stack import Stack
 
 
-def apply_stack(deployment: Deployment, stack: Stack, run: Run) -> bool:
-    """Apply the stack with no batch's targets, so that its outputs are right too. Tell whether anything changed."""
+def apply_stack(deployment: Deployment, stack: Stack, run: Run) -> None:
+    """Apply the stack with no batch's targets, so that its outputs are right too."""
     with stack.opened() as project:
         if stack.waits_for:
             _plan_at_last(stack, project, run)
@@ -36,7 +36,6 @@ def apply_stack(deployment: Deployment, stack: Stack, run: Run) -> bool:
     stack.save_progress()
     if plan.changes:
         deployment.outdate_stacks_after(stack)
-    return plan.changes
 
 
 def rolled_machines(deployment: Deployment, stack: Stack, run: Run) -> frozenset[str]:
