@@ -1,28 +1,20 @@
 ---
 # From nothing to configured machines. Its variables are in docs/deploying.md.
+- name: Plan
+  ansible.builtin.import_playbook: plays/plan.yml
+  vars:
+    _handoff_playbook: deploy
+
+- name: Roll, if handoff_serial is set
+  ansible.builtin.import_playbook: plays/roll.yml
+
 - name: Change the infrastructure
-  ansible.builtin.import_playbook: plays/change.yml
+  ansible.builtin.import_playbook: plays/apply.yml
 
 - name: "{{ lookup('handoff.terraform._play', 'Find the machines') }}"
   hosts: localhost
   gather_facts: false
   tasks:
-    - name: Read the new state
-      ansible.builtin.meta: refresh_inventory
-
-    - name: Find the new machines
-      handoff.terraform._deploy:
-        step: find_created
-      register: handoff_created
-      when: not ansible_check_mode
-
-    - name: Put them in tf_created
-      ansible.builtin.add_host:
-        name: "{{ item }}"
-        groups: tf_created
-      loop: "{{ handoff_created.hosts | default([]) }}"
-      changed_when: false
-
     - name: Fail if there is something to configure, and no host
       ansible.builtin.fail:
         msg: The apply is done, but the inventory has no hosts to configure. See the warnings above.
@@ -31,6 +23,12 @@
         - handoff_roles is defined or handoff_tasks is defined
         - groups.terraform | length == 0
 
+    - name: Check the groups
+      ansible.builtin.import_tasks: tasks/check.yml
+      vars:
+        _handoff_stage: applied
+      when: not ansible_check_mode
+
 - name: Configure the machines
   ansible.builtin.import_playbook: plays/configure.yml
 
@@ -38,7 +36,7 @@
   hosts: localhost
   gather_facts: false
   tasks:
-    - name: Take the configured machines off the list of new ones
-      handoff.terraform._deploy:
-        step: finish
-      when: not ansible_check_mode
+    - name: Finish
+      ansible.builtin.import_role:
+        name: handoff.terraform.finish
+        rolespec_validate: false

@@ -1,6 +1,10 @@
 ---
 # Runs the destroy-time tasks, then destroys everything. It needs `-e handoff_confirm_destroy=true`.
-- name: Destroy the infrastructure
-  ansible.builtin.import_playbook: plays/change.yml
+- name: Plan
+  ansible.builtin.import_playbook: plays/plan.yml
   vars:
-    _handoff_destroy: true
+    _handoff_playbook: destroy
+    handoff_destroy: true
+
+- name: Destroy the infrastructure
+  ansible.builtin.import_playbook: plays/apply.yml

@@ -254,6 +254,7 @@ from ansible.parsing.dataloader import DataLoader
 from ansible.plugins.inventory import BaseInventoryPlugin
 
 from ..plugin_utils._ansible import compat
+from ..plugin_utils._ansible.folders import deployment_folder
 from ..plugin_utils._ansible.inventory import describe_controller, publish
 from ..plugin_utils._ansible.templating import resolve
 from ..plugin_utils._common.errors import HandoffError
@@ -292,6 +293,11 @@ class InventoryModule(BaseInventoryPlugin):
         raise AnsibleParserError(message)
 
     def _populate(self, inventory: InventoryData, loader: DataLoader, path: Path, given: dict[str, Any]) -> None:
+        deployment = None
+        if deployment_folder().exists():
+            from ..plugin_utils._ansible.deployment_inventory import join_deployment
+
+            deployment = join_deployment(inventory, path)
         record = start_record(path, read_source_options(given, path.parent))
         options, groups = read_options(given), Groups()
         record.tables = options.tables
@@ -303,9 +309,11 @@ class InventoryModule(BaseInventoryPlugin):
             states = record.keeping(states)
             watch_tasks()
         first_deployment = str(given["missing_state"]).lower() == "empty"
-        hosts = build(states, options, groups, controller, inventory_file=path, first_deployment=first_deployment)
+        hosts = build(states, options, groups, controller, inventory_file=path, first_deployment=first_deployment, kept_name=deployment.kept_name if deployment else None)
         publish(inventory, hosts, groups, loader)
         record.finish(hosts)
+        if deployment:
+            deployment.fill_groups(record)
 
     def _load_options(self, path: str) -> dict[str, Any]:
         """Return every option, with the templates rendered in those that hold no expressions."""

@@ -3,22 +3,18 @@
 
 DOCUMENTATION = r"""
 module: _deploy
-short_description: Private steps of the deploy and destroy playbooks
+short_description: Private steps of the roles plan, replace, apply and finish
 version_added: 1.0.0
 author:
   - The handoff.terraform maintainers (!UNKNOWN)
 description:
-  - Not for use in other playbooks, since it may change in any release. Use M(handoff.terraform.apply) there.
+  - Not for use in other playbooks, since it may change in any release. Use those roles there.
 options:
   step:
     description: The step to take.
     type: str
     required: true
-    choices: [plan, apply, find_created, finish]
-  destroy:
-    description: Destroy everything.
-    type: bool
-    default: false
+    choices: [plan, repair, open, arrive, replace, return, close, apply, find_created, finish]
 """
 
 EXAMPLES = r"""

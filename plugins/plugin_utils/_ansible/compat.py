@@ -12,6 +12,7 @@ Every run loads this file, so it imports the rest of Ansible only when that is n
 from __future__ import annotations
 
 import os
+import shlex
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -429,6 +430,15 @@ class TaskConnection:
         """Keep ssh from running a command again after the connection was cut."""
         if self.transport == "ssh":
             self._plugin.set_option("reconnection_retries", 0)
+
+    def ssh_command(self) -> list[str]:
+        """Return the command by which the ssh connection logs in, as far as it decides which host key is expected."""
+        option = self._plugin.get_option
+        extras = [option(name) or "" for name in ("ssh_args", "ssh_common_args", "ssh_extra_args")]
+        unchecked = [] if option("host_key_checking") else ["-o", "StrictHostKeyChecking=no"]
+        port = ["-p", str(option("port"))] if option("port") else []
+        arguments = [*shlex.split(extras[0]), *unchecked, *port, *shlex.split(" ".join(extras[1:]))]
+        return [option("ssh_executable"), *arguments, "--", option("host")]
 
     def reset(self) -> None:
         """Close the connection, so that the next command makes a new one."""

@@ -10,17 +10,24 @@ from pathlib import Path
 from ansible.inventory.data import InventoryData
 from ansible.utils.display import Display
 
-from .._deploy.deployment import DOUBTFUL, SICK, load
+from .._deploy.deployment import DOUBTFUL, SICK, has_begun, load
 from .._deploy.hosts import GROUPS
 from .._deploy.rolling import standing
 from .._inventory.records import InventoryRecord, inventory_records
 from . import compat
 from .deployment_plays import insert_plays
+from .folders import deployment_folder
 
 _prepared: set[str] = set()
 """The ids of the deployments whose plays have been inserted."""
 _forgotten: set[tuple[str, str]] = set()
 """Each deployment's id with the hosts whose old facts have been dropped."""
+
+
+def join_deployment(inventory: InventoryData, path: Path) -> DeploymentInventory | None:
+    """Return the deployment's part in reading the file at `path`, unless the plan has failed."""
+    folder = deployment_folder()
+    return DeploymentInventory(folder, inventory, path) if has_begun(folder) else None
 
 
 class DeploymentInventory:

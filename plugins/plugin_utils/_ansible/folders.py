@@ -19,6 +19,11 @@ _moved_plays: list[tuple[DataLoader, str]] = []
 """The loader and the folder of each shipped play so far. Workers are forked, and so inherit this."""
 
 
+def deployment_folder() -> Path:
+    """Return where the tasks of a deployment leave things for each other. The `plan` role makes it."""
+    return compat.run_folder() / "handoff-deployment"
+
+
 def own_playbook() -> Path | None:
     """Return the user's playbook from the command line, which may import a shipped one."""
     files = [path.absolute() for path in compat.command_line_playbooks() if path.is_file()]

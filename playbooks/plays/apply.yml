@@ -1,0 +1,26 @@
+---
+- name: "{{ lookup('handoff.terraform._play', 'Prepare the machines that are about to go') }}"
+  hosts: terraform
+  gather_facts: false
+  tasks:
+    - name: Fail if --limit left out the plan
+      ansible.builtin.fail:
+        msg: Nothing was planned or applied. Add localhost to --limit.
+      when: hostvars.localhost.handoff_plan is not defined
+
+    - name: Run the destroy-time tasks
+      ansible.builtin.import_tasks: ../tasks/include_files.yml
+      vars:
+        _handoff_files: "{{ handoff_destroy_tasks | default([]) }}"
+      when:
+        - inventory_hostname in hostvars.localhost.handoff_plan.doomed
+        - group_names | intersect(['tf_destroying', 'tf_replacing']) | length > 0
+
+- name: "{{ lookup('handoff.terraform._play', 'Apply') }}"
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Apply
+      ansible.builtin.import_role:
+        name: handoff.terraform.apply
+        rolespec_validate: false

@@ -1,0 +1,34 @@
+---
+- name: "{{ lookup('handoff.terraform._play', 'Plan') }}"
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Check the settings
+      ansible.builtin.import_tasks: ../tasks/check.yml
+      vars:
+        _handoff_stage: before_plan
+
+    # A play's `hosts` and `serial` cannot read group_vars, but they can read the facts of localhost.
+    - name: Note the size of the batches
+      ansible.builtin.set_fact:
+        _handoff_roll:
+          hosts: "{{ ['tf_replacing', 'tf_updating'] if handoff_roll_updates | default(false) | bool else ['tf_replacing'] }}"
+          serial: "{{ handoff_serial.split(',') | map('trim') | list if handoff_serial is string else handoff_serial }}"
+      when: handoff_serial | default('', true) != ''
+
+    - name: Plan
+      ansible.builtin.import_role:
+        name: handoff.terraform.plan
+        rolespec_validate: false
+
+    - name: Check the groups
+      ansible.builtin.import_tasks: ../tasks/check.yml
+      vars:
+        _handoff_stage: planned
+      when: _handoff_playbook != 'destroy'
+
+    - name: Run the controller's destroy-time tasks
+      ansible.builtin.import_tasks: ../tasks/include_files.yml
+      vars:
+        _handoff_files: "{{ handoff_controller_destroy_tasks | default([]) }}"
+      when: _handoff_playbook != 'plan' and handoff_plan.destroying | length > 0

@@ -1,0 +1,22 @@
+---
+- name: "{{ lookup('handoff.terraform._play', 'Replace the machines in batches') }}"
+  hosts: "{{ hostvars.localhost._handoff_roll.hosts | default('!all') }}"
+  serial: "{{ hostvars.localhost._handoff_roll.serial | default(0) }}"
+  gather_facts: false
+  tasks:
+    # A machine that has never been configured may lack what these tasks want to stop.
+    - name: Run the destroy-time tasks # noqa: ignore-errors
+      ansible.builtin.import_tasks: ../tasks/include_files.yml
+      vars:
+        _handoff_files: "{{ handoff_destroy_tasks | default([]) }}"
+      when: inventory_hostname in _handoff_batch.doomed | default(hostvars.localhost.handoff_plan.doomed)
+      ignore_errors: "{{ 'tf_created' in group_names }}"
+
+    - name: Replace the machine
+      ansible.builtin.import_role:
+        name: handoff.terraform.replace
+        rolespec_validate: false
+
+    - name: Configure the machine
+      ansible.builtin.import_tasks: ../tasks/configure.yml
+      when: not ansible_check_mode

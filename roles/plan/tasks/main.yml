@@ -1,0 +1,14 @@
+---
+- name: Make the plan
+  handoff.terraform._deploy:
+    step: plan
+  register: handoff_plan
+  run_once: true # noqa: run-once[task]
+
+- name: Show the plan
+  ansible.builtin.debug:
+    msg: "{{ handoff_plan.summary }}"
+  run_once: true # noqa: run-once[task]
+
+- name: Fill the groups
+  ansible.builtin.meta: refresh_inventory
