@@ -309,7 +309,15 @@ class InventoryModule(BaseInventoryPlugin):
             states = record.keeping(states)
             watch_tasks()
         first_deployment = str(given["missing_state"]).lower() == "empty"
-        hosts = build(states, options, groups, controller, inventory_file=path, first_deployment=first_deployment, kept_name=deployment.kept_name if deployment else None)
+        hosts = build(
+            states,
+            options,
+            groups,
+            controller,
+            inventory_file=path,
+            first_deployment=first_deployment,
+            kept_name=deployment.kept_name if deployment else None,
+        )
         publish(inventory, hosts, groups, loader)
         record.finish(hosts)
         if deployment:

@@ -66,5 +66,9 @@ class DeploymentInventory:
 def _say_where_the_roll_stands(folder: Path) -> None:
     """When a whole batch fails, or on Ctrl-C, Ansible runs no further task that could say it."""
     deployment = load(folder)
-    if not deployment.roll.reported and not deployment.is_applied and (deployment.roll.batch or deployment.roll.stopped):
+    if (
+        not deployment.roll.reported
+        and not deployment.is_applied
+        and (deployment.roll.batch or deployment.roll.stopped)
+    ):
         Display().display(f"The roll has stopped. {standing(deployment, inventory_records())}", "red", stderr=True)

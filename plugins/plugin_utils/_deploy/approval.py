@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from .._state.model import Resource
-from .changes import ChangeKind, Change
+from .changes import Change, ChangeKind
 from .identity import without_blanks
 
 

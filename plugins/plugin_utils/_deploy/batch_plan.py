@@ -36,7 +36,9 @@ def plan_batch(stack: Stack, project: Project, machines: Collection[str], run: R
     while True:
         plan = stack.plan(project, run, targets=scope.targets, replace=replace)
         planned = read_changes(plan.document)
-        dragged = [change.address for change in planned.values() if change.changes and change.address in scope.forbidden]
+        dragged = [
+            change.address for change in planned.values() if change.changes and change.address in scope.forbidden
+        ]
         if not dragged:
             break
         narrower = confine(scope, stack.ownership, dragged)

@@ -12,7 +12,7 @@ from .._common.errors import HandoffError, listing
 from .._state.addresses import natural_order, parse_address
 from .._state.paths import select
 from .approval import has_unknown
-from .changes import ChangeKind, Change
+from .changes import Change, ChangeKind
 from .ownership import Ownership
 
 # A running machine does not notice when one of these is destroyed, although it holds its id.
@@ -95,7 +95,11 @@ def obstacles(ownership: Ownership, batches: Sequence[Collection[str]], pending:
             )
     for address, owners in ownership.serves.items():
         change = ownership.changes[address]
-        if address not in pending or change.kind is not ChangeKind.REPLACE or _ONLY_READ_AT_CREATION.search(change.type):
+        if (
+            address not in pending
+            or change.kind is not ChangeKind.REPLACE
+            or _ONLY_READ_AT_CREATION.search(change.type)
+        ):
             continue
         first = min(turn.get(owner, last) for owner in owners)
         users = [user for user, held in ownership.holds.items() if address in held and ownership.uses_id(user, address)]

@@ -24,7 +24,9 @@ from .stacks import choose_stacks
 from .summary import save_markdown
 
 
-def begin(settings: Settings, workplace: Workplace, playbook: Playbook, run: Run, *, host: str, check: bool) -> Deployment:
+def begin(
+    settings: Settings, workplace: Workplace, playbook: Playbook, run: Run, *, host: str, check: bool
+) -> Deployment:
     """Return the deployment. Nothing is changed, and only the plan is saved, if that is asked for."""
     stacks = choose_stacks(settings, workplace, run)
     acts = (playbook.applies or playbook.rolls) and not check

@@ -128,7 +128,7 @@ def load(folder: Path) -> Deployment:
             "Nothing was planned or applied. The role handoff.terraform.plan must come first, in a play on localhost. "
             "Add localhost to --limit, and give that role the same tags as this one."
         )
-    deployment: Deployment = pickle.loads((folder / _FILE_NAME).read_bytes())  # noqa: S301
+    deployment: Deployment = pickle.loads((folder / _FILE_NAME).read_bytes())
     return deployment
 
 

@@ -57,7 +57,9 @@ def absent_machines(stack: Stack) -> list[str]:
     ]
 
 
-def _suspect_last_batch(deployment: Deployment, find_plays: FindPlays, begun: Mapping[Stack, set[str]], run: Run) -> None:
+def _suspect_last_batch(
+    deployment: Deployment, find_plays: FindPlays, begun: Mapping[Stack, set[str]], run: Run
+) -> None:
     """Put on trial the machines that may have been in the last batch of a run that left no progress here.
 
     A batch begins only when all before it have passed, and machines are always taken in the same order.

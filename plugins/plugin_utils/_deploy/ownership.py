@@ -13,7 +13,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 from .._common.secrets import strings_in
-from .changes import ChangeKind, Change
+from .changes import Change, ChangeKind
 
 _SHORTEST_TELLING_VALUE = 4
 # These only make Terraform replace the resource. The resource does not use what they name.

@@ -66,7 +66,9 @@ def follow_counts(stack: Stack, run: Run) -> bool:
     if not stack.services:
         return False
     before, stack.counts = stack.counts, stack.read_counts(stack.read_state(run), run)
-    if moved := [f"{name} from {before.get(name)} to {now}" for name, now in stack.counts.items() if now != before.get(name)]:
+    if moved := [
+        f"{name} from {before.get(name)} to {now}" for name, now in stack.counts.items() if now != before.get(name)
+    ]:
         run.log.warning(f"Since the plan, live ECS counts have moved: {listing(moved)}. The live counts are kept.")
         stack.ready = None
     return bool(moved)

@@ -13,7 +13,7 @@ from typing import Any
 
 from .._common.errors import HandoffError
 from .._state.model import Resource
-from .changes import ChangeKind, Change
+from .changes import Change, ChangeKind
 from .identity import Identity
 
 VERSION = 2

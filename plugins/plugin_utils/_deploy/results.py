@@ -44,7 +44,12 @@ def _planned(stack: Stack, *, diff: bool) -> dict[str, Any]:
 def _applied(stack: Stack) -> dict[str, Any]:
     changed = any(stack.applied.values()) or (stack.is_done and stack.shown.changes)
     moved = stack.shown.moved if stack.is_done else {}
-    return {"changed": changed, "moved": moved, "drifted": stack.shown.drifted, "outputs": _outputs(stack)} | stack.applied
+    return {
+        "changed": changed,
+        "moved": moved,
+        "drifted": stack.shown.drifted,
+        "outputs": _outputs(stack),
+    } | stack.applied
 
 
 def _outputs(stack: Stack) -> dict[str, dict[str, Any]]:

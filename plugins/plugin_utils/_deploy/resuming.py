@@ -72,7 +72,9 @@ def _take_options(stack: Stack, saved: SavedPlan, approved: Plan, run: Run) -> N
     only_deletes = bool(changes) and all(change.kind is ChangeKind.DESTROY and not change.reason for change in changes)
     destroys = notes.destroy if notes else only_deletes
     if destroys != stack.destroy:
-        meant = "destroys everything. Use the playbook destroy" if destroys else "is no destroy. Use the playbook deploy"
+        meant = (
+            "destroys everything. Use the playbook destroy" if destroys else "is no destroy. Use the playbook deploy"
+        )
         raise HandoffError(f"The plan {saved.path} {meant}, or in your own playbook set handoff_destroy to match.")
     given = stack.options
     overruled = [

@@ -57,7 +57,9 @@ def choose_stacks(settings: Settings, workplace: Workplace, run: Run) -> list[St
 def _sources(record: InventoryRecord, run: Run) -> Iterator[Source]:
     projects = [options for options in record.options if not options.state_file]
     # Names are made of all entries together, so all are read, although a state file is never applied.
-    for source, _ in read_states([_for_first_apply(options) for options in record.options], run.log) if projects else ():
+    for source, _ in (
+        read_states([_for_first_apply(options) for options in record.options], run.log) if projects else ()
+    ):
         if not source.options.state_file:
             yield source
 

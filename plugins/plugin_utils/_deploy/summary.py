@@ -31,12 +31,17 @@ Section = tuple[str, list[str]]
 
 def plain_lines(deployment: Deployment, run: Run) -> list[str]:
     """Return the summary for a terminal."""
-    return [line for title, items in _sections(deployment, run, str) for line in (title, *(f"  {one}" for one in items))]
+    return [
+        line for title, items in _sections(deployment, run, str) for line in (title, *(f"  {one}" for one in items))
+    ]
 
 
 def save_markdown(deployment: Deployment, run: Run, path: Path) -> None:
     """Write the summary for a pull request or a job's page."""
-    parts = [f"**{title}**\n\n" + "".join(f"- {one}\n" for one in items) for title, items in _sections(deployment, run, _code)]
+    parts = [
+        f"**{title}**\n\n" + "".join(f"- {one}\n" for one in items)
+        for title, items in _sections(deployment, run, _code)
+    ]
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("## Plan\n\n" + "\n".join(part.rstrip("\n") + "\n" for part in parts), encoding="utf-8")
@@ -52,7 +57,9 @@ def _sections(deployment: Deployment, run: Run, quote: Quote) -> Iterator[Sectio
         yield f"{quote(stack.label)}: {_totals(stack, quote)}", items
     if batches := deployment.roll.batches:
         sick = {host.name for host in hosts if host.is_on_trial}
-        names = [[quote(name) + (" (has not passed yet)" if name in sick else "") for name in batch] for batch in batches]
+        names = [
+            [quote(name) + (" (has not passed yet)" if name in sick else "") for name in batch] for batch in batches
+        ]
         yield "Batches", [f"batch {number}: {', '.join(batch)}" for number, batch in enumerate(names, 1)]
     if unfinished := deployment.groups(run.records)[CREATED]:
         yield "Made by an earlier run, and not yet configured", list(map(quote, unfinished))
@@ -73,7 +80,9 @@ def _changes(stack: Stack, hosts: list[ManagedHost], quote: Quote) -> Iterator[s
     for host in hosts:
         for address in host.addresses:
             names.setdefault(address, []).append(host.name)
-    for change in sorted(stack.pending.values(), key=lambda one: (one.address not in stack.machines, natural_order(one.address))):
+    for change in sorted(
+        stack.pending.values(), key=lambda one: (one.address not in stack.machines, natural_order(one.address))
+    ):
         subject = quote(change.label)
         if own := names.get(change.label):
             subject = f"host {', '.join(map(quote, own))} ({subject})"
