@@ -8,6 +8,11 @@
       vars:
         _handoff_stage: before_plan
 
+    - name: Fail if a variable contradicts the playbook
+      ansible.builtin.fail:
+        msg: The playbook {{ _handoff_playbook }} does not read handoff_destroy. Leave it out, and choose deploy or destroy.
+      when: _handoff_playbook != 'plan' and handoff_destroy | default(false) | bool != (_handoff_playbook == 'destroy')
+
     # A play's `hosts` and `serial` cannot read group_vars, but they can read the facts of localhost.
     - name: Note the size of the batches
       ansible.builtin.set_fact:

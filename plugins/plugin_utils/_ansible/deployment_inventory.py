@@ -1,6 +1,6 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What a deployment does in Ansible's main process. Tasks run in workers, so it acts when the inventory is read again."""
+"""What a deployment does in Ansible's main process, which it enters only when the inventory is read again."""
 
 from __future__ import annotations
 

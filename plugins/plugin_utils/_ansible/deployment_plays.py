@@ -53,7 +53,7 @@ class LaterPlays:
     def _rolling_play(self, position: int) -> RollingPlay:
         play = self._playbook.plays[position]
         name, pattern = str(play.get_name()), self._listed(position, "hosts")
-        (order,) = self._listed(position, "order") or [None]
+        (order,) = self._listed(position, "order") or ["inventory"]
         (strategy,) = self._listed(position, "strategy")
         if order == "shuffle" or strategy.endswith(("free", "host_pinned")):
             raise HandoffError(
@@ -68,7 +68,7 @@ class LaterPlays:
             value = self._playbook.render(self._playbook.plays[position], keyword)
         except AnsibleError as error:
             raise HandoffError(
-                f"`{keyword}` of the play with the role handoff.terraform.replace must be known before the plan: {error}"
+                f"`{keyword}` of a play that replaces machines must be known before the plan: {error}"
             ) from None
         return [str(one) for one in (value if isinstance(value, list) else [value]) if one is not None]
 
@@ -96,7 +96,7 @@ def _role_of(task: Any) -> str | None:
 def insert_plays(deployment: Deployment, playbook: compat.RunningPlaybook) -> None:
     """Open and close each batch of the rolling plays, and put the sick machines before all others."""
     first = deployment.roll.plays[0].position
-    retries = []
+    retries: list[Any] = []
     for rolling in reversed(deployment.roll.plays):
         play = playbook.plays[rolling.position]
         playbook.prepend_tasks(play, _INSERTS / "open_batch.yml")

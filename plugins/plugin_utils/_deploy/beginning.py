@@ -48,9 +48,9 @@ def begin(
                     begun[stack] = open_approved(stack, project, approved, states[stack], run, rolls=playbook.rolls)
                 else:
                     states[stack] = _plan_or_wait(stack, project, states[stack], stacks[:number], run)
-        if (acts or settings.save_plan) and not (stack.waits_for or stack.is_done):
-            if stack.shown.changes or settings.save_plan:
-                stack.shown.file_to_apply()
+        needs_file = settings.save_plan or (acts and stack.shown.changes)
+        if needs_file and not (stack.waits_for or stack.is_done):
+            stack.shown.file_to_apply()
     if any(record.hosts is None for record in run.records) and any(map(_ends_something, stacks)):
         raise HandoffError("The inventory could not be read (see above), so no destroy-time task could run.")
 

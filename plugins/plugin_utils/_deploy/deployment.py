@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """One deployment, from the `plan` role to the `finish` role.
 
-Each task runs in a process of its own, so the deployment is kept in the run's private folder between them. The steps are
-`beginning.begin`, the functions of `rolling`, and those of `ending`. The inventory plugin reads it to fill the groups.
+Each task runs in a process of its own, so the deployment is kept in the run's private folder between them. The steps
+are `beginning.begin`, the functions of `rolling`, and those of `ending`. The inventory reads it to fill the groups.
 """
 
 from __future__ import annotations

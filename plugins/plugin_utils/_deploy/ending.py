@@ -34,8 +34,8 @@ def apply_rest(deployment: Deployment, run: Run) -> None:
     passed_over = deployment.roll.covered - deployment.roll.handled - absent
     if skipped := [host.name for host in hosts if host.name in passed_over and host.changes]:
         raise HandoffError(
-            f"The role handoff.terraform.replace was skipped for {listing(skipped)}, and the apply would change them all "
-            "at once, so it did not run. Let their play reach that role, or leave them out of its `hosts`."
+            f"The role handoff.terraform.replace was skipped for {listing(skipped)}, and the apply would change them "
+            "all at once, so it did not run. Let their play reach that role, or leave them out of its `hosts`."
         )
     # Ansible looks up the hosts that have failed at the start of every play, and so needs their names.
     deployment.names = {host.slot: host.name for host in hosts if host.name in run.failed}

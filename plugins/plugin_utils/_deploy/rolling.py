@@ -40,8 +40,8 @@ def current_batch(deployment: Deployment) -> Batch:
     """Return the batch that the `replace` role is part of."""
     if not deployment.roll.batch:
         raise HandoffError(
-            "The plan did not foresee this role, so nothing was replaced. Put handoff.terraform.replace in a play of its "
-            "own between the roles plan and apply: under `roles`, or with import_role or include_role in the play itself."
+            "The plan did not foresee this role, so nothing was replaced. Put handoff.terraform.replace in a play of "
+            "its own between the roles plan and apply: under `roles`, or with import_role or include_role in the play."
         )
     return deployment.roll.batch
 

@@ -50,7 +50,7 @@ class Stack:
         self._workplace = workplace
         own = settings.of_source(source.name, source.workspace)
         self.services: dict[str, Any] = own.pop("ecs_services") or {}
-        self.options = own | {
+        self.options: dict[str, Any] = own | {
             "project_path": str(self.folder),
             "workspace": source.workspace if source.options.workspace else None,
             "backend_config": source.options.backend_config,

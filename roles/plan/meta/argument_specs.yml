@@ -1,0 +1,89 @@
+---
+argument_specs:
+  main:
+    short_description: Make the plan, or open the approved one, and fill the groups
+    description:
+      - Plans each project of the inventory file, prints what will happen to which host, and sets C(handoff_plan).
+      - Fills the groups C(tf_destroying), C(tf_replacing), C(tf_updating), C(tf_created) and C(tf_updated).
+      - Run it on localhost. Its variables and its C(environment) hold for the roles C(replace), C(apply) and C(finish).
+    author: The handoff.terraform maintainers
+    version_added: 1.1.0
+    options:
+      handoff_variables:
+        description: Terraform's variables.
+        type: dict
+      handoff_variables_files:
+        description: Files of Terraform's variables.
+        type: list
+        elements: str
+      handoff_replace:
+        description: Addresses of resources to replace.
+        type: list
+        elements: str
+      handoff_targets:
+        description: Change only these resources, and what they depend on.
+        type: list
+        elements: str
+      handoff_check_destroy:
+        description: Refuse a plan that destroys or replaces anything.
+        type: bool
+      handoff_destroy:
+        description: Plan to destroy everything.
+        type: bool
+      handoff_confirm_destroy:
+        description: Must be V(true) or V(yes) for that plan to be applied.
+        type: str
+      handoff_ecs_services:
+        description: Terraform variables, each with the ECS service whose live count it gets.
+        type: dict
+      handoff_save_plan:
+        description: Where to save the plan. With several sources it is a folder.
+        type: path
+      handoff_save_summary:
+        description: Where to save a Markdown summary, which holds no secret.
+        type: path
+      handoff_plan_file:
+        description: Apply this saved plan, or resume it, and nothing else.
+        type: path
+      handoff_progress_path:
+        description: The folder for progress. By default it is below C(ANSIBLE_HOME).
+        type: path
+      handoff_sources:
+        description: Names of the inventory's sources to deploy. By default all are.
+        type: list
+        elements: str
+      handoff_per_source:
+        description: Settings by the name of a source, such as C(variables). Their names lack the prefix C(handoff_).
+        type: dict
+      handoff_serial:
+        description: In a playbook that only plans, the C(serial) for which to print the batches.
+        type: list
+        elements: str
+      handoff_roll_updates:
+        description: Whether those batches hold the machines that change in place too.
+        type: bool
+      handoff_binary_path:
+        description: The program to run. By default it is the inventory's C(binary_path).
+        type: str
+      handoff_include_sensitive:
+        description: Return the values of sensitive outputs.
+        type: bool
+      handoff_plugin_paths:
+        description: Folders from which C(init) takes providers.
+        type: list
+        elements: str
+      handoff_init_reconfigure:
+        description: Run C(init) with C(-reconfigure).
+        type: bool
+      handoff_provider_upgrade:
+        description: Run C(init) with C(-upgrade).
+        type: bool
+      handoff_parallelism:
+        description: How many resources Terraform changes at a time.
+        type: int
+      handoff_lock:
+        description: Whether Terraform locks the state. By default it does.
+        type: bool
+      handoff_lock_timeout:
+        description: How long to wait for the lock, in seconds or as in V(5m).
+        type: raw
