@@ -7,9 +7,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from .._state.identity import without_blanks
 from .._state.model import Resource
 from .changes import Change, ChangeKind
-from .identity import without_blanks
 
 
 def spent_changes(approved: Mapping[str, Change], resources: Mapping[str, Resource]) -> set[str]:
@@ -40,9 +40,10 @@ def foreign_changes(approved: Mapping[str, Change], resources: Mapping[str, Reso
             continue
         if not (now := _find(change, resources)):
             yield f"{change.address} was destroyed"
-        elif now.attributes.get("id") != change.before.get("id") and not change.unknown.get("id"):
-            if not (change.identity and change.identity.matches(now)):
-                yield f"{change.address} was replaced"
+            continue
+        has_new_id = now.attributes.get("id") != change.before.get("id") and not change.unknown.get("id")
+        if has_new_id and not (change.identity and change.identity.matches(now)):
+            yield f"{change.address} was replaced"
 
 
 def unapproved_changes(

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._state.addresses import Key, parse_address
-from .identity import Identity
+from .._state.identity import Identity
 
 
 class ChangeKind(enum.StrEnum):

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from .._common.errors import HandoffError
+from .._state.identity import Identity
 from .._state.model import Resource
 from .changes import Change, ChangeKind
-from .identity import Identity
 
 VERSION = 2
 """Version 1 has `addresses` alone."""

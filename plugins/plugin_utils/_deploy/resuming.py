@@ -9,12 +9,12 @@ from typing import Any
 
 from .._common.errors import HandoffError, listing
 from .._common.text import to_text
+from .._state.identity import without_blanks
 from .._state.model import State
 from .._terraform.plan import Plan
 from .._terraform.project import Project
 from .approval import foreign_changes, lost_changes, spent_changes
 from .changes import Change, ChangeKind, read_changes
-from .identity import without_blanks
 from .planning import follow_counts
 from .run import Run
 from .saved_plan import SavedPlan

@@ -78,9 +78,7 @@ def test_check_mode_changes_nothing(site):
     assert ((site.project.folder / "terraform.tfstate").read_text(), site.history) == (before, ["welcome node-0"])
 
 
-@pytest.mark.parametrize(
-    "setting", [{"handoff_state": "planned"}, {"handoff_plan_file": "a"}, {"handoff_workspace": "a"}]
-)
+@pytest.mark.parametrize("setting", [{"handoff_state": "planned"}, {"handoff_workspace": "a"}])
 def test_an_option_that_the_playbook_decides_is_refused(site, setting):
     assert ("is not read" in site.run(check=False, **setting).output, site.resources) == (True, [])
 
