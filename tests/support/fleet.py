@@ -132,10 +132,10 @@ class Fleet:
         return Fleet(self.ansible.core, self.outside, self.program, clone=name)
 
     def run(self, *arguments, playbook="site.yml", fail_at=(), check=None, **variables):
-        """Run a playbook. Variables without the prefix `handoff_` are Terraform's."""
+        """Run a playbook, which must succeed unless there are lines to fail at."""
         (self.outside / "fail_at").write_text("".join(f"{line}\n" for line in fail_at))
         check = not fail_at if check is None else check
-        arguments = [_playbook(playbook), *_extra(variables), *arguments]
+        arguments = [_playbook(playbook), "-e", as_settings(variables), *arguments]
         return self.ansible.playbook(*arguments, inventory="inventory", check=check)
 
     def refusal(self, *arguments, **options):
@@ -150,10 +150,10 @@ class Fleet:
         (self.outside / "fail_at").write_text("")
         (self.outside / "wait_at").write_text(f"{at}\n")
         reached.unlink(missing_ok=True)
-        command = [self.ansible.bin / "ansible-playbook", "-i", "inventory", _playbook(playbook), *_extra(variables)]
+        arguments = ["-i", "inventory", _playbook(playbook), "-e", as_settings(variables)]
         with log.open("w") as output:
             process = subprocess.Popen(
-                command,
+                [self.ansible.bin / "ansible-playbook", *arguments],
                 cwd=self.root,
                 env=os.environ | self.ansible.env,
                 stdin=subprocess.DEVNULL,
@@ -202,10 +202,11 @@ def _playbook(name):
     return name if name.endswith(".yml") else f"handoff.terraform.{name}"
 
 
-def _extra(variables):
+def as_settings(variables):
+    """Return JSON in which the variables without the prefix `handoff_` have become `handoff_variables`."""
     ours = {name: value for name, value in variables.items() if name.startswith("handoff_")}
     terraform = {name: value for name, value in variables.items() if name not in ours}
-    return ["-e", json.dumps(ours | ({"handoff_variables": terraform} if terraform else {}), default=str)]
+    return json.dumps(ours | ({"handoff_variables": terraform} if terraform else {}), default=str)
 
 
 def _wait_until(condition):

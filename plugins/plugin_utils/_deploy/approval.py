@@ -9,7 +9,7 @@ from typing import Any
 
 from .._state.identity import without_blanks
 from .._state.model import Resource
-from .changes import Change, ChangeKind
+from .changes import Change, ChangeKind, has_unknown
 
 
 def spent_changes(approved: Mapping[str, Change], resources: Mapping[str, Resource]) -> set[str]:
@@ -114,13 +114,6 @@ def changed_attributes(change: Change) -> set[str]:
         if has_unknown(change.unknown.get(name))
         or without_blanks(change.before.get(name)) != without_blanks(change.after.get(name))
     }
-
-
-def has_unknown(marks: Any) -> bool:
-    """Tell whether any part of an `after_unknown` value is true."""
-    if isinstance(marks, dict | list):
-        return any(map(has_unknown, marks.values() if isinstance(marks, dict) else marks))
-    return marks is True
 
 
 def _find(change: Change, resources: Mapping[str, Resource]) -> Resource | None:

@@ -10,8 +10,6 @@ from typing import NamedTuple
 
 from .._common.errors import HandoffError, listing
 from .._state.addresses import natural_order, parse_address
-from .._state.paths import select
-from .approval import has_unknown
 from .changes import Change, ChangeKind
 from .ownership import Ownership
 
@@ -73,8 +71,7 @@ def must_wait_for(ownership: Ownership, machine: str, pending: Collection[str]) 
     if held := [other for other in earlier if other in ownership.holds[machine]]:
         return held
     # User data is stored as a hash, so the address in it does not show. That it is unknown does.
-    unknown = any(has_unknown(select(change.unknown, path[:1])) for path in change.replace_paths)
-    if not unknown and change.reason != "replace_by_triggers":
+    if not (change.kind is ChangeKind.REPLACE and change.awaits_values) and change.reason != "replace_by_triggers":
         return []
     # In a module with `for_each`, it needs the machines of its own instance.
     return [other for other in earlier if _modules(other) == _modules(machine)] or earlier

@@ -12,6 +12,7 @@ from typing import Any
 
 from .._state.addresses import Key, parse_address
 from .._state.identity import Identity
+from .._state.paths import select
 
 
 class ChangeKind(enum.StrEnum):
@@ -82,6 +83,13 @@ class Change:
         return self.kind is ChangeKind.REPLACE and self.reason in _FORCING_REASONS
 
     @property
+    def awaits_values(self) -> bool:
+        """Whether it is replaced or updated because of a value that is known only after the apply."""
+        if self.kind is ChangeKind.REPLACE:
+            return any(has_unknown(select(self.unknown, path[:1])) for path in self.replace_paths)
+        return self.kind is ChangeKind.UPDATE and has_unknown(self.unknown)
+
+    @property
     def resource(self) -> str:
         return without_keys(self.address)
 
@@ -93,6 +101,13 @@ class Change:
     def keys(self) -> tuple[Key, ...]:
         """The keys of the modules and of the instance, outermost first."""
         return tuple(part.key for part in parse_address(self.address) if part.key is not None)
+
+
+def has_unknown(marks: Any) -> bool:
+    """Tell whether any part of an `after_unknown` value is true."""
+    if isinstance(marks, dict | list):
+        return any(map(has_unknown, marks.values() if isinstance(marks, dict) else marks))
+    return marks is True
 
 
 def without_keys(address: str) -> str:

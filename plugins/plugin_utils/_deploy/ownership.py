@@ -89,6 +89,9 @@ class Ownership:
             if not owners:
                 needed = [machine for name in change.depends_on or () for machine in by_resource.get(name, ())]
                 owners = _with_same_keys(change, needed)
+                if not change.keys and change.awaits_values:
+                    # It may list the machines in a form that we cannot read, such as a hash or base64.
+                    owners = {machine.address for machine in needed}
             if owners:
                 self.follows[change.address] = owners
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from .._common.errors import HandoffError, listing
 from .._inventory.groups import CREATED
 from .._state.addresses import natural_order
-from .approval import changed_attributes, has_unknown
-from .changes import Change, ChangeKind
+from .approval import changed_attributes
+from .changes import Change, ChangeKind, has_unknown
 from .deployment import Deployment
 from .hosts import ManagedHost
 from .run import Run

@@ -37,7 +37,7 @@ HOST_SETTINGS = _prefixed(
 """The settings that may differ from host to host."""
 
 _SETTINGS = CONTROLLER_SETTINGS | HOST_SETTINGS
-_RESULTS = _prefixed("applied", "batch", "configured", "converted", "created", "plan", "ready_to_destroy")
+_RESULTS = _prefixed("applied", "batch", "configured", "converted", "created", "plan")
 _CONVERT_SETTINGS = _prefixed("folder", "force", "output")
 _SYNONYMS = {"var": "variable", "tfvar": "variable", "dir": "path", "folder": "path", "prevent": "check"}
 

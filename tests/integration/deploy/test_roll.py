@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.fleet import WEB, machine, part, replaced, rolled, site
+from support.fleet import WEB, part, rolled, site
 
 ATTACHED = (
     WEB
