@@ -85,18 +85,24 @@ def read_settings(variable: Callable[[str], Any]) -> Settings:
     shared = checked(SHARED)
     if shared["plan_file"] and shared["save_plan"]:
         raise HandoffError("handoff_plan_file opens a plan, and handoff_save_plan makes a new one. Give one of them.")
-    batch_sizes(shared["serial"] or [], 0)
+    serial = _split_at_commas(shared["serial"])
+    batch_sizes(serial, 0)
     paths = ("plan_file", "save_plan", "save_summary", "progress_path")
     return Settings(
         destroy=shared["destroy"],
         destroy_confirmed=str(shared["confirm_destroy"]).lower() in ("true", "yes"),
-        sources=[name.strip() for entry in shared["sources"] or () for name in entry.split(",")],
-        serial=shared["serial"] or [],
+        sources=_split_at_commas(shared["sources"]),
+        serial=serial,
         roll_updates=shared["roll_updates"],
         defaults=checked(PER_SOURCE),
         per_source={str(key): _own_settings(str(key), own) for key, own in (shared["per_source"] or {}).items()},
         **{name: shared[name] and Path(shared[name]).absolute() for name in paths},
     )
+
+
+def _split_at_commas(entries: list[str] | None) -> list[str]:
+    """Let a list be given as `-e name=a,b`, which Ansible passes on as text."""
+    return [part.strip() for entry in entries or () for part in entry.split(",")]
 
 
 def _own_settings(key: str, given: Mapping[str, Any] | None) -> dict[str, Any]:

@@ -1,0 +1,159 @@
+"""Planning in one job, and applying that plan in another."""
+
+import json
+import signal
+import stat
+
+import pytest
+
+from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
+from support.fleet import WEB, machine, part, replaced
+from support.rehearsal import Rehearsal
+
+SECRET = 'variable "password" {\n  sensitive = true\n  default = "old"\n}\n' + part("login", "var.password")
+SHIPPED = {
+    "handoff_destroy_tasks": "drain.yml",
+    "handoff_roles": {"tf_created": ["web"]},
+    "handoff_gather_facts": False,
+}
+
+
+@pytest.fixture
+def plan(tmp_path):
+    return tmp_path / "artifacts/shop.tfplan"
+
+
+def approve(fleet, plan, **variables):
+    return Rehearsal(fleet, applies=False, handoff_save_plan=plan, **variables)
+
+
+@pytest.mark.parametrize("program", ["terraform", "tofu"])
+def test_a_plan_is_shown_saved_and_applied_in_another_clone(fleet, plan):
+    fleet.lay_out(WEB + SECRET).build()
+    state = (fleet.outside / "terraform.tfstate").read_bytes()
+    wanted = {"n": 2, "password": "hunter2-hunter2", "handoff_replace": "terraform_data.web[1]", **SHIPPED}
+    summary = plan.with_name("plan.md")
+    planned = fleet.run("-v", playbook="plan", handoff_save_plan=plan, handoff_save_summary=summary, **wanted)
+    assert (fleet.journal(), (fleet.outside / "terraform.tfstate").read_bytes()) == ([], state)
+    assert planned.result("Show the plan")["msg"] == [
+        "terraform: 1 to update, 1 to replace, 1 to destroy",
+        "  replace host web-1 (terraform_data.web[1]): on request",
+        "  destroy host web-2 (terraform_data.web[2])",
+        "  update terraform_data.login: input",
+    ]
+    assert "- destroy host `web-2` (`terraform_data.web[2]`)\n" in summary.read_text()
+    assert "hunter2" not in summary.read_text() + planned.output
+    assert stat.S_IMODE(plan.stat().st_mode) == 0o600
+    assert "1 to add, 1 to change, 2 to destroy" in fleet.terraform.run("show", plan).stdout
+
+    fleet.other_runner().run(playbook="deploy", handoff_plan_file=plan, **SHIPPED)
+    journal = fleet.journal()
+    assert sorted(journal[:2]) == ["drain web-1 v1", "drain web-2 v1"]
+    assert sorted(journal[2:]) == ["create web-1 v1", "destroy web-1 v1", "destroy web-2 v1", "web web-1 v1"]
+    assert fleet.is_settled(n=2, password="hunter2-hunter2")
+
+
+def test_a_check_prints_the_batches_and_changes_nothing(fleet):
+    fleet.lay_out().build()
+    wanted = {"image": "v2", "handoff_serial": "1,100%", **SHIPPED}
+    shown = fleet.run(playbook="plan", **wanted).result("Show the plan")["msg"]
+    assert shown[-3:] == ["Batches", "  batch 1: web-0", "  batch 2: web-1, web-2"]
+    assert fleet.run("--check", playbook="deploy", **wanted).result("Show the plan")["msg"] == shown
+    assert (fleet.journal(), (fleet.outside / "clone-home/handoff").exists()) == ([], False)
+
+
+def test_a_stale_plan_is_refused_before_any_drain(fleet, plan):
+    fleet.lay_out().build()
+    approve(fleet, plan, image="v2")
+    fleet.build(n=4)
+    assert "is stale: since it was made, terraform_data.web[3] was created" in fleet.refusal(handoff_plan_file=plan)
+
+
+@pytest.mark.parametrize(
+    ("meanwhile", "message"),
+    [
+        (["apply", "-auto-approve", "-var=size=large"], "is stale"),
+        (["apply", "-auto-approve", "-var=image=v3"], "is stale"),
+        (["apply", "-auto-approve", "-replace=terraform_data.other"], "terraform_data.other was replaced"),
+        (["taint", "terraform_data.other"], "would now replace terraform_data.other"),
+        (["state", "rm", "terraform_data.other"], "terraform_data.other was destroyed"),
+    ],
+    ids=["an update", "another image", "another resource", "a taint", "a removal"],
+)
+def test_whatever_else_has_happened_makes_a_plan_stale(fleet, plan, meanwhile, message):
+    fleet.lay_out(WEB + part("other", "1")).build()
+    approve(fleet, plan, image="v2")
+    fleet.terraform.run(*meanwhile)
+    with pytest.raises(HandoffError, match=message):
+        Rehearsal(fleet, handoff_plan_file=plan)
+
+
+def test_a_plan_belongs_to_its_state_its_playbook_and_its_commit(fleet, plan):
+    fleet.lay_out().build()
+    approve(fleet, plan, image="v2")
+    with pytest.raises(HandoffError, match="is no destroy"):
+        Rehearsal(fleet, handoff_plan_file=plan, handoff_destroy=True, handoff_confirm_destroy=True)
+    fleet.declare(WEB + part("extra", "1"))
+    with pytest.raises(HandoffError, match=r"is stale: .* would now create terraform_data\.extra"):
+        Rehearsal(fleet, [1], handoff_plan_file=plan)
+    (fleet.outside / "terraform.tfstate").unlink()
+    with pytest.raises(HandoffError, match="was made for another state"):
+        Rehearsal(fleet.build(), handoff_plan_file=plan)
+
+
+def test_a_plan_that_terraform_saved_is_applied_and_each_change_is_spent_once(fleet, plan):
+    fleet.lay_out().build()
+    plan.parent.mkdir()
+    fleet.terraform.run("plan", f"-out={plan}", "-var=n=4", "-replace=terraform_data.web[0]")
+    assert Rehearsal(fleet, handoff_plan_file=plan).complete().created == ["web-0", "web-3"]
+    assert len(fleet.journal()) == 3
+    assert Rehearsal(fleet, handoff_plan_file=plan).complete().created == []
+    # Another runner cannot know that they were configured.
+    assert Rehearsal(fleet.other_runner(), handoff_plan_file=plan).complete().created == ["web-0", "web-3"]
+    assert fleet.journal() == []
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [(None, "Cannot read"), ("text", "is no saved plan"), ('{"format_version": "1"}', "JSON")]
+)
+def test_a_file_that_is_no_plan_is_refused(fleet, tmp_path, content, message):
+    if content:
+        (tmp_path / "file").write_text(content)
+    with pytest.raises(HandoffError, match=message):
+        Rehearsal(fleet.lay_out(), handoff_plan_file=tmp_path / "file")
+
+
+@pytest.mark.parametrize(
+    ("number", "approved"),
+    [(signal.SIGINT, False), (signal.SIGTERM, True)],
+    ids=["Ctrl-C, with the progress in a cache", "SIGTERM, with an approved plan"],
+)
+def test_an_interrupted_apply_is_finished_on_another_runner(fleet, plan, number, approved):
+    fleet.lay_out(machine("db") + machine("app", more="depends_on = [terraform_data.db]"))
+    settings = {"handoff_progress_path": fleet.outside / "cache"}
+    if approved:
+        approve(fleet, plan)
+        settings = {"handoff_plan_file": plan}
+    fleet.interrupt("create app v1", number, **settings)
+    assert fleet.journal() == ["create db v1"]
+    fleet.other_runner().run(**settings)
+    assert sorted(fleet.journal()) == ["create app v1", "drain app v1", "settle app v1", "settle db v1"]
+
+
+def test_nothing_is_applied_if_a_play_failed_on_a_host_that_is_about_to_go(fleet):
+    fleet.lay_out().build(n=2)
+    run = fleet.run(n=1, image="v2", fail_at=["drain web-1 v1"])
+    assert (run.code, sorted(fleet.journal())) == (2, ["FAILED drain web-1 v1", "drain web-0 v1"])
+    assert "Nothing was applied, since the destroy-time tasks failed or did not run on web-1" in run.output
+    fleet.run(n=1, image="v2")
+    assert {*replaced("web-0"), "destroy web-1 v1", "settle web-0 v2"} <= set(fleet.journal())
+
+
+def test_terraform_must_work_on_the_state_that_the_inventory_read(fleet):
+    fleet.lay_out().build()
+    copy = fleet.outside / "copy.json"
+    copy.write_text(json.dumps(json.loads((fleet.outside / "terraform.tfstate").read_text())))
+    fleet.ansible.write("terraform/main.tf", (fleet.root / "terraform/main.tf").read_text().partition("\n}\n")[2])
+    fleet.configure(backend_type="local", backend_config={"path": str(copy)})
+    assert "but Terraform in" in fleet.other_runner().refusal(playbook="deploy")
+    assert not list(fleet.outside.glob("*/terraform/terraform.tfstate"))
