@@ -10,6 +10,8 @@ from support.steps import write_tree
 PLUGINS = Path(__file__).with_name("action_plugins")
 FILES = {
     "options.yml": "name: \"{{ 'b' }}\"",
+    "later.yml": "[{hosts: all, serial: '{{ given }}', tasks: [include_role: {name: web}]}]",
+    "first.yml": "[{name: first, debug: {}}]",
     "files/found": "",
     "password": "hush",
     "inventory/group_vars/all.yml": "colour: red",
@@ -55,6 +57,9 @@ def test_each_private_interface_and_difference(ansible):
         "roles_path": f"{folder}/.ansible/roles",
         "load_role": ["base", "web"],
         "writes_keyword": [True, True, False],
+        "RunningPlaybook": [True, True, "first"],
+        "included_role": [None, "web"],
+        "is_same_task": ["try"],
         "wrap_get_vars": "127.0.0.1",
         "host_with_variables": [1, False],
         "command_line_variables": {"given": "yes"},

@@ -14,8 +14,8 @@ from ansible_collections.handoff.terraform.plugins.plugin_utils._ansible import 
 
 class ActionModule(ActionBase):
     def run(self, tmp=None, task_vars=None):
-        seen = self.templates() | self.settings() | self.playbooks() | self.inventories() | self.variables()
-        seen |= self.actions(task_vars)
+        seen = self.templates() | self.settings() | self.playbooks() | self.running_playbook() | self.inventories()
+        seen |= self.variables() | self.actions(task_vars)
         assert compat.run_folder().is_dir()
         return {"seen": seen}
 
@@ -55,6 +55,23 @@ class ActionModule(ActionBase):
             "roles_path": str(compat.roles_path()[0]),
             "load_role": [folder.name for folder in compat.load_role(self, "web")],
             "writes_keyword": [compat.writes_keyword(name, play, self._task) for name in ("become", "name", "port")],
+        }
+
+    def running_playbook(self):
+        playbook = compat.RunningPlaybook()
+        play = playbook.plays[playbook.position]
+        (loaded,) = playbook.load_plays(Path("later.yml").absolute())
+        playbook.prepend_tasks(loaded, Path("first.yml").absolute())
+        first, second = (task for task in playbook.tasks(loaded) if task.action != "meta")
+        playbook.forget_facts("127.0.0.1")
+        return {
+            "RunningPlaybook": [
+                playbook.failed_hosts() == set(),
+                playbook.render(loaded, "serial") == "yes",
+                first.name,
+            ],
+            "included_role": [compat.included_role(first), compat.included_role(second)],
+            "is_same_task": [task.name for task in playbook.tasks(play) if compat.is_same_task(task, self._task)],
         }
 
     def variables(self):
@@ -97,6 +114,7 @@ class ActionModule(ActionBase):
         remote.reset()
         retries = self._connection.get_option("reconnection_retries")
         facts = [remote.transport, remote.address, remote.windows, remote.become_method, remote.has_pipelining, retries]
+        assert remote.ssh_command()[-4:] == ["-p", "9", "--", "127.0.0.1"]
         compat.move_to_controller(self)
         local = compat.TaskConnection(self)
         status, stdout, stderr = local.execute("cat; echo e >&2; exit 3", b"\xff")
