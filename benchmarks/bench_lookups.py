@@ -30,10 +30,11 @@ def playbook(ansible, way, *, one_task):
 
 
 def give_own_network(machine):
-    """The estate's machines are copies of one, and so share an interface and have no subnet in the state."""
+    """The machines are copies of one, and so share an interface and names, and have no subnet in the state."""
     number = machine["id"].removeprefix("i-")
     interface = f"eni-{number}"
     machine.update(subnet_id=f"subnet-{number}", primary_network_interface_id=interface, primary_network_interface=[])
+    machine.update(arn=f"arn:i-{number}", private_dns=f"ip-{number}.internal", public_dns=f"ec2-{number}.example.com")
 
 
 def prepare(folder, moto):

@@ -69,7 +69,6 @@ class Lookup(LookupBase):
     def read_states(self, options: dict[str, Any], about: str = "") -> list[Reading]:
         """Do as `states` does, for a lookup that checks its options itself."""
         readings = self.chooser.read(options, about)
-        head_start().ask_for("backend")
         if has_read_newer():
             head_start().ask_for("states")
             head_start().start_over()

@@ -15,16 +15,15 @@ from .._common.errors import HandoffError
 from .._inventory.records import inventory_records
 from .._lookups.head_start import HeadStart
 from .._sources.cache import reread
-from .._sources.source import Source
 
 if TYPE_CHECKING:
     from .._lookups.index import StateIndex
 
 _LOOKUPS = ("ecs_desired_count", "expression", "output", "resource")
 _JOBS_BY_SIGN = {
-    "handoff.terraform.output": ("output", "backend"),
-    "handoff.terraform.resource": ("resource", "backend", "corrections"),
-    "handoff.terraform.expression": ("expression", "backend"),
+    "handoff.terraform.output": ("output",),
+    "handoff.terraform.resource": ("resource", "corrections"),
+    "handoff.terraform.expression": ("expression",),
     "related_to=": ("relations",),
 }
 
@@ -37,9 +36,7 @@ def head_start() -> HeadStart:
     return HeadStart(
         {
             **loading,
-            # The first question of its kind fills the caches of the backend's SDK.
-            "backend": lambda: _catch_up(_sources()[:1]),
-            "states": lambda: _catch_up(_sources()),
+            "states": _catch_up,
             "corrections": lambda: [index.corrected_machines(include_sensitive=False) for index in _indexes()],
             "sensitive corrections": lambda: [index.corrected_machines(include_sensitive=True) for index in _indexes()],
             "relations": lambda: [index.relations for index in _indexes()],
@@ -55,15 +52,12 @@ def anticipate_lookups(text: str) -> None:
                 head_start().ask_for(job)
 
 
-def _catch_up(sources: list[Source]) -> None:
-    """Download those of the states that have changed."""
-    for source in sources:
-        with suppress(HandoffError):  # A lookup that needs this state will meet the failure too, and report it.
-            reread(source, source.pinned_options, Display())
-
-
-def _sources() -> list[Source]:
-    return [source for record in inventory_records() for source in record.states]
+def _catch_up() -> None:
+    """Download those of the inventory's states that have changed."""
+    for record in inventory_records():
+        for source in record.states:
+            with suppress(HandoffError):  # A lookup that needs this state will meet the failure too, and report it.
+                reread(source, source.pinned_options, Display())
 
 
 def _indexes() -> list[StateIndex]:

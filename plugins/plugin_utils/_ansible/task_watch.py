@@ -6,6 +6,7 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -13,41 +14,79 @@ from ansible.utils.display import Display
 
 from .._inventory.records import find_host, inventory_records
 from .._lookups.sensitive_outputs import warn_of_sensitive_outputs
+from .._sources.cache import has_read_newer, stop_vouching, vouch_for
+from .._sources.source import Source
 from . import compat
 from .lookup_head_start import anticipate_lookups, head_start
 
-_seen: set[tuple[str, object]] = set()
-"""The text of each task so far, with the source of each host that ran it."""
+_STATE_LOOKUP = r"handoff\.terraform\.(output|resource|expression)\b"
 
 
 def watch_tasks() -> None:
     """Watch from now on. The inventory calls this whenever it is about to read its states."""
-    _wrap_once()
+    _install()
     head_start().start_over()
 
 
 @functools.cache
-def _wrap_once() -> None:
-    main_process = os.getpid()
+def _install() -> None:
+    compat.wrap_get_vars(_Watch().get_vars)
 
-    def watching(get_vars: Callable[..., dict[str, Any]], play: Any, host: Any, task: Any) -> dict[str, Any]:
+
+class _Round:
+    """One task, while Ansible hands it to one host after another."""
+
+    def __init__(self, play: Any, text: str) -> None:
+        self.play = play
+        self.text = text
+        self.hosts: set[str] = set()
+        self.has_lookup: dict[Source | None, bool] = {}
+        """Whether the task plainly reads state, for the hosts of each source."""
+
+
+class _Watch:
+    def __init__(self) -> None:
+        self._main_process = os.getpid()
+        self._round = _Round(None, "")
+
+    def get_vars(self, get_vars: Callable[..., dict[str, Any]], play: Any, host: Any, task: Any) -> dict[str, Any]:
         variables = get_vars(play, host, task)
-        if task is not None and host is not None and os.getpid() == main_process:
-            _look_at(str(task.get_ds()), host.name, variables)
-            head_start().work()
+        if None not in (play, host, task) and os.getpid() == self._main_process:
+            text = str(task.get_ds())
+            if play is not self._round.play or text != self._round.text or host.name in self._round.hosts:
+                self._round = _Round(play, text)
+                stop_vouching()
+            self._round.hosts.add(host.name)
+            self._prepare(host.name, task, variables)
+        else:
+            stop_vouching()
         return variables
 
-    compat.wrap_get_vars(watching)
+    def _prepare(self, host_name: str, task: Any, variables: Mapping[str, Any]) -> None:
+        host = find_host(inventory_records(), host_name)
+        source = host.source if host else None
+        if source not in self._round.has_lookup:
+            self._round.has_lookup[source] = _read_task(self._round.text, source, variables)
+        if source and self._round.has_lookup[source] and _runs_in_step(self._round.play, task, variables):
+            vouch_for(source, Display())
+        if has_read_newer():
+            head_start().start_over()
+        head_start().work()
 
 
-def _look_at(task: str, host_name: str, variables: Mapping[str, Any]) -> None:
-    host = find_host(inventory_records(), host_name)
-    if (key := (task, host and host.source)) in _seen:
-        return
-    _seen.add(key)
-    # A task reaches a lookup or an output through a variable as often as by itself.
-    text = "\n".join([task, *(value for value in variables.values() if isinstance(value, str))])
-    anticipate_lookups(text)
+def _read_task(task: str, source: Source | None, variables: Mapping[str, Any]) -> bool:
+    """Act on what a task and its variables say. Return whether it, or a variable that it names, reads state."""
+    texts = {name: value for name, value in variables.items() if isinstance(value, str)}
     for record in inventory_records():
-        if host and host.source in record.states:
-            warn_of_sensitive_outputs(text, record.states[host.source], variables.get("tf_outputs") or (), Display())
+        if source in record.states:
+            everything = "\n".join([task, *texts.values()])
+            warn_of_sensitive_outputs(everything, record.states[source], variables.get("tf_outputs") or (), Display())
+    used = "\n".join([task, *(texts[word] for word in set(re.findall(r"\w+", task)) & texts.keys())])
+    anticipate_lookups(used)
+    return bool(re.search(_STATE_LOOKUP, used))
+
+
+def _runs_in_step(play: Any, task: Any, variables: Mapping[str, Any]) -> bool:
+    """Tell whether several hosts run this task together, and none before all have ended the tasks before it."""
+    is_linear = play.strategy in ("linear", "ansible.builtin.linear")
+    return is_linear and not (task.run_once or task.throttle) and len(variables.get("ansible_play_batch", ())) > 1

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from .._common.errors import HandoffError
 from .._desired_count.counts import desired_counts
-from .._desired_count.options import SWITCHES, read_options
+from .._desired_count.options import SPEC, read_options
 from ._query import parse_query, read_query
 
 # Keys have no flags, because other users of the machine can read a command line.
@@ -49,7 +49,7 @@ class _Stderr:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("term", nargs="?", metavar="SERVICE", help="the same as --service")
     for name, summary in FLAGS.items():
-        action = "store_true" if name in SWITCHES else "store"
+        action = "store_true" if SPEC.get(name, {}).get("type") == "bool" else "store"
         parser.add_argument(f"--{name.replace('_', '-')}", action=action, default=None, help=summary)
 
 

@@ -1,36 +1,41 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The options, checked. Terraform sends every value as a string, so Ansible's own conversion cannot be used."""
+"""The options of the `ecs_desired_count` lookup and command, checked."""
 
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from .._aws.session import Login
-from .._common.errors import HandoffError, suggest
+from .._common.errors import HandoffError
+from .._common.options import Spec, check_options
 from .._sources.options import SOURCE_OPTIONS
 
-COUNTS = ("minimum", "maximum", "default")
-SWITCHES = ("must_exist", "autoscaling_bounds")
-TEXTS = ("cluster", "region", "profile", "endpoint_url", "assume_role_arn", "assume_role_external_id")
-KEYS = ("access_key", "secret_key", "session_token")
-ALIASES = {
-    "aws_access_key": "access_key",
-    "aws_access_key_id": "access_key",
-    "aws_endpoint_url": "endpoint_url",
-    "aws_profile": "profile",
-    "aws_region": "region",
-    "aws_secret_access_key": "secret_key",
-    "aws_secret_key": "secret_key",
-    "aws_session_token": "session_token",
-    "iam_role_arn": "assume_role_arn",
+_COUNT = {"type": "count", "empty": "unset"}
+_SWITCH = {"type": "bool", "default": False, "empty": "unset"}
+_TEXT = {"type": "str", "empty": "unset"}
+SPEC: Spec = {
+    "cluster": _TEXT,
+    "minimum": _COUNT,
+    "maximum": _COUNT,
+    "default": _COUNT,
+    "must_exist": _SWITCH,
+    "autoscaling_bounds": _SWITCH,
+    "details": _SWITCH,
+    "region": {**_TEXT, "aliases": ["aws_region"]},
+    "profile": {**_TEXT, "aliases": ["aws_profile"]},
+    "endpoint_url": {**_TEXT, "aliases": ["aws_endpoint_url"]},
+    "access_key": {**_TEXT, "aliases": ["aws_access_key", "aws_access_key_id"]},
+    "secret_key": {**_TEXT, "aliases": ["aws_secret_access_key", "aws_secret_key"]},
+    "session_token": {**_TEXT, "aliases": ["aws_session_token"]},
+    "assume_role_arn": {**_TEXT, "aliases": ["iam_role_arn"]},
+    "assume_role_external_id": _TEXT,
+    # These are checked when a state is read, which only an address calls for.
+    **{name: {"type": "raw"} for name in SOURCE_OPTIONS},
 }
-NAMES = (*COUNTS, *SWITCHES, *TEXTS, *KEYS, *SOURCE_OPTIONS, "details")
-
-_SWITCH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+"""Empty text counts as not given, since the query of Terraform's `external` data source cannot hold null."""
 
 
 class Options(NamedTuple):
@@ -47,45 +52,27 @@ class Options(NamedTuple):
 
 
 def read_options(given: Mapping[str, Any]) -> Options:
-    texts: dict[str, str] = {}
-    for spelling, value in given.items():
-        if (name := ALIASES.get(spelling, spelling)) not in NAMES:
-            raise HandoffError(f"{spelling!r} is not an option. {suggest(spelling, NAMES)}")
-        if value is not None and (text := str(value)) and texts.setdefault(name, text) != text:
-            raise HandoffError(f"{name} is given twice, under two of its names. Remove one.")
-    minimum, maximum, default = (_count(name, texts.get(name)) for name in COUNTS)
+    checked = check_options(given, SPEC)
+    minimum, maximum = checked["minimum"], checked["maximum"]
     if minimum is not None and maximum is not None and minimum > maximum:
         raise HandoffError(f"minimum ({minimum}) is above maximum ({maximum}). Change one of them.")
-    must_exist, bounds, details = (_switch(name, texts.get(name, "false")) for name in (*SWITCHES, "details"))
-    endpoint = texts.get("endpoint_url") or os.environ.get("AWS_URL") or None
+    endpoint = checked["endpoint_url"] or os.environ.get("AWS_URL") or None
     return Options(
         minimum=minimum,
         maximum=maximum,
-        default=default,
-        must_exist=must_exist,
-        autoscaling_bounds=bounds,
-        details=details,
-        cluster=texts.get("cluster"),
-        login=_login(texts, endpoint),
+        default=checked["default"],
+        must_exist=checked["must_exist"],
+        autoscaling_bounds=checked["autoscaling_bounds"],
+        details=checked["details"],
+        cluster=checked["cluster"],
+        login=_login({name: value for name, value in checked.items() if value is not None}, endpoint),
         endpoint=endpoint,
-        source={name: given.get(name) for name in SOURCE_OPTIONS},
+        source={name: checked[name] for name in SOURCE_OPTIONS},
     )
 
 
-def _count(name: str, text: str | None) -> int | None:
-    if text is not None and not re.fullmatch(r"\s*[0-9]{1,9}(\.0*)?\s*", text):
-        raise HandoffError(f"{name} is {text!r}, but must be a whole number, 0 or more.")
-    return None if text is None else int(float(text))
-
-
-def _switch(name: str, text: str) -> bool:
-    if text.lower() not in _SWITCH:
-        raise HandoffError(f"{name} is {text!r}, but must be true or false.")
-    return _SWITCH[text.lower()]
-
-
 def _login(texts: Mapping[str, str], endpoint: str | None) -> Login:
-    access_key, secret_key, token = map(texts.get, KEYS)
+    access_key, secret_key, token = map(texts.get, ("access_key", "secret_key", "session_token"))
     if access_key or secret_key or token:
         if "profile" in texts or not (access_key and secret_key):
             raise HandoffError("Give either profile, or both access_key and secret_key.")

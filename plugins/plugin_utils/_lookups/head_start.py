@@ -8,6 +8,7 @@ in shared memory, and the main process does that work before its next fork. A ru
 
 from __future__ import annotations
 
+import gc
 import mmap
 from collections.abc import Callable, Mapping
 
@@ -39,3 +40,5 @@ class HeadStart:
             if self._flags[position] == _WANTED:
                 self._flags[position] = _DONE
                 job()
+                # Else a worker's garbage collector visits all that the job made, and so copies its memory.
+                gc.freeze()

@@ -52,6 +52,7 @@ class Relations:
                 self._machines[self._positions[machine.resource.address]] = machine
             for address in machine.every_address:
                 self._holders[address].append(machine)
+        self._machine_positions = set(self._machines)
         self._at_address: dict[str, list[int]] = defaultdict(list)
         for position, machine in self._machines.items():
             self._at_address[machine.resource.address].append(position)
@@ -86,14 +87,14 @@ class Relations:
         by_address = self._holders_of_addresses(machine)
         referrers = self._references.referrers(subject) | by_address | self._choosers_of(machine)
         for interface in values(machine.resource.attributes, _INTERFACE_IDS):
-            referrers |= self._references.holders(interface) - self._machines.keys()
+            referrers |= self._references.holders(interface) - self._machine_positions
         found = self._neighbours(subject, referrers) - self._moved_disks(subject)
 
         visited = {subject}
         while parts := {position for position in found - visited if self._is_own_part(position, subject)}:
             visited |= parts
             for part in parts:
-                found |= self._neighbours(part, self._references.referrers(part)) - self._machines.keys()
+                found |= self._neighbours(part, self._references.referrers(part)) - self._machine_positions
         return found | self._hetzner_subnets(machine, found)
 
     def _neighbours(self, subject: int, referrers: set[int]) -> set[int]:
@@ -128,7 +129,7 @@ class Relations:
         # A host name of one word is too likely to be something else's name too.
         for address in (address for address in machine.every_address if "." in address or ":" in address):
             rivals = [] if address in public else [other for other in self._holders[address] if other is not machine]
-            for position in self._references.holders(address) - self._machines.keys():
+            for position in self._references.holders(address) - self._machine_positions:
                 holder = self._resources[position]
                 # An interface is tied to its machine by id. One with the same address may be in another network.
                 if not re.fullmatch(_INTERFACE, holder.type) and _is_nearest(holder, machine, rivals):

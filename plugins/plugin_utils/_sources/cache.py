@@ -3,6 +3,7 @@
 """States that this process has parsed, kept in memory for as long as their backends report no change.
 
 Ansible forks a worker for each task and host, so a worker inherits what the inventory kept, and asks the backend once.
+It need not ask at all if the main process has just done so for every host of the task.
 """
 
 from __future__ import annotations
@@ -12,11 +13,12 @@ import os
 import time
 from collections.abc import Iterable
 
+from .._common.errors import HandoffError
 from .._common.log import Log
 from .._state.model import State
 from .backends.base import Backend
 from .options import SourceOptions
-from .reader import read_stores
+from .reader import read_states, read_stores
 from .source import Source
 from .stores import find_stores
 
@@ -32,6 +34,8 @@ _answers: dict[str, tuple[float, list[Reading]]] = {}
 
 _replaced: set[str] = set()
 """The keys whose readings have been replaced lately, by ones that can be reused."""
+_vouched: dict[str, float] = {}
+"""When the main process last found each state current, if that was for the task that it is now handing out."""
 
 # A fork starts another task, which may follow an apply. The parent forgets too, since it renders the names of tasks.
 os.register_at_fork(before=_answers.clear, after_in_child=_replaced.clear)
@@ -42,7 +46,7 @@ def keep(readings: Iterable[Reading]) -> None:
     for source, state in readings:
         if source.backend:
             key = _key(source.backend, source.workspace, source.options)
-            if key in _kept and source.backend.versions.get(source.workspace):
+            if key in _kept and _has_version(source):
                 _replaced.add(key)
             _kept[key] = source, state
 
@@ -58,6 +62,28 @@ def has_read_newer() -> bool:
     found = bool(_replaced)
     _replaced.clear()
     return found
+
+
+def vouch_for(source: Source, log: Log) -> None:
+    """Bring a kept state up to date, so that workers that are forked in the next moment need not ask its backend."""
+    key = source.backend and _key(source.backend, source.workspace, source.options)
+    if not key or key not in _kept or _is_local(source) or not _has_version(_kept[key][0]):
+        return
+    # It is renewed early, so that it outlasts the start of the next worker.
+    if _is_vouched(key, _PAUSE / 2):
+        return
+    _vouched.pop(key, None)
+    try:
+        if not _unchanged([key]):
+            keep(read_states([source.pinned_options], log))
+        _vouched[key] = time.monotonic()
+    except HandoffError:
+        del _kept[key]  # A lookup that needs this state will meet the failure too, and report it.
+
+
+def stop_vouching() -> None:
+    """Have workers ask again, since an apply may have run."""
+    _vouched.clear()
 
 
 def current_states(wanted: list[SourceOptions], log: Log) -> list[Reading]:
@@ -95,9 +121,19 @@ def _unchanged(keys: list[str]) -> list[Reading]:
     """Return the kept readings if there is one for every key and all are current, else none."""
     if not all(key in _kept for key in keys):
         return []
-    readings = [_kept[key] for key in dict.fromkeys(keys)]
-    current = all(source.backend and source.backend.is_current(source.workspace) for source, _ in readings)
-    return readings if current else []
+    readings = {key: _kept[key] for key in keys}
+    doubtful = (source for key, (source, _) in readings.items() if not _is_vouched(key, _PAUSE))
+    current = all(source.backend and source.backend.is_current(source.workspace) for source in doubtful)
+    return list(readings.values()) if current else []
+
+
+def _is_vouched(key: str, seconds: float) -> bool:
+    return key in _vouched and time.monotonic() - _vouched[key] <= seconds
+
+
+def _has_version(source: Source) -> bool:
+    """Tell whether the backend marked the version that was read, without which each task must read it anew."""
+    return bool(source.backend and source.backend.versions.get(source.workspace))
 
 
 def _is_local(source: Source) -> bool:

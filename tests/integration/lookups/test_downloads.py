@@ -4,7 +4,7 @@
 
 import hashlib
 import json
-from itertools import groupby
+from contextlib import contextmanager
 
 import pytest
 
@@ -12,7 +12,6 @@ from support.states import ec2, state_of
 from support.web import Reply, serve_web
 
 HOSTS = 8
-FORKS = 2
 FIVE = ["{{ lookup('handoff.terraform.output', 'db') }}"] * 4
 FIVE += ["{{ lookup('handoff.terraform.resource', tf_address, attribute='ami') }}"]
 
@@ -34,31 +33,48 @@ class Bucket:
         return Reply(body=body, headers=(("ETag", f'"{hashlib.sha256(body).hexdigest()}"'),))
 
 
-@pytest.mark.every_core
-def test_a_state_is_downloaded_once_and_again_after_an_apply(ansible, tmp_path):
-    bucket, scratch = Bucket(), tmp_path / "scratch"
-    scratch.mkdir()
-    with serve_web(bucket) as url:
+@contextmanager
+def serve_bucket(ansible):
+    """Yield the bucket, and a task that changes it. `terraform.yml` reads it."""
+    with serve_web(bucket := Bucket()) as url:
         place = {"bucket": "b", "key": "k", "region": "us-east-1", "endpoints": {"s3": url}, "use_path_style": True}
-        config = ansible.configure(backend_type="s3", backend_config=place)
+        ansible.configure(backend_type="s3", backend_config=place)
+        yield bucket, {"debug": {"msg": f"{{{{ lookup('url', '{url}/apply') }}}}"}}
+
+
+def seen(run, task):
+    return [line["result"]["msg"] for line in run.results if line["task"] == task]
+
+
+@pytest.mark.every_core
+def test_a_state_is_downloaded_once_and_once_more_after_an_apply(ansible, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    search = f"{{{{ lookup('pipe', 'grep -rl canary- {scratch}; true') }}}}"
+    with serve_bucket(ansible) as (bucket, apply):
         tasks = [
             {"name": "before", "debug": {"msg": FIVE}},
-            {"name": "on disk", "debug": {"msg": f"{{{{ lookup('pipe', 'grep -rl canary- {scratch}; true') }}}}"}},
-            {"debug": {"msg": f"{{{{ lookup('url', '{url}/apply') }}}}"}},
+            apply | {"run_once": True},
             {"name": "after", "debug": {"msg": FIVE}},
-            {"name": "later", "debug": {"msg": FIVE}},
+            {"name": "on disk", "debug": {"msg": search}, "run_once": True},
         ]
-        for task in tasks[1:3]:
-            task["run_once"] = True
-        env = dict.fromkeys(("TMPDIR", "ANSIBLE_HOME"), str(scratch))
         play = {"hosts": "terraform", "gather_facts": False, "tasks": tasks}
-        run = ansible.playbook([play], f"--forks={FORKS}", inventory=config, env=env)
+        env = dict.fromkeys(("TMPDIR", "ANSIBLE_HOME"), str(scratch))
+        run = ansible.playbook([play], inventory="terraform.yml", env=env)
+    assert seen(run, "before") == [["canary-old"] * 5] * HOSTS
+    assert seen(run, "after") == [["canary-new"] * 5] * HOSTS
+    assert seen(run, "on disk") == [""]
+    assert [method for method in bucket.methods if method != "HEAD"] == ["GET", "apply", "GET"]
 
-    for task, label in {"before": "canary-old", "after": "canary-new", "later": "canary-new"}.items():
-        assert [line["result"]["msg"] for line in run.results if line["task"] == task] == [[label] * 5] * HOSTS
-    assert run.result("on disk")["msg"] == ""
-    before, _, after = (list(methods) for _, methods in groupby(bucket.methods, "apply".__eq__))
-    assert before.count("GET") == 1
-    assert before.count("HEAD") <= HOSTS + 1
-    # The workers that meet the change download it, and then the main process does so for all that follow.
-    assert after.count("GET") <= 2 * (FORKS + 1)
+
+def test_hosts_that_are_not_in_step_ask_for_themselves_and_still_share_the_new_state(ansible):
+    with serve_bucket(ansible) as (bucket, apply):
+        tasks = [
+            apply | {"when": "inventory_hostname == ansible_play_hosts[0]"},
+            {"name": "after", "debug": {"msg": FIVE}},
+        ]
+        play = {"hosts": "terraform", "gather_facts": False, "strategy": "free", "tasks": tasks}
+        run = ansible.playbook([play], "--forks=1", inventory="terraform.yml")
+    assert seen(run, "after") == [["canary-new"] * 5] * HOSTS
+    # The inventory, the worker that meets the change, perhaps one that was about to start, and the main process.
+    assert bucket.methods.count("GET") <= 4
+    assert bucket.methods.count("HEAD") <= HOSTS + 2

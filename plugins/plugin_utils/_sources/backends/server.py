@@ -70,11 +70,14 @@ class Server(Backend):
             return False
         try:
             self.attempt(self.connect)
-            return self.attempt(lambda: self.version(workspace)) == self.versions[workspace]
+            current = self.attempt(lambda: self.version(workspace)) == self.versions[workspace]
         except Exception:  # The login may have expired. Reading anew signs in again, or explains the failure.
-            return False
+            current = False
         finally:
             self.close()
+        if not current:
+            del self.versions[workspace]  # There is no need to ask a second time.
+        return current
 
     def attempt(self, action: Callable[[], _Result]) -> _Result:
         return within_deadline(action, self.timeout)
