@@ -4,8 +4,12 @@
 
 from __future__ import annotations
 
+import multiprocessing
+import os
+import subprocess
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from ansible.parsing.dataloader import DataLoader
@@ -14,28 +18,48 @@ from ansible.utils.display import Display
 
 from .._common.errors import HandoffError
 from .._inventory.login_secrets import KEY_PREFIX, PASSWORD_PREFIX, Secret, find_secret, kept_secret, reveal
+from .._inventory.options import read_options
 from .._sources.options import SOURCE_OPTIONS, read_source_options
 from .._sources.reader import read_states
 from . import compat
 from .templating import load_options, resolve
 
+_SHAPING_MACHINES = ("machine_types", "include_sensitive")
+# The arguments are a process and a folder. The loop is left running in the background.
+_REMOVE_AFTER = '{ while kill -0 "$1" && [ -d "$2" ]; do sleep 1; done; rm -rf "$2"; } &'
+
 
 def login_value(name: str, inventory_file: Path, loader: DataLoader, templar: Templar) -> str:
-    """Return a password, or the path of a private file with a key. Ansible removes the file when it exits."""
+    """Return a password, or the path of a private file with a key, which lasts as long as this run."""
     if not (name.startswith((KEY_PREFIX, PASSWORD_PREFIX)) and name.replace("-", "").isalnum()):
         raise HandoffError("This login was listed by a newer handoff.terraform. Upgrade, or list the inventory again.")
     is_key, secret = name.startswith(KEY_PREFIX), kept_secret(name)
     if secret and not is_key:
         return reveal(secret)
     # Each task is a process of its own, and the file saves the later ones from reading the state again.
-    file = compat.run_folder() / f"handoff-{name}"
+    file = compat.run_folder() / "handoff-login" / name
     if not file.exists():
-        text = reveal(secret or _read_again(name, inventory_file, loader, templar))
-        # Several workers may write the same file, so it gets its name only when it is whole.
-        with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as partial:
-            partial.write(f"{text}\n".encode())
-        Path(partial.name).replace(file)
+        _write_for_this_run(file, reveal(secret or _read_again(name, inventory_file, loader, templar)))
     return str(file) if is_key else file.read_bytes().decode().removesuffix("\n")
+
+
+def _write_for_this_run(file: Path, text: str) -> None:
+    """Write a private file into Ansible's folder, which Ansible removes when it exits but not when it is killed."""
+    with suppress(FileExistsError):
+        file.parent.mkdir(mode=0o700)
+        run = multiprocessing.parent_process()
+        subprocess.run(
+            ["/bin/sh", "-c", _REMOVE_AFTER, "handoff-login", str(run.pid if run else os.getpid()), file.parent],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            check=True,
+        )
+    # Several workers may write the same file, so it gets its name only when it is whole.
+    with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as partial:
+        partial.write(f"{text}\n".encode())
+    Path(partial.name).replace(file)
 
 
 def _read_again(name: str, listed_file: Path, loader: DataLoader, templar: Templar) -> Secret:
@@ -45,7 +69,8 @@ def _read_again(name: str, listed_file: Path, loader: DataLoader, templar: Templ
     if not isinstance(written, Mapping) or written.get("login") is None:
         raise HandoffError(f"{path} no longer has `login: auto`. List the inventory again.")
     given = {option: resolve(templar, option, written.get(option)) for option in (*SOURCE_OPTIONS, "sources")}
-    if secret := find_secret(name, read_states(read_source_options(given, path.parent), Display())):
+    options = read_options({option: resolve(templar, option, written.get(option)) for option in _SHAPING_MACHINES})
+    if secret := find_secret(name, read_states(read_source_options(given, path.parent), Display()), options):
         return secret
     kind = "key" if name.startswith(KEY_PREFIX) else "password"
     raise HandoffError(

@@ -22,6 +22,7 @@ from .._ssh.host_keys import digest
 from .._ssh.key_files import KeyFiles, read_key_file
 from .._state.model import State
 from .model import OwnTemplate
+from .options import InventoryOptions
 
 Secret = PrivateKey | Password
 
@@ -43,9 +44,9 @@ def key_template(inventory_file: Path, key: PrivateKey) -> OwnTemplate:
 
 
 def password_name(source: Source, state: State, machine: Machine) -> str:
-    # An id such as Proxmox's 100 is unique only within one state.
+    # An id such as Proxmox's 100 is unique only within one state, and a state that began as a copy shares its lineage.
     identity = [state.lineage or source.name, source.workspace, machine.resource.address, machine.id]
-    return PASSWORD_PREFIX + digest("\n".join(identity), 32)
+    return PASSWORD_PREFIX + digest("\n".join([*identity, *sorted(machine.every_address)]), 32)
 
 
 def password_template(inventory_file: Path, name: str, password: Password) -> OwnTemplate:
@@ -58,14 +59,15 @@ def kept_secret(name: str) -> Secret | None:
     return _KEPT.get(name)
 
 
-def find_secret(name: str, states: Iterable[tuple[Source, State]]) -> Secret | None:
+def find_secret(name: str, states: Iterable[tuple[Source, State]], options: InventoryOptions) -> Secret | None:
     """Search states for a secret that another process has named."""
     for source, state in states:
         found: list[Secret | None]
         if name.startswith(KEY_PREFIX):
             found = [key for public, key in Keyring(state.resources).every().items() if _key_name(public) == name]
         else:
-            machines = [machine for machine in find_machines(state) if password_name(source, state, machine) == name]
+            every = find_machines(state, options.tables, include_sensitive=options.include_sensitive)
+            machines = [machine for machine in every if password_name(source, state, machine) == name]
             found = [login_finder(source, state).find(machine).password for machine in machines]
         if found:
             return found[0]

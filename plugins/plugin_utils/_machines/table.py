@@ -48,6 +48,8 @@ class LoginTable(NamedTuple):
 
     keys: Places = ()
     """The keys that the cloud installs: lines of public keys, perhaps after `user:`, or a generated private key."""
+    os_login: Places = ()
+    """Switches, of which the first counts. If it is on, the cloud installs none of `keys`."""
     key_files: Places = ()
     """The paths at which a provider saved the private key of a pair that it generated."""
     user_data: Places = "user_data"
@@ -152,6 +154,11 @@ def first_text(attributes: Mapping[str, Any], paths: Paths) -> str:
     """Return the best value that the paths lead to as text, or empty text if there is none."""
     found = values(attributes, paths)
     return to_text(found[0]) if found else ""
+
+
+def is_on(switch: object) -> bool:
+    """Read a switch that a cloud keeps as text."""
+    return str(switch).lower() in ("true", "1", "yes", "y")
 
 
 def qualified_name(path: str, *, host: str, domain: str) -> Derived:

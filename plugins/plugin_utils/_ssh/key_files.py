@@ -16,30 +16,40 @@ _LARGEST = 1 << 16
 
 
 class KeyFiles:
-    """The keys that Terraform wrote, and the pairs `NAME` and `NAME.pub` in a project and in `~/.ssh`."""
+    """The keys that Terraform wrote, a project's `.pem` files, and the pairs with a `.pub` there and in `~/.ssh`."""
 
     def __init__(self, folder: Path, resources: list[Resource]) -> None:
         """`folder` is where Terraform ran."""
         self._folder = folder
+        self._already_read: dict[str, PrivateKey] = {}
+        # Terraform often has a folder of its own, with the keys beside it.
+        self._project = [root / name for root in (folder, folder.parent) for name in _KEY_FOLDERS]
         files = [resource.attributes for resource in resources if resource.type in _FILE_TYPES]
         # A key that the state holds needs no file.
         self._written = [str(file.get("filename")) for file in files if not file.get("content")]
 
     def find(self, public: str) -> PrivateKey | None:
         """Return the private half of a key, or None if no file is known to hold it."""
-        return self._keys.get(public)
+        return self._already_read.get(public) or self._pairs.get(public) or self._lone_keys.get(public)
 
     def read(self, path: str) -> PrivateKey | None:
-        """Return the key at a path that the state gives, or None if there is none."""
+        """Return the key at a path that the state gives, or None if there is none. `find` then knows it too."""
         file = self._folder / path
         text = read_key_file(file)
-        public = public_half(text) if "PRIVATE KEY-----" in text else ""
-        return PrivateKey(public, str(file), path=str(file)) if public else None
+        if "PRIVATE KEY-----" not in text or not (public := public_half(text)):
+            return None
+        return self._already_read.setdefault(public, PrivateKey(public, str(file), path=str(file)))
 
     @functools.cached_property
-    def _keys(self) -> dict[str, PrivateKey]:
-        found = {key.public: key for path in self._written if (key := self.read(path))}
-        for folder in (*(self._folder / name for name in _KEY_FOLDERS), Path.home() / ".ssh"):
+    def _lone_keys(self) -> dict[str, PrivateKey]:
+        """The keys whose public half has to be worked out, which is slow."""
+        downloaded = [str(file) for folder in self._project for file in sorted(folder.glob("*.pem"))]
+        return {key.public: key for path in (*downloaded, *self._written) if (key := self.read(path))}
+
+    @functools.cached_property
+    def _pairs(self) -> dict[str, PrivateKey]:
+        found: dict[str, PrivateKey] = {}
+        for folder in (*self._project, Path.home() / ".ssh"):
             # Only the public half is opened, so a key may have a passphrase.
             for file in sorted(folder.glob("?*.pub")):
                 halves = [path for path in (file.with_suffix(""), file.with_suffix(".pem")) if path.is_file()]

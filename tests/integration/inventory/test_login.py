@@ -5,7 +5,9 @@ import getpass
 import hashlib
 import json
 import os
+import signal
 import sys
+import time
 
 import pytest
 import yaml
@@ -146,6 +148,22 @@ def test_a_key_that_the_user_gives_wins(ansible, tmp_path):
         assert str(app.home) in where(ansible).stdout
 
 
+def test_the_key_leaves_the_disk_when_ansible_is_killed(ansible, tmp_path):
+    write_state(tmp_path, *machine("app", KEY, HOST_KEY, private_ip="127.0.0.1"))
+    config = ansible.configure(login="auto")
+    # The pause shows that the file stays for as long as Ansible runs.
+    kill = "sleep 1.5; ls -l {{ ansible_private_key_file }} > mode; kill -KILL $(cat pid)"
+    arguments = ["-i", config, "app", "-c", "local", "-m", "raw", "-a", kill]
+    run = ansible.run(
+        "/bin/sh", "-c", 'echo $$ > pid; exec "$@"', "sh", ansible.bin / "ansible", *arguments, check=False
+    )
+    assert (run.code, (tmp_path / "mode").read_text()[:10]) == (-signal.SIGKILL, "-rw-------")
+    deadline = time.monotonic() + 20
+    while list(tmp_path.rglob("v1-key-*")) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert not files_with(KEY.body, tmp_path / ".ansible")
+
+
 WINDOWS_KEY = key_named("rsa")
 PASSWORDS = {"aws": "[1, 2]", "azure": "{{ 6 * 7 }} é\n"}
 WINDOWS = (
@@ -194,8 +212,12 @@ def test_listed_in_one_process_and_used_in_another_under_ansible_runner(ansible,
     with serve(tmp_path / "app", KEY, HOST_KEY) as app:
         write_state(tmp_path / "state", *machine("app", KEY, HOST_KEY, private_ip=app.address), *WINDOWS)
         ansible.env["STATE"] = str(tmp_path / "state/terraform.tfstate")
-        state_file = "{{ lookup('env', 'STATE') }}"
-        config = ansible.configure("it's {a} sync/project/inventory/terraform.yml", login="auto", state_file=state_file)
+        options = {
+            "login": "auto",
+            "state_file": "{{ lookup('env', 'STATE') }}",
+            "machine_types": {"azurerm_windows_virtual_machine": {"id": "admin_username"}},
+        }
+        config = ansible.configure("it's {a} sync/project/inventory/terraform.yml", **options)
         listing = ansible.inventory(config, "--export").stdout
         assert not [secret for secret in (KEY.body, HOST_KEY.body, "6 * 7", "[1, 2]") if secret in listing]
 

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 import re
 
-from ..table import Derived, Elsewhere, LoginTable, Table
+from ..table import Derived, Elsewhere, LoginTable, Paths, Table, is_on
 
 
 def _login(keys: object) -> str | None:
@@ -15,25 +15,23 @@ def _login(keys: object) -> str | None:
     return match[1] if match else None
 
 
-def _is_on(switch: object) -> bool:
-    return str(switch).lower() in ("true", "1", "yes", "y")
-
-
 _USER = Derived("metadata.ssh-keys", _login)
-_BLOCKS_PROJECT_KEYS = Derived("metadata.block-project-ssh-keys", _is_on)
+_BLOCKS_PROJECT_KEYS = Derived("metadata.block-project-ssh-keys", is_on)
+_PROJECT: dict[str, Paths] = {"project": "project"}
+
+
+def _in_project(key: str, *, unless: Paths) -> list[Elsewhere]:
+    """Describe an entry of the metadata that all machines of a project share."""
+    return [
+        Elsewhere("google_compute_project_metadata", _PROJECT, f"metadata.{key}", unless=unless),
+        Elsewhere("google_compute_project_metadata_item", _PROJECT, f"[key={key}].value", unless=unless),
+    ]
+
+
 _HOST_KEY = Derived("query_value[namespace=hostkeys]", lambda entry: f"{entry.get('key')} {entry.get('value')}")
 _LOGIN = LoginTable(
-    keys=[
-        "metadata.ssh-keys",
-        "metadata.sshKeys",
-        *(
-            Elsewhere(f"google_compute_{kind}", {"project": "project"}, path, unless=_BLOCKS_PROJECT_KEYS)
-            for kind, path in (
-                ("project_metadata", "metadata.ssh-keys"),
-                ("project_metadata_item", "[key=ssh-keys].value"),
-            )
-        ),
-    ],
+    keys=["metadata.ssh-keys", "metadata.sshKeys", *_in_project("ssh-keys", unless=_BLOCKS_PROJECT_KEYS)],
+    os_login=["metadata.enable-oslogin", *_in_project("enable-oslogin", unless=None)],
     user_data="metadata.user-data",
     image="boot_disk[].initialize_params[].image",
     host_keys=Elsewhere(
@@ -42,7 +40,7 @@ _LOGIN = LoginTable(
         _HOST_KEY,
         same={"zone": "zone", "project": "project"},
     ),
-    windows_ssh=Derived("metadata.enable-windows-ssh", _is_on),
+    windows_ssh=Derived("metadata.enable-windows-ssh", is_on),
     administrator="",
 )
 _INSTANCE = Table(

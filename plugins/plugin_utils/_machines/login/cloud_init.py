@@ -22,6 +22,7 @@ from .keys import public_key
 LARGEST = 1 << 20
 """The most bytes of user data that are read. Clouds allow 16 to 256 KiB."""
 
+_DEEPEST = 64
 _DIGEST = r"[0-9a-f]{40}|[A-Za-z0-9+/]{27}="
 _RENDERERS = ("cloudinit_config", "template_cloudinit_config", "template_file", "local_file", "local_sensitive_file")
 _CLOUD_CONFIG = r"\s*(## *template:.*\n\s*)?#cloud-config\s"
@@ -149,14 +150,26 @@ def _parts(text: str) -> Iterator[tuple[str, str]]:
 
 def _load(text: str) -> dict[str, Any]:
     """Load YAML with every scalar as text."""
-    # The loader in C is ten times as fast, but nesting of some thousand levels would crash the process.
-    is_shallow = sum(map(text.count, ("[", "{", "- ", "? "))) < 1000
-    loader = yaml.CBaseLoader if is_shallow and yaml.__with_libyaml__ else yaml.BaseLoader
+    loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
     try:
+        # The loader in C is ten times as fast, but nesting of some thousand levels would crash the process.
+        if sum(map(text.count, ("[", "{", "- ", "? "))) > _DEEPEST:
+            _refuse_deep_nesting(yaml.parse(text, loader))
         document = yaml.load(text, loader)
     except (yaml.YAMLError, RecursionError):
         raise Unreadable("is not valid YAML") from None
     return document if isinstance(document, dict) else {}
+
+
+def _refuse_deep_nesting(events: Iterator[yaml.Event]) -> None:
+    depth = 0
+    for event in events:
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+        if depth > _DEEPEST:
+            raise Unreadable("is nested too deeply")
 
 
 def _words(value: object) -> str:

@@ -14,7 +14,7 @@ from ..._state.model import Resource, State
 from ..find import Machine
 from ..images import image_user, is_windows_image
 from ..joins import Joiner
-from ..table import Derived, Elsewhere, Places, first_text, values
+from ..table import Derived, Elsewhere, Places, first_text, is_on, values
 from .cloud_init import CloudInit, Unreadable, UserData, read_cloud_init
 from .keys import Keyring, PrivateKey, authorized_keys
 
@@ -98,7 +98,8 @@ class LoginFinder:
         images = self._facts(resource, table.image)
         windows = self._windows(machine, images, script)
         default = self._administrator(machine) if windows else self._default_user(machine, cloud_init, images)
-        accounts = self._accounts(machine, default, cloud_init)
+        installed = self._installed_keys(machine, notes)
+        accounts = self._accounts(machine, default, installed, cloud_init)
         user, key, key_origin = self._choose(accounts, notes)
         if user.value and not re.fullmatch(_USER_NAME, user.value):
             user = Fact("", f"the name in {user.origin} is not a plain one")
@@ -168,10 +169,19 @@ class LoginFinder:
             return stated
         return Fact(usual, "the custom for Windows on its cloud") if usual else Fact()
 
-    def _accounts(self, machine: Machine, default: Fact, cloud_init: CloudInit) -> list[_Account]:
+    def _installed_keys(self, machine: Machine, notes: list[str]) -> list[tuple[str, Fact]]:
+        table = machine.table.login
+        switches = self._facts(machine.resource, table.os_login)
+        if switches and is_on(switches[0].value):
+            notes.append(f"passed over: the keys in metadata, since {switches[0].origin} turns on OS Login")
+            return []
+        return self._public_keys(machine.resource, table.keys)
+
+    def _accounts(
+        self, machine: Machine, default: Fact, installed: list[tuple[str, Fact]], cloud_init: CloudInit
+    ) -> list[_Account]:
         """Return the users that have a key, best first, or else the default user."""
         resource, table, here = machine.resource, machine.table.login, _in_cloud_init(machine.resource)
-        installed = self._public_keys(resource, table.keys)
         named = [_Account(Fact(user, f"the keys in {key.origin}"), [key]) for user, key in installed if user]
         keys = [key for user, key in installed if not user] + [Fact(key, here) for key in cloud_init.default_keys]
         for path, origin in self._facts(resource, table.key_files):
@@ -204,9 +214,8 @@ class LoginFinder:
                         notes.append(
                             f"passed over: keys in {listing(dict.fromkeys(lacking))}, with no private half here"
                         )
-                    if rest := {
-                        other.user.value: None for other in accounts if other.user.value not in ("", user.value)
-                    }:
+                    names = dict.fromkeys(other.user.value for other in accounts)
+                    if rest := [name for name in names if name not in ("", user.value)]:
                         notes.append(f"passed over: the users {listing(rest)}")
                     return user, key, f"{key.origin}, which matches a key in {origin}"
                 lacking.append(origin)
