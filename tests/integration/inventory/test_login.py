@@ -106,7 +106,8 @@ def test_an_ad_hoc_ping_with_the_keys_that_terraform_made(ansible, tmp_path):
         run = ansible.run("ansible", "-i", config, "all", "-m", "ping", "-vvvvvv")
     assert '"ping": "pong"' in run.stdout
     assert 'tls_private_key.key["login"], which matches a key in the cloud-init of aws_instance.app' in run.output
-    secret = outputs["keys"]["login"]["private_key_openssh"].splitlines()[12]
+    # The first lines of a private key hold its public half.
+    secret = outputs["keys"]["login"]["private_key_openssh"].splitlines()[-5]
     assert secret not in run.output + ansible.inventory(config, "-vvvvvv").output
     assert set(files_with(secret, tmp_path)) == {state_file, tmp_path / "server/login"}
 

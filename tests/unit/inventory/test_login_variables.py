@@ -28,6 +28,10 @@ def connection(host):
     return {name: value for name, value in host.items() if name.startswith("ansible_") and name != "ansible_host"}
 
 
+def login_notes(run):
+    return [note for note in run.built[0].notes if note.startswith("login:")]
+
+
 def test_it_is_off_by_default(listed):
     assert connection(listed(*WEB, KEY.generator()).hosts["web"]) == {}
 
@@ -78,7 +82,7 @@ def test_a_key_that_a_provider_saved(listed, tmp_path):
 def test_what_the_state_does_not_tell_is_left_unset_with_a_reason(listed):
     run = listed(*WEB, OTHER.generator(), login="auto")
     assert connection(run.hosts["web"]) == {}
-    assert run.built[0].notes == [
+    assert login_notes(run) == [
         "login: the user is left unset, since the state does not tell it",
         "login: the key is left unset, since neither the state nor a known file has the private half of a key in "
         "aws_key_pair.main",
@@ -104,7 +108,7 @@ WINRM = {"ansible_user": "Administrator", "ansible_connection": "winrm", "ansibl
 def test_the_connection_to_windows(listed, script, expected):
     run = listed(ec2("web", user_data=f"<powershell>{script}</powershell>"), login="auto")
     assert connection(run.hosts["web"]) == expected
-    assert "set get_password_data" in run.built[0].notes[-1]
+    assert "set get_password_data" in login_notes(run)[-1]
 
 
 def test_password_data_opens_with_a_key_file_and_not_with_another_key(listed, tmp_path):

@@ -87,7 +87,7 @@ def test_every_encoding_reads_the_same(saved):
     ("user_data", "reason"),
     [
         ("#cloud-config\nusers: [S3cret", "is not valid YAML"),
-        ("#cloud-config\nusers: " + "[" * 100_000, "is nested too deeply"),
+        ("#cloud-config\nusers: " + "[" * 200 + "]" * 200, "is nested too deeply"),
         (encoded(b"\x1f\x8bS3cret and more"), "is broken gzip"),
         (encoded(gzip.compress(bytes(2 << 20))), "is larger than 1 MiB"),
     ],
@@ -99,6 +99,10 @@ def test_unreadable_user_data_is_passed_over_and_not_quoted(user_data, reason):
         "ubuntu",
         [f"passed over: the user data of aws_instance.web, which {reason}"],
     )
+
+
+def test_nesting_that_would_crash_the_yaml_loader_is_passed_over():
+    assert on_ubuntu("#cloud-config\nusers: " + "[" * 100_000).notes[0].startswith("passed over: the user data")
 
 
 HOST_KEY_FILE = [{"path": "/etc/ssh/ssh_host_ed25519_key", "content": HOST.openssh}]
