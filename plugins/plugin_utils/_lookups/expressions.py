@@ -68,6 +68,13 @@ class Expressions:
 
     def evaluate(self, text: str, name: str = "the expression") -> Any:
         """Return an expression's value as plain data. Messages call it by `name`."""
+        try:
+            return self._result(self.value(text, name), name)
+        except RecursionError:
+            raise Unavailable(TOO_DEEP) from None
+
+    def value(self, text: str, name: str = "the expression") -> Value:
+        """Return an expression's value with its types and marks."""
         if len(text) > MAX_EXPRESSION_CHARACTERS:
             limit = f"{MAX_EXPRESSION_CHARACTERS >> 10} KiB"
             raise HandoffError(
@@ -75,10 +82,7 @@ class Expressions:
             )
         project = self._project
         evaluator = project.evaluator(project.chance.direct_world(project.folder), self._names)
-        try:
-            return self._result(evaluator.evaluate(parse_expression(text, name)), name)
-        except RecursionError:
-            raise Unavailable(TOO_DEEP) from None
+        return evaluator.evaluate(parse_expression(text, name))
 
     def _result(self, value: Value, name: str) -> Any:
         clear, sensitive = unmark_deeply(value)

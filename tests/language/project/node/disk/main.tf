@@ -1,0 +1,3 @@
+variable "owner" {}
+
+output "label" { value = "${var.owner} in ${path.module}" }

@@ -1,0 +1,3 @@
+region = "from-tfvars"
+size   = 1
+filled = null
