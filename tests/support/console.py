@@ -8,7 +8,6 @@ import json
 import re
 import shutil
 from collections.abc import Mapping
-from itertools import takewhile
 from typing import NamedTuple
 from unittest.mock import Mock
 
@@ -101,7 +100,8 @@ class Console:
             return self.answers(expressions[:middle]) | self.answers(expressions[middle:])
         printed = iter(run.stdout[run.stdout.index("[\n") :].split("\n")[1:])
         answers = [_one_line(next(printed), printed) for _ in expressions]
-        return {text: "error" if a == '"error"' else a[1:-1] for text, a in zip(expressions, answers, strict=True)}
+        # Each is now a tuple of one value, or the string "error".
+        return {text: answer[1:-1] for text, answer in zip(expressions, answers, strict=True)}
 
 
 def _one_line(line, lines):
@@ -109,8 +109,12 @@ def _one_line(line, lines):
     indent = len(line) - len(line.lstrip())
     key, text = re.fullmatch(r' *(?:("(?:\\.|[^"\\])*") = )?(.*?)(?: /\*.*\*/)?,?', line).groups()
     if text.startswith("<<-"):
-        content = takewhile(lambda inner: inner.strip(" ,") != text[3:], lines)
-        text = _quote("\n".join(inner[indent:] for inner in content))
+        content = []
+        while not (end := re.fullmatch(rf" *{text[3:]}(?:,| = (.*))?", inner := next(lines))):
+            content.append(inner[indent:])
+        text = _quote("\n".join(content))
+        if end[1]:  # The heredoc was a key.
+            text += f" = {_one_line(' ' * indent + end[1], lines)}"
     elif text.startswith('"'):
         text = _quote(ast.literal_eval(text))
     elif text.endswith(("[", "{")):

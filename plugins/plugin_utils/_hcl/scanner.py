@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Strings, heredocs and templates, which python-hcl2 reads wrongly or not at all.
 
-They are read here and masked, as are comments, repeated negations and the liberties of Terraform 0.11. python-hcl2
-parses what is left.
+They are read here and masked, as are comments, repeated negations, the optional `core::` before a function, and the
+liberties of Terraform 0.11. python-hcl2 parses what is left.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ MAX_OPERATORS = 1000
 TOO_DEEP = f"it is nested too deeply. The limit is {MAX_DEPTH} levels."
 
 _CODE = re.compile(
-    r"""(?P<comment>(?:\#|//)[^\n]*|/\*.*?\*/)|(?P<negations>!(?:[ ]*!)++)
+    r"""(?P<comment>(?:\#|//)[^\n]*|/\*.*?\*/)|(?P<namespace>(?<![\w:-])core::)|(?P<negations>!(?:[ ]*!)++)
     |(?P<string>"|<<(?P<flush>-?)(?P<delimiter>\w[\w.-]*)[ \t]*\n)
     |(?P<dotted>^[ \t]+[a-zA-Z_][\w-]*(?:\.[\w-]+)+(?=[ \t]*=[^=>]))
     |(?P<open>[(\[]|\{(?=(?:\s|(?:\#|//)[^\n]*\n|/\*[^*]*\*/)*+for\s+[\w-]+\s*(?:,|in\b)))
@@ -62,7 +62,7 @@ def mask(
         position, replacement = token.end(), token[0]
         in_body = opened[-1]["body"] if opened else body
         match token.lastgroup:
-            case "comment":
+            case "comment" | "namespace":
                 replacement = " " * len(token[0])
             case "negations":
                 replacement = "!".ljust(len(token[0]))

@@ -114,9 +114,13 @@ def _elements(collection: Value, given: Iterable[Value], wanted: Collection) -> 
     items = [convert(item, element) for item in items]
     if is_open(element):
         types = [type_of(item) for item in items]
+        # A map, unlike a list, takes a null of no type among collections.
+        if wanted.name == "map":
+            types = [each for each in types if each != ANY] or types
         if not all(agree(each, types[0]) for each in types):
             raise Invalid(f"{what} must have the same type.")
         element = types[0]
+        items = [Null(element) if isinstance(item, Null) else item for item in items]
     return items, element
 
 

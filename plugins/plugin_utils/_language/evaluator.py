@@ -141,9 +141,10 @@ class Evaluator:
                 operands.append(self.evaluate(operand))
             except EvaluationError as error:
                 failure = failure or error
-        (*values,), sensitive = (unmark(operand)[0] for operand in operands), has_marks(tuple(operands))
+        values, sensitive = [unmark(operand)[0] for operand in operands], has_marks(tuple(operands))
         truths = [to_bool(value) for value in values if not isinstance(value, Null)]
-        if deciding in truths:
+        # Terraform's && takes a null for false, though its || does not.
+        if deciding in truths or (not deciding and len(truths) < len(values)):
             return mark(deciding, sensitive)
         if len(truths) < 2:
             raise failure or Invalid("A bool is required, not null.")
@@ -218,7 +219,7 @@ class Evaluator:
             yield self._with({**keys, expression.value_name: value})
 
     def _call(self, expression: tree.Call) -> Value:
-        name = expression.function.removeprefix("core::")
+        name = expression.function
         if name in SPECIAL_FORMS:
             return self._special_form(name, expression)
         if name.startswith("provider::"):

@@ -78,7 +78,7 @@ def access(target: Value, key: Value, *, written: bool = False, legacy: bool = F
         raise Invalid("A set has no keys or positions. Use a for expression, or tolist().")
     if not isinstance(target, tuple):
         raise Invalid(f"The value is {describe(target)}, which has no attributes or elements.")
-    if written and isinstance(key, str) and not key.isdigit():
+    if written and isinstance(key, str) and key[:1].isalpha():
         raise Invalid(f"A list has no attribute {key!r}. Choose one element with [0], or all with [*].")
     index = whole(to_number(key))
     if not 0 <= index < len(target):

@@ -9,6 +9,7 @@ here are the rest. No value is ever changed.
 from __future__ import annotations
 
 import json
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from .errors import Invalid
 from .types import ANY, BOOL, NUMBER, STRING, ObjectType, TupleType, Type, agree, list_of, map_of, set_of
 
 Value: TypeAlias = Any
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -100,7 +103,7 @@ class LazyObject(Mapping[str, Value]):
 
 def normalized(text: str) -> str:
     """Return a string in the Unicode form that Terraform gives every string."""
-    return unicodedata.normalize("NFC", text)
+    return text if text.isascii() else unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", text))
 
 
 def type_of(value: Value) -> Type:

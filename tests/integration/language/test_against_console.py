@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from support.console import CASE_FILES, PROJECT, Console, read_cases, record_answers
+from support.console import CASE_FILES, PROJECT, Console, expressions_in, our_answer, read_cases, record_answers
+from support.generated_expressions import generate
 
 
 @pytest.fixture(scope="module")
@@ -15,8 +16,16 @@ def console(tmp_path_factory):
 @pytest.mark.parametrize("path", CASE_FILES, ids=lambda path: path.stem)
 def test_the_recorded_answers_are_terraforms(path, console):
     expressions = [case.expression for case in read_cases(path)]
-    batches = [[text] for text in expressions] if path.stem == "mistakes" else [expressions]
+    batches = [[text] for text in expressions] if path.stem in ("mistakes", "differences") else [expressions]
     answers = {text: answer for batch in batches for text, answer in console.answers(batch).items()}
     if os.environ.get("HANDOFF_RECORD"):
         record_answers(path, answers)
     assert answers == {case.expression: case.answer for case in read_cases(path)}
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("HANDOFF_FUZZ", 1))))
+def test_generated_expressions_have_terraforms_answers(seed, console, tmp_path):
+    expressions = expressions_in(PROJECT, tmp_path)
+    answers = console.answers(generate(seed, 1000))
+    assert 100 < list(answers.values()).count("error") < 600
+    assert {text: our_answer(expressions, text) for text in answers} == answers

@@ -12,7 +12,7 @@ from ..conversion import convert
 from ..errors import Invalid
 from ..limits import check_items
 from ..types import ANY, STRING
-from ..values import Set, Value, describe, mark, unmark
+from ..values import Set, Value, describe, has_marks, mark, unmark
 from .encodings import to_base64
 from .function import Caller, Function, Marks
 
@@ -56,7 +56,7 @@ def _render(caller: Caller, text: str, name: str, variables: Value) -> Value:
 def _template_file(caller: Caller, path: Value, variables: Value) -> Value:
     (path, secret_path), (variables, secret_variables) = unmark(path), unmark(variables)
     result = _render(caller, _read_text(caller, path), "the template" if secret_path else path, variables)
-    return mark(result, secret_path or secret_variables)
+    return mark(result, secret_path or secret_variables or has_marks(variables))
 
 
 def _template_string(caller: Caller, text: str, variables: Value) -> Value:
@@ -73,5 +73,5 @@ FUNCTIONS = {
     "fileset": Function(_fileset, [STRING, STRING], needs_caller=True),
     "pathexpand": Function(lambda caller, path: caller.world.files.expand_home(path), [STRING], needs_caller=True),
     "templatefile": Function(_template_file, [STRING, ANY], marks=Marks.OWN, needs_caller=True),
-    "templatestring": Function(_template_string, [STRING, ANY], marks=Marks.OUTER, needs_caller=True),
+    "templatestring": Function(_template_string, [STRING, ANY], needs_caller=True),
 }

@@ -65,7 +65,7 @@ def _format_value(value: Value, verb: Verb) -> str:
         case "v" if "#" in verb.flags or not isinstance(value, str | Fraction):
             return _pad(encode_json(value), verb)
         case "v":
-            return _pad(value if isinstance(value, str) else _general(shortest(value), None, 21), verb)
+            return _pad(value if isinstance(value, str) else _general(shortest(value), None), verb)
         case "t":
             return to_string(to_bool(value))
         case "s" | "q":
@@ -110,9 +110,9 @@ def _fraction(number: Fraction, verb: Verb) -> str:
     elif verb.letter in "eE":
         digits = _scientific(exact, places)
     elif verb.precision is None:
-        digits = _general(shortest(abs(number)), None, 21)
+        digits = _general(shortest(abs(number)), None)
     else:
-        digits = _general(exact, verb.precision or 1, verb.precision or 1)
+        digits = _general(exact, verb.precision or 1)
     digits = digits.upper() if verb.letter.isupper() else digits
     return _pad_number(_sign(number < 0, verb), digits, verb, zeros="0" in verb.flags)
 
@@ -122,10 +122,10 @@ def _scientific(number: Decimal, places: int) -> str:
     return f"{mantissa}e{int(exponent) if number else 0:+03d}"
 
 
-def _general(number: Decimal, digits: int | None, plain_digits: int) -> str:
-    """Write a number as `%g` does: with an exponent if it is small, or has more than `plain_digits` whole digits."""
+def _general(number: Decimal, digits: int | None) -> str:
+    """Write a number as `%g` does: with an exponent if it is small, or has more than `digits` or six whole digits."""
     number = (Context(prec=digits) if digits else _EXACT).normalize(number)
-    if -4 <= number.adjusted() < plain_digits:
+    if -4 <= number.adjusted() < (digits or 6):
         return format(number, "f")
     return _scientific(number, len(number.as_tuple().digits) - 1)
 

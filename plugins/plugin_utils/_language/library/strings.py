@@ -68,7 +68,8 @@ def _split(separator: str, text: str) -> List:
 
 def _substring(text: str, offset: Fraction, length: Fraction) -> str:
     rest = characters(text)[whole(offset) :]
-    return "".join(rest if whole(length) < 0 else rest[: whole(length)])
+    # After a negative offset, Terraform takes a length of zero for no limit too.
+    return "".join(rest if whole(length) < 0 or (offset < 0 and not length) else rest[: whole(length)])
 
 
 FUNCTIONS = {

@@ -126,7 +126,7 @@ def _scalar(event: yaml.ScalarEvent) -> Value:
     value = _plain(text)
     if tag and not isinstance(value, _TAG_TYPES.get(tag, ())):
         raise Invalid("The YAML has a tag that Terraform does not support, or that does not suit its value.")
-    return value
+    return text if event.style else value
 
 
 def _plain(text: str) -> Value:
