@@ -10,8 +10,7 @@ short_description: Call one of Terraform's functions
 version_added: 1.0.0
 author: The handoff.terraform maintainers (!UNKNOWN)
 description:
-  - Gives the result that Terraform gives, for its functions on text, numbers, collections, encodings, hashes and
-    networks. Converted playbooks use it where Jinja has no filter of the same meaning.
+  - Gives the result that Terraform gives, for any of its built-in functions, and needs no state.
   - The input is the function's first argument. The others follow the name.
   - Where Terraform reports an error the result is undefined, so the C(default) filter does what C(try) does.
 positional: name
@@ -45,7 +44,8 @@ from ansible.errors import AnsibleFilterError
 from jinja2 import Environment, Undefined, pass_environment
 
 from ..plugin_utils._common.errors import HandoffError
-from ..plugin_utils._language.functions import Refused, call
+from ..plugin_utils._language.errors import Invalid
+from ..plugin_utils._lookups.function_filter import call_function
 
 
 @pass_environment
@@ -54,8 +54,8 @@ def function(environment: Environment, first: Any, name: str, *rest: Any) -> Any
         if isinstance(argument, Undefined):
             return argument
     try:
-        return call(name, first, *rest)
-    except Refused as error:
+        return call_function(name, first, *rest)
+    except Invalid as error:
         return environment.undefined(hint=str(error))
     except HandoffError as error:
         raise AnsibleFilterError(str(error)) from error

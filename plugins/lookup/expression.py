@@ -87,6 +87,7 @@ from ansible.template import Templar
 
 from ..plugin_utils._ansible.compat import run_folder
 from ..plugin_utils._ansible.lookup import Lookup
+from ..plugin_utils._ansible.lookup_head_start import head_start
 from ..plugin_utils._ansible.templating import resolve
 from ..plugin_utils._common.errors import HandoffError
 from ..plugin_utils._configuration.variables import Given
@@ -102,6 +103,8 @@ class LookupModule(Lookup):
         if not terms:
             raise HandoffError("No expression is given. Give one, such as local.name, as a term.")
         source, state = self.one_state(options)
+        head_start().ask_for("parser")
+        head_start().ask_for("sensitive corrections" if self.get_option("include_sensitive") else "corrections")
         host = self.host_in(source)
         folder = source.folder or self.base
         request = Request(

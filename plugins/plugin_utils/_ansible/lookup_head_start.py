@@ -23,7 +23,7 @@ _LOOKUPS = ("ecs_desired_count", "expression", "output", "resource")
 _JOBS_BY_SIGN = {
     "handoff.terraform.output": ("output",),
     "handoff.terraform.resource": ("resource", "corrections"),
-    "handoff.terraform.expression": ("expression",),
+    "handoff.terraform.expression": ("expression", "parser", "corrections"),
     "related_to=": ("relations",),
 }
 
@@ -36,6 +36,7 @@ def head_start() -> HeadStart:
     return HeadStart(
         {
             **loading,
+            "parser": _load_parser,
             "states": _catch_up,
             "corrections": lambda: [index.corrected_machines(include_sensitive=False) for index in _indexes()],
             "sensitive corrections": lambda: [index.corrected_machines(include_sensitive=True) for index in _indexes()],
@@ -50,6 +51,13 @@ def anticipate_lookups(text: str) -> None:
         if sign in text:
             for job in jobs:
                 head_start().ask_for(job)
+
+
+def _load_parser() -> None:
+    from .._hcl.parser import parse_expression
+
+    with suppress(HandoffError):  # Without python-hcl2, the lookup reports that.
+        parse_expression("null", "")
 
 
 def _catch_up() -> None:

@@ -25,7 +25,7 @@ from .._state.model import Location, Resource, State
 class StateValues:
     """Finds the resources of a state by their addresses."""
 
-    def __init__(self, state: State, corrected: Callable[[Resource], Resource] = lambda resource: resource) -> None:
+    def __init__(self, state: State, corrected: Callable[[Resource], Resource]) -> None:
         """`corrected` returns a machine with the addresses that other resources have given it since."""
         self.legacy = state.legacy
         self._corrected = corrected

@@ -15,14 +15,15 @@ from .numbers import from_float, rounded, shortest
 from .values import NULL, Null, Value, normalized
 
 
-def from_data(data: Any) -> Value:
+def from_data(data: Any, *, null: Null = NULL) -> Value:
     """Return plain data as a value, in which a list is a tuple and a dictionary an object."""
     match data:
         case str():
             # Joining leaves a plain string in place of one of Ansible's subclasses.
-            return normalized(data if type(data) is str else "".join(iter(data)))
+            is_plain = type(data) is str  # pylint: disable=unidiomatic-typecheck
+            return normalized(data if is_plain else "".join(iter(data)))
         case None:
-            return NULL
+            return null
         case bool() | Fraction():
             return data
         case int():
@@ -32,9 +33,9 @@ def from_data(data: Any) -> Value:
         case date():
             return data.isoformat()
         case Mapping():
-            return {to_string(from_data(key)): from_data(item) for key, item in data.items()}
+            return {to_string(from_data(key)): from_data(item, null=null) for key, item in data.items()}
         case Iterable():
-            return tuple(map(from_data, data))
+            return tuple(from_data(item, null=null) for item in data)
     raise Invalid(f"A value of the Python type {type(data).__name__} has no meaning in Terraform.")
 
 

@@ -18,7 +18,7 @@ from .errors import EvaluationError, Invalid, Unavailable
 from .library import FUNCTIONS
 from .limits import TOO_DEEP, Budget, check_characters
 from .numbers import parse_number, rounded
-from .types import UNRECORDED
+from .types import PRIMITIVES, UNRECORDED, Collection, ObjectType, Type
 from .values import NULL, List, Null, Set, Value, describe, entries, has_marks, mark, normalized, type_of, unmark
 from .world import Namespace, World
 
@@ -188,7 +188,7 @@ class Evaluator:
             return mark(results, sensitive)
         if results:
             return mark(List(results, type_of(results[0])), sensitive)
-        return mark(List((), target.element if isinstance(expression.each, tree.Name) else UNRECORDED), sensitive)
+        return mark(List((), _splat_type(expression.each, target.element)), sensitive)
 
     def _for(self, expression: tree.For) -> Value:
         collection, sensitive = unmark(self.evaluate(expression.collection))
@@ -254,6 +254,20 @@ class Evaluator:
             case "convert", [value, written]:
                 return convert(self.evaluate(value), read_type(written, self.evaluate))
         raise Invalid(f"{name} is given the wrong number of arguments.")
+
+
+def _splat_type(each: tree.Expression, element: Type) -> Type:
+    """Return the type that a splat gives to each element of an empty list, and refuse an attribute that it lacks."""
+    if not isinstance(each, tree.Access):
+        return element if isinstance(each, tree.Name) else UNRECORDED
+    of, key = _splat_type(each.target, element), each.key.value if isinstance(each.key, tree.Literal) else None
+    if isinstance(of, ObjectType) and key in of.attributes:
+        return of.attributes[key]
+    if of in PRIMITIVES or (
+        isinstance(key, str) and key[:1].isalpha() and of.name in ("object", "list", "set", "tuple")
+    ):
+        raise Invalid("The elements of this list have no such attribute.")
+    return of.element if isinstance(of, Collection) else UNRECORDED
 
 
 def _literal(expression: tree.Literal) -> Value:

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +24,7 @@ from .._language.values import Sensitive, Value, describe, entries, has_marks, u
 from .._sources.source import Source
 from .._state.addresses import format_key, parse_address
 from .._state.model import Resource, State
+from .index import index_of
 
 
 class Request(NamedTuple):
@@ -43,14 +45,8 @@ class Request(NamedTuple):
 class Expressions:
     """Evaluates expressions against one state and its configuration."""
 
-    def __init__(
-        self,
-        source: Source,
-        state: State,
-        request: Request,
-        run_folder: Path,
-        corrected: Callable[[Resource], Resource] = lambda resource: resource,
-    ) -> None:
+    def __init__(self, source: Source, state: State, request: Request, run_folder: Path) -> None:
+        corrected = partial(index_of(source, state).corrected, include_sensitive=request.include_sensitive)
         folder = source.folder or source.options.base
         self._project = Project(
             folder,

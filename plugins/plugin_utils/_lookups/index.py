@@ -1,6 +1,6 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What the `resource` lookup works out about a whole state, kept for as long as that state is current."""
+"""What the lookups work out about a whole state, kept for as long as that state is current."""
 
 from __future__ import annotations
 

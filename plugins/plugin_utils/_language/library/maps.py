@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from ..conversion import convert, to_string
 from ..errors import Invalid
-from ..types import ANY, STRING, UNRECORDED, Collection, agree, list_of, map_of
+from ..types import ANY, PRIMITIVES, STRING, UNRECORDED, Collection, agree, list_of, map_of
 from ..values import List, Map, Null, Value, describe, entries, is_ordered, mark, type_of, unmark, unmark_deeply
 from .function import Function, Marks
 
@@ -41,7 +41,7 @@ def _lookup(members: Value, key: Value, *default: Value) -> Value:
 
 
 def _merge(*arguments: Value) -> Value:
-    maps = [_mapping(argument) for argument in arguments if not isinstance(argument, Null)]
+    maps = [_mapping(each) for each in arguments if not isinstance(each, Null) or each.type in PRIMITIVES]
     merged = {key: value for members in maps for key, value in members.items()}
     if not all(isinstance(members, Map) for members in maps):
         return merged

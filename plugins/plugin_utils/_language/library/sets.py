@@ -10,7 +10,7 @@ import math
 from ..conversion import common_type, convert
 from ..errors import Invalid
 from ..limits import check_items
-from ..types import ANY, TupleType, list_of, set_of
+from ..types import ANY, TupleType, agree, list_of, set_of
 from ..values import List, Set, Value, content, describe, mark, unmark_deeply
 from .function import Function, Marks
 
@@ -18,7 +18,10 @@ from .function import Function, Marks
 def _unified(sets: tuple[Set, ...]) -> list[Set]:
     typed = [items for items in sets if items or items.element != ANY]
     shared = common_type(typed or sets, "The elements of all the sets")
-    return [convert(items, shared) for items in sets]
+    converted = [convert(items, shared) for items in sets]
+    if not all(agree(items.element, other.element) for items, other in itertools.pairwise(filter(None, converted))):
+        raise Invalid("The elements of all the sets must have the same type.")
+    return converted
 
 
 def _union(*sets: Set) -> Set:
