@@ -23,13 +23,16 @@ ifneq ($(shell command -v npm),)
 TOOLS += .tools/azurite/done
 endif
 
-.PHONY: demo demo-deploy test unit integration lint lint-python lint-ansible bench tools constraints schema
+.PHONY: demo demo-deploy demo-rolling test unit integration lint lint-python lint-ansible bench tools constraints schema
 
 demo: .venv/product
 	@ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1 ansible-inventory -i examples/inventory/terraform.yml --graph
 
 demo-deploy: .venv/dev $(if $(CONDA),.tools/providers/done)
 	@PYTHONPATH=tests python -m support.story
+
+demo-rolling: .venv/dev $(if $(CONDA),.tools/programs/done)
+	@PYTHONPATH=tests python -m support.tutorial
 
 test: tools
 	$(PYTEST) $(ARGS)

@@ -1,0 +1,3 @@
+---
+handoff_serial: 1
+handoff_cloud_init: false
