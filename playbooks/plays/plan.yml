@@ -3,6 +3,12 @@
   hosts: localhost
   gather_facts: false
   tasks:
+    - name: Add handoff_inventory
+      ansible.builtin.import_role:
+        name: handoff.terraform.plan
+        tasks_from: inventory
+        rolespec_validate: false
+
     - name: Check the settings
       ansible.builtin.import_tasks: ../tasks/check.yml
       vars:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 from ..plugin_utils._ansible import compat
 from ..plugin_utils._ansible.action import Action
+from ..plugin_utils._ansible.added_inventory import check_added_inventory
 from ..plugin_utils._ansible.deployment_plays import LaterPlays
 from ..plugin_utils._ansible.folders import base_folder, deployment_folder
 from ..plugin_utils._ansible.progress import displayed_events
@@ -23,7 +24,8 @@ from ..plugin_utils._inventory.records import inventory_records
 from ..plugin_utils._ssh.known_hosts import forget_host_key
 from ..plugin_utils._terraform.project import ApplyError
 
-STEPS = ["plan", "repair", "open", "arrive", "replace", "return", "close", "apply", "find_created", "finish"]
+_ROLL_STEPS = ["repair", "open", "arrive", "replace", "return", "close"]
+STEPS = ["inventory", "plan", *_ROLL_STEPS, "apply", "find_created", "finish"]
 
 
 class ActionModule(Action):
@@ -31,6 +33,9 @@ class ActionModule(Action):
     _requires_connection = False
 
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        if arguments["step"] == "inventory":
+            check_added_inventory()
+            return {}
         self._variables = variables
         self._playbook = playbook = compat.RunningPlaybook()
         chosen = {host.name for host in playbook.inventory.get_hosts(ignore_restrictions=True)}

@@ -14,7 +14,7 @@ options:
     description: The step to take.
     type: str
     required: true
-    choices: [plan, repair, open, arrive, replace, return, close, apply, find_created, finish]
+    choices: [inventory, plan, repair, open, arrive, replace, return, close, apply, find_created, finish]
 """
 
 EXAMPLES = r"""

@@ -1,4 +1,4 @@
-"""Runs the commands of docs/tutorial.md in a copy of examples/shop. `make demo-rolling` shows it, and a test runs it."""
+"""Runs the commands of docs/tutorial.md in a copy of examples/shop, for `make demo-rolling` and for a test."""
 
 import os
 import re

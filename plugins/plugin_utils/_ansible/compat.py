@@ -169,12 +169,12 @@ class RunningPlaybook:
 
     def tasks(self, play: Any) -> list[Any]:
         """Return the tasks of a play that the tags select, with those of its roles and imports."""
-        variables = self._variables.get_vars(play=play)
+        variables = self._play_variables(play)
         return [task for block in play.compile() for task in block.filter_tagged_tasks(variables).get_tasks()]
 
     def render(self, play: Any, keyword: str) -> Any:
         """Return a keyword of a play that has not started, as it would be if the play started now."""
-        templar = ansible.template.Templar(self.loader, variables=self._variables.get_vars(play=play))
+        templar = ansible.template.Templar(self.loader, variables=self._play_variables(play))
         return templar.template(getattr(play, keyword))
 
     def load_plays(self, path: Path) -> list[Any]:
@@ -196,6 +196,15 @@ class RunningPlaybook:
 
     def forget_facts(self, host: str) -> None:
         self._variables.clear_facts(host)
+
+    def add_inventory(self, path: Path) -> None:
+        """Read one more inventory, now and at each refresh, as if it had been given with -i."""
+        self.inventory._sources = [*self.inventory._sources, str(path)]
+        self.inventory.refresh_inventory()
+
+    def _play_variables(self, play: Any) -> Any:
+        # Without these lists Ansible would look up the play's hosts, and warn of groups that do not exist yet.
+        return self._variables.get_vars(play=play, _hosts=["localhost"], _hosts_all=["localhost"])
 
 
 def included_role(task: Any) -> str | None:

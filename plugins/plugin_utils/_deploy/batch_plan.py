@@ -34,7 +34,8 @@ def plan_batch(stack: Stack, project: Project, machines: Collection[str], run: R
     scope = batch_scope(stack.ownership, known, stack.pending)
     replace = [address for address in stack.forced() if address not in scope.forbidden]
     while True:
-        plan = stack.plan(project, run, targets=scope.targets, replace=replace)
+        with run.events.own_targets():
+            plan = stack.plan(project, run, targets=scope.targets, replace=replace)
         planned = read_changes(plan.document)
         dragged = [
             change.address for change in planned.values() if change.changes and change.address in scope.forbidden
@@ -60,6 +61,7 @@ def plan_batch(stack: Stack, project: Project, machines: Collection[str], run: R
 def apply_batch(stack: Stack, project: Project, plan: Plan, machines: Collection[str], run: Run) -> None:
     """Apply a batch's plan. A change that it lacks had waited for a value that then stayed the same."""
     if plan.changes:
-        stack.apply(project, plan, run)
+        with run.events.own_targets():
+            stack.apply(project, plan, run)
     for address in machines:
         stack.pending.pop(address, None)

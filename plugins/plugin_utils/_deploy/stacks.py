@@ -23,7 +23,7 @@ def choose_stacks(settings: Settings, workplace: Workplace, run: Run) -> list[St
     if not run.records:
         raise HandoffError(
             "Give an inventory file with `plugin: handoff.terraform.inventory`, as in `-i terraform.yml`: it says "
-            "which project to apply. If you did, see the warning above."
+            "which project to apply. In AWX, set handoff_inventory. If you did, see the warning above."
         )
     by_origin: dict[tuple[str, str], Stack] = {}
     for record in run.records:

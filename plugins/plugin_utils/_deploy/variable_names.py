@@ -21,6 +21,7 @@ CONTROLLER_SETTINGS = _prefixed(
     "controller_destroy_tasks",
     "destroy",
     "ecs_services",
+    "inventory",
     "per_source",
     "progress_path",
     "roll_updates",

@@ -7,7 +7,8 @@ from __future__ import annotations
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from .._common.secrets import mask
@@ -16,6 +17,7 @@ from .remote import RemoteLog, resource_change
 
 _PROGRESS = ("apply_", "provision_")
 _SUPPRESSED = "(output suppressed due to "
+_ABOUT_TARGETS = ("Resource targeting is in effect", "Applied changes may be incomplete")
 _NOT_CHANGES = ("read", "noop", "open", "renew", "close")
 # The action of a `planned_change` event, as the actions of `show -json`. Any other keeps its name.
 _ACTIONS = {
@@ -37,6 +39,7 @@ class Events:
     def __init__(self, progress: Callable[[str], None] = _ignore, warn: Callable[[str], None] = _ignore) -> None:
         self._progress = progress
         self._warn = warn
+        self._expected: tuple[str, ...] = ()
         self.begin(set())
 
     def begin(self, secrets: set[str]) -> None:
@@ -77,7 +80,17 @@ class Events:
         return {"resource_changes": list(map(_planned_change, self._planned)), "output_changes": self._outputs}
 
     def warn(self, message: str) -> None:
-        self._warn(mask(message, self._secrets))
+        if not message.startswith(self._expected):
+            self._warn(mask(message, self._secrets))
+
+    @contextmanager
+    def own_targets(self) -> Iterator[None]:
+        """Drop Terraform's warnings about `-target`, for a caller that ends with an untargeted apply."""
+        self._expected = _ABOUT_TARGETS
+        try:
+            yield
+        finally:
+            self._expected = ()
 
     def read(self, line: bytes) -> None:
         """Take one line of standard output."""

@@ -48,6 +48,9 @@ argument_specs:
       handoff_progress_path:
         description: The folder for progress. By default it is below C(ANSIBLE_HOME).
         type: path
+      handoff_inventory:
+        description: An inventory to read besides those of the command line. It is for AWX, which writes that line itself.
+        type: path
       handoff_sources:
         description: Names of the inventory's sources to deploy. By default all are.
         type: list

@@ -1,4 +1,7 @@
 ---
+- name: Add handoff_inventory
+  ansible.builtin.import_tasks: inventory.yml
+
 - name: Make the plan
   handoff.terraform._deploy:
     step: plan

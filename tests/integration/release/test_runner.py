@@ -5,6 +5,7 @@ import sys
 
 import boto3
 
+from support.fleet import WEB, Fleet, rolled, site
 from support.programs import with_own_mounts
 from support.sshd import serve_sshd
 from support.states import ec2, state_of
@@ -48,3 +49,26 @@ def test_the_inventory_and_a_slice_of_after_apply(ansible, installed, moto, tmp_
             )
     assert (machine.home / "history").read_text().split()[0] == "web-1"
     assert set((machine.home / "history").read_text().split()) == {"web-0", "web-1"}
+
+
+def test_a_plan_as_one_job_and_a_rolling_deploy_as_the_next(core, installed, tmp_path):
+    """AWX writes the command line itself, and each job has a new clone and a new home."""
+    fleet = Fleet(core, tmp_path).lay_out(WEB, site({"serial": 1})).build(n=2)
+    fleet.ansible.write("plan.yml", [{"ansible.builtin.import_playbook": "handoff.terraform.plan"}])
+    plan = str(tmp_path / "exposed/shop.tfplan")
+
+    def job(name, playbook, hosts, **variables):
+        clone = fleet.other_runner(name)
+        clone.ansible.write("../job/inventory/hosts.yml", hosts)
+        clone.ansible.write("../job/env/extravars", variables | {"handoff_inventory": "inventory"})
+        clone.ansible.write("../job/env/envvars", {"ANSIBLE_COLLECTIONS_PATH": str(installed)})
+        return clone.ansible.run(
+            "ansible-runner", "run", "../job", "--project-dir", clone.root, "-p", playbook, check=False
+        )
+
+    planned = job("one", "plan.yml", {"all": {}}, handoff_save_plan=plan, handoff_variables={"image": "v2", "n": 2})
+    assert (planned.code, "replace host web-1" in planned.output) == (0, True), planned.output
+    with_copy = job("two", "site.yml", {"terraform": {"hosts": {"web-0": {}}}}, handoff_plan_file=plan)
+    assert (with_copy.code, "holds a copy" in with_copy.output, fleet.journal()) == (2, True, [])
+    deployed = job("three", "site.yml", {"all": {}}, handoff_plan_file=plan)
+    assert (deployed.code, fleet.journal()[:10]) == (0, rolled("web-0") + rolled("web-1")), deployed.output
