@@ -1,6 +1,7 @@
 """As much of HCP Terraform's API as Terraform needs to keep state there, with two results on a page."""
 
 import base64
+import hashlib
 import json
 import re
 
@@ -76,7 +77,8 @@ class Hcp:
             return Reply(404)
         url = self.download_url or f"https://{request.headers['Host']}{_API}download/{name}"
         attributes = {"hosted-state-download-url": url, "status": "finalized", "resources-processed": True}
-        return Reply(body={"data": {"id": f"sv-{name}", "type": "state-versions", "attributes": attributes}})
+        version = f"sv-{hashlib.sha256(self.states[name]).hexdigest()[:16]}"
+        return Reply(body={"data": {"id": version, "type": "state-versions", "attributes": attributes}})
 
     def _store(self, request, name):
         if not (state := json.loads(request.body)["data"]["attributes"].get("state")):

@@ -5,6 +5,7 @@ import select
 import socket
 import ssl
 import threading
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
@@ -22,7 +23,7 @@ class Request(NamedTuple):
 class Reply(NamedTuple):
     status: int = 200
     body: object = b""
-    """The bytes to send, or data to send as JSON."""
+    """The bytes to send, data to send as JSON, or an iterator of bytes, which is sent without a length."""
     headers: tuple = ()
 
 
@@ -54,16 +55,15 @@ def serve_web(answer, certificate=None, *, mutual=False):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             query = dict(parse_qsl(url.query, keep_blank_values=True))
             reply = answer(Request(self.command, unquote(url.path), query, self.headers, body))
-            data = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
+            pieces, headers = reply.body, {"Content-Type": "application/json"}
+            if not isinstance(pieces, Iterator):
+                data = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
+                pieces, headers["Content-Length"] = [data], len(data)
             self.send_response(reply.status)
-            for name, value in {
-                "Content-Length": len(data),
-                "Content-Type": "application/json",
-                **dict(reply.headers),
-            }.items():
+            for name, value in (headers | dict(reply.headers)).items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(data)
+            self.wfile.writelines(pieces)
 
         do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_LOCK = do_UNLOCK = respond
 

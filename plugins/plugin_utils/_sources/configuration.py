@@ -113,7 +113,7 @@ def _declaration(folder: Path, files: list[Path], *, tofu: bool) -> Declaration:
     """Return the block that counts. One in an override file replaces the earlier one whole."""
     found = Declaration()
     for path in filter(files.__contains__, configuration_files(folder, tofu=tofu)):
-        for top in parse_file(path).blocks("terraform"):
+        for top in parse_file(path, only=("terraform",)).blocks("terraform"):
             for block in [*top.blocks("backend", 1), *top.blocks("cloud")]:
                 if found.where and not is_override(path):
                     raise HandoffError(f"{found.where} and {block.span.where} both declare a backend. Remove one.")

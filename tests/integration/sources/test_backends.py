@@ -5,11 +5,14 @@ from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import NamedTuple
+from urllib.parse import urlencode, urlsplit
 
 import pytest
 
+from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.options import read_source_options
+from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.reader import read_states
 from support import backends
-from support.programs import serve
+from support.programs import free_port, serve
 from support.sources import NO_BINARY, Log, backend_block, labels, read, refusal, write
 from support.terraform import Terraform
 
@@ -101,7 +104,8 @@ def test_the_cache_the_block_and_the_options_lead_to_the_same_state(project, fol
 @on(*(kind for kind in KINDS if kind != "http"))
 def test_a_wrong_workspace_is_an_error_that_lists_the_others_and_is_not_created(project, folder, kind):
     before = project.served.contents()
-    assert "blue, " in refusal(folder, workspace="bleu")
+    assert "blue, " in (message := refusal(folder, workspace="bleu"))
+    assert "missing_state" not in message
     if kind in ("cloud", "remote"):  # The API answers alike when the token may not see the workspace.
         assert "may not see it" in refusal(folder, workspace="bleu", missing_state="empty")
     assert labels(folder, workspace="green", missing_state="empty") == [None]
@@ -154,11 +158,15 @@ def applying(terraform):
 
 
 @on(*(kind for kind in KINDS if kind != "http"))
-def test_a_running_apply_is_a_warning(project):
+def test_a_running_apply_is_a_warning_and_outdates_a_kept_state(project):
     during, after = Log(), Log()
+    wanted = read_source_options({}, project.terraform.folder)
+    ((source, _),) = read_states(wanted, Log())
+    assert source.backend.is_current(source.workspace)
     with applying(project.terraform):
         assert labels(project.terraform.folder, during) == ["blue"]
     assert labels(project.terraform.folder, after) == ["blue"]
+    assert not source.backend.is_current(source.workspace)
     assert ["is locked" in warning for warning in during.warnings] == [True]
     assert after.warnings == []
 
@@ -186,6 +194,29 @@ def test_each_azure_login(project, folder, way):
     secret = next(name for name in reversed(login) if name.endswith(("_token", "_secret")))
     wrong = {"access_key": None, **login, secret: "sig=wrongsecret1"}
     assert "wrongsecret1" not in refusal(folder, backend_config=wrong, missing_state="empty")
+
+
+@on("kubernetes")
+def test_the_current_context_of_the_first_kubeconfig_wins(project, folder, tmp_path):
+    # Nothing listens where the other cluster is.
+    other = {
+        "current-context": "other",
+        "contexts": [{"name": "other", "context": {"cluster": "other", "user": "other"}}],
+        "clusters": [{"name": "other", "cluster": {"server": f"https://127.0.0.1:{free_port()}"}}],
+        "users": [{"name": "other", "user": {"token": "x"}}],
+    }
+    write(tmp_path, {"other": other, "empty": ""})
+    paths = [str(tmp_path / "empty"), project.served.arguments["config_path"], str(tmp_path / "other")]
+    assert labels(folder, backend_config={"config_path": None, "config_paths": paths}) == ["blue"]
+    assert "refused" in refusal(folder, backend_config={"config_path": None, "config_paths": paths[::-1]})
+
+
+@on("pg")
+def test_parameters_that_only_terraforms_driver_knows(project, folder):
+    url, extra = project.served.arguments["conn_str"], {"search_path": "other", "binary_parameters": "yes"}
+    pairs = f"host=127.0.0.1 port={urlsplit(url).port} user=tf password=pg-dummy dbname=postgres sslmode=disable"
+    for connection in (f"{url}&{urlencode(extra)}", f"{pairs} search_path='a, b' binary_parameters=yes"):
+        assert labels(folder, backend_config={"conn_str": connection}) == ["blue"]
 
 
 @on("kubernetes", "pg", "consul")

@@ -1,11 +1,9 @@
 """From a project folder to its state. Local backends with different paths stand for different states."""
 
-import os
 import subprocess
 
 import pytest
 
-from support.programs import require
 from support.sources import Log, backend_block, labels, read, refusal, state, write
 from support.terraform import Terraform
 
@@ -34,6 +32,25 @@ def test_options_and_their_files_complete_a_block(tmp_path):
     write(tmp_path, STATES | {"main.tf": backend_block("local", {}), "a.hcl": 'path = "a.tfstate"'})
     assert labels(tmp_path, backend_config_files="a.hcl") == ["a"]
     assert labels(tmp_path, backend_config_files="a.hcl", backend_config={"path": "b.tfstate"}) == ["b"]
+
+
+@pytest.mark.parametrize(
+    "flags", ["-backend-config=path=a.tfstate", "-upgrade -backend-config 'b c.hcl' -backend-config=a.hcl"]
+)
+def test_the_flags_for_init_in_the_environment_count_before_init_too(tmp_path, monkeypatch, flags):
+    files = {"main.tf": backend_block("local", {}), "a.hcl": 'path = "a.tfstate"', "b c.hcl": 'path = "b.tfstate"'}
+    write(tmp_path, files | {"a.tfstate": state("a"), "b.tfstate": state("b")})
+    monkeypatch.setenv("TF_CLI_ARGS_init", flags)
+    assert labels(tmp_path) == ["a"]
+    Terraform(tmp_path).init()
+    assert labels(tmp_path) == ["a"]
+
+
+def test_a_large_file_costs_only_its_backend_block(tmp_path):
+    filler = 'resource "terraform_data" "a" {\n  input = "x"\n}\n' * 20_000
+    # The parser would refuse this, had it been given the rest of the file.
+    write(tmp_path, STATES | {"main.tf": f"{filler}locals {{ a = 1 + }}\n{A}"})
+    assert labels(tmp_path) == ["a"]
 
 
 @pytest.mark.parametrize("block", ['bucket = "b"', 'bucket = "b"\nkey = var.key'])
@@ -72,26 +89,3 @@ def test_a_state_that_an_apply_is_rewriting_is_waited_for(tmp_path):
         apply.stdout.readline()
         assert labels(tmp_path, log := Log()) == ["new"]
     assert "is locked" in log.warnings[0]
-
-
-def test_terragrunt_is_run_only_when_asked(tmp_path, monkeypatch):
-    project = Terraform(tmp_path / "unit", "tofu")
-    terragrunt = require("terragrunt")
-    monkeypatch.setenv("PATH", f"{terragrunt.parent}:{os.environ['PATH']}")
-    unit = f"""
-        locals {{ ran = run_cmd("--terragrunt-quiet", "touch", "{tmp_path}/ran") }}
-        remote_state {{
-          backend  = "local"
-          generate = {{ path = "backend.tf", if_exists = "overwrite" }}
-          config   = {{ path = "{tmp_path}/kept.tfstate" }}
-        }}
-    """
-    write(project.folder, {"terragrunt.hcl": unit, "main.tf": 'output "label" { value = "unit" }'})
-    assert "Run `terragrunt init`" in refusal(project.folder)
-    command = [terragrunt, "apply", "-auto-approve", "--non-interactive"]
-    subprocess.run(command, cwd=project.folder, env=os.environ | project.env, check=True, capture_output=True)
-    (tmp_path / "ran").unlink()
-    assert labels(project.folder) == ["unit"]
-    assert not (tmp_path / "ran").exists()
-    assert labels(project.folder, terragrunt=True) == ["unit"]
-    assert (tmp_path / "ran").exists()

@@ -2,10 +2,13 @@
 
 import base64
 import gzip
+import re
 import threading
+import tracemalloc
 
 import pytest
 
+from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.backends import deadline
 from ansible_collections.handoff.terraform.plugins.plugin_utils._state import formats
 from support.hcp import TOKEN, Hcp
 from support.sources import labels, refusal, state, write
@@ -46,6 +49,70 @@ def test_a_passing_failure_is_retried(tmp_path):
     replies = iter([Reply(429), Reply(502), Reply(body=state("third"))])
     with serve_web(lambda request: next(replies)) as url:
         assert labels(tmp_path, **options("http", url)) == ["third"]
+
+
+@pytest.mark.parametrize("kind", ["http", "s3"])
+def test_a_body_that_stalls_gets_three_tries_and_the_message_names_the_server(tmp_path, kind):
+    requests, over = [], threading.Event()
+
+    def stall():
+        yield b"{"
+        over.wait()
+
+    def answer(request):
+        requests.append(request)
+        return Reply(body=stall(), headers=(("Content-Length", 1000),))
+
+    with serve_web(answer) as url:
+        message = refusal(tmp_path, **options(kind, url))
+        over.set()
+    assert len(requests) == 3
+    assert re.search(r"127\.0\.0\.1 (was|fell) silent .* raise request_timeout", message)
+
+
+@pytest.mark.parametrize("kind", ["consul", "gcs", "http", "s3"])
+def test_a_server_that_sends_a_byte_now_and_then_is_given_up(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(deadline, "patience_for", lambda timeout: 1)
+    over = threading.Event()
+
+    def trickle():
+        while not over.wait(0.05):
+            yield b" "
+
+    with serve_web(lambda request: Reply(body=trickle())) as url:
+        message = refusal(tmp_path, **options(kind, url) | {"request_timeout": "10s"})
+        over.set()
+    assert "The server is too slow" in message
+
+
+def test_an_answer_without_a_length_takes_only_the_memory_that_it_needs(tmp_path):
+    with serve_web(lambda request: Reply(body=iter([state("small")]))) as url:
+        tracemalloc.start()
+        try:
+            assert labels(tmp_path, **options("http", url)) == ["small"]
+            assert tracemalloc.get_traced_memory()[1] < 20 << 20
+        finally:
+            tracemalloc.stop()
+
+
+def test_http_in_consuls_address_does_not_turn_tls_off(tmp_path, monkeypatch):
+    in_clear = []
+    with serve_web(lambda request: in_clear.append(request) or Reply(body=state("consul"))) as url:
+        monkeypatch.setenv("CONSUL_HTTP_ADDR", url)
+        config = {"scheme": "https", "path": "app", "access_token": "canary"}
+        assert "127.0.0.1" in refusal(tmp_path, backend_type="consul", backend_config=config, request_timeout="200ms")
+    assert in_clear == []
+
+
+def test_the_api_of_hcp_may_be_on_another_origin(tmp_path, monkeypatch, certificate):
+    (server := Hcp()).add("app", state=state("app"))
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate.file))
+    with (
+        serve_web(server, certificate) as api,
+        serve_web(lambda request: Reply(body={"tfe.v2": f"{api}/api/v2/"}), certificate) as url,
+    ):
+        place = {"hostname": url.removeprefix("https://"), "organization": "acme", "workspaces": {"name": "app"}}
+        assert labels(tmp_path, backend_type="cloud", backend_config=place | {"token": TOKEN}) == ["app"]
 
 
 def test_a_gzip_that_inflates_past_the_limit(tmp_path, monkeypatch):

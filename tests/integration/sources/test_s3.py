@@ -54,6 +54,29 @@ def test_roles(request_with, login):
     assert headers["X-Amz-Security-Token"]
 
 
+@pytest.mark.parametrize(
+    ("variables", "key"),
+    [
+        ({"AWS_PROFILE": "prod", "AWS_DEFAULT_PROFILE": "dev"}, "PROD"),
+        ({"AWS_PROFILE": "", "AWS_DEFAULT_PROFILE": "dev"}, "DEV"),
+        ({"AWS_PROFILE": "", "AWS_DEFAULT_PROFILE": "", "AWS_DEFAULT_REGION": ""}, "DEFAULT"),
+    ],
+)
+def test_the_profile_is_the_one_that_terraform_takes(tmp_path, monkeypatch, request_with, variables, key):
+    keys = "[{0}]\naws_access_key_id = {1}\naws_secret_access_key = x\n"
+    write(tmp_path, {"keys": "".join(keys.format(name, name.upper()) for name in ("default", "dev", "prod"))})
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert signer(request_with(shared_credentials_file="keys")) == key
+
+
+def test_the_role_of_a_profile_is_assumed_at_the_backends_sts(tmp_path, request_with):
+    base = "[profile base]\naws_access_key_id = BASE\naws_secret_access_key = x\n"
+    write(tmp_path, {"config": f"{base}[profile team]\nrole_arn = {ROLE}\nsource_profile = base\n"})
+    assert signer(request_with(profile="team", shared_config_files=["config"])).startswith("ASIA")
+
+
 def test_a_customer_key(request_with):
     key = base64.b64encode(b"k" * 32).decode()
     assert request_with(encrypt=True, sse_customer_key=key)["x-amz-server-side-encryption-customer-key"] == key

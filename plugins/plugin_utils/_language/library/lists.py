@@ -11,7 +11,7 @@ from ..conversion import common_type, convert, to_string
 from ..errors import Invalid
 from ..limits import check_items
 from ..numbers import rounded, whole
-from ..types import ANY, BOOL, NUMBER, STRING, list_of, unify
+from ..types import ANY, BOOL, NUMBER, PRIMITIVES, STRING, list_of, unify
 from ..values import List, Null, Set, Value, describe, distinct, equal, is_ordered, mark, type_of, unmark
 from .function import Function, Marks
 from .strings import characters
@@ -44,7 +44,9 @@ def _chunks(items: List, size: Fraction) -> List:
 
 
 def _first_filled(*lists: Value) -> Value:
-    for items in [_ordered(items) for items in lists]:
+    # A null list counts as empty. A null without a type is no list.
+    given = [items for items in lists if not isinstance(items, Null) or items.type in (ANY, *PRIMITIVES)]
+    for items in [_ordered(items) for items in given]:
         if items:
             return items
     raise Invalid("Every list is empty.")
@@ -136,7 +138,7 @@ FUNCTIONS = {
     "alltrue": Function(lambda items: all(item is True for item in items), [list_of(BOOL)]),
     "anytrue": Function(lambda items: any(item is True for item in items), [list_of(BOOL)]),
     "chunklist": Function(_chunks, [list_of(ANY), NUMBER], marks=Marks.OUTER),
-    "coalescelist": Function(_first_filled, [ANY], ANY),
+    "coalescelist": Function(_first_filled, rest=ANY, nullable=True),
     "compact": Function(lambda items: _like(items, (s for s in items if s and isinstance(s, str))), [list_of(STRING)]),
     "concat": Function(_concat, [ANY], ANY, marks=Marks.OUTER),
     "contains": Function(lambda items, wanted: any(equal(item, wanted) for item in _sequence(items)), [ANY, ANY]),
