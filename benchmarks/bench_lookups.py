@@ -12,12 +12,22 @@ from support.moto import serve_moto
 OUTPUTS = {name: f"{name}.example.com" for name in ("db", "cache", "queue", "search", "proxy")}
 WAYS = {
     "plain": [f"tf_outputs.{name}" for name in OUTPUTS],
-    "outputs": [f"lookup('handoff.terraform.output', '{name}')" for name in OUTPUTS],
+    "output": [f"lookup('handoff.terraform.output', '{name}')" for name in OUTPUTS],
     "mixed": [
         *(f"lookup('handoff.terraform.output', '{name}')" for name in ("db", "cache")),
         "lookup('handoff.terraform.resource', tf_address, attribute='ami')",
         "lookup('handoff.terraform.resource', 'module.cell[3].aws_subnet.private[7]', attribute='id')",
         "query('handoff.terraform.resource', 'aws_subnet.*', attribute='id', related_to=inventory_hostname)",
+    ],
+    "expression": [
+        f"lookup('handoff.terraform.expression', '{expression}')"
+        for expression in (
+            "self.ami",
+            "upper(self.id)",
+            'cidrhost("10.0.0.0/16", 5)',
+            '"${self.private_ip}:22"',
+            "[for name, value in self.tags : name]",
+        )
     ],
 }
 
@@ -55,6 +65,7 @@ def measure(folder, options):
     with serve_moto(folder) as moto:
         ansible = prepare(folder, moto)
         for one_task, label in ((True, "in one task"), (False, "in five tasks")):
-            plain, outputs, mixed = medians(*(playbook(ansible, way, one_task=one_task) for way in WAYS), rounds=3)
-            yield Ratio(f"100 hosts, 5 output lookups {label} / variables", outputs, plain, 1.5)
-            yield Ratio(f"100 hosts, 5 mixed lookups {label} / variables", mixed, plain, 1.5)
+            times = medians(*(playbook(ansible, way, one_task=one_task) for way in WAYS), rounds=3)
+            (_, plain), *others = zip(WAYS, times, strict=True)
+            for way, seconds in others:
+                yield Ratio(f"100 hosts, 5 {way} lookups {label} / variables", seconds, plain, 1.5)

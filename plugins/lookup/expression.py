@@ -85,7 +85,7 @@ from typing import Any, cast
 
 from ansible.template import Templar
 
-from ..plugin_utils._ansible.compat import run_folder
+from ..plugin_utils._ansible.compat import rename_lookup_option, run_folder
 from ..plugin_utils._ansible.lookup import Lookup
 from ..plugin_utils._ansible.lookup_head_start import head_start
 from ..plugin_utils._ansible.templating import resolve
@@ -93,8 +93,14 @@ from ..plugin_utils._common.errors import HandoffError
 from ..plugin_utils._configuration.variables import Given
 from ..plugin_utils._lookups.expressions import Expressions, Request
 
+_RENAMED = "_variables"
+
 
 class LookupModule(Lookup):
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        super().__init__(*arguments, **named)
+        rename_lookup_option("variables", _RENAMED)
+
     def run(self, terms: Any, variables: dict[str, Any] | None = None, **options: Any) -> list[Any]:
         self._variables = variables or {}
         return super().run(terms, variables, **options)
@@ -102,6 +108,7 @@ class LookupModule(Lookup):
     def find(self, terms: list[str], options: dict[str, Any]) -> list[Any]:
         if not terms:
             raise HandoffError("No expression is given. Give one, such as local.name, as a term.")
+        options = {"variables" if name == _RENAMED else name: value for name, value in options.items()}
         source, state = self.one_state(options)
         head_start().ask_for("parser")
         head_start().ask_for("sensitive corrections" if self.get_option("include_sensitive") else "corrections")

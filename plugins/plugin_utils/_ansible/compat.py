@@ -60,6 +60,20 @@ def is_syntax_error(error: Exception) -> bool:
     return any(sign in str(error) for sign in ("template error while templating", "Syntax error in template"))
 
 
+def rename_lookup_option(name: str, other: str) -> None:
+    """Rename an option in the call of the lookup that Ansible is now loading. Call this from the lookup's `__init__`.
+
+    Ansible passes the options to `run` beside a keyword of its own, `variables`, so an option of that name would clash.
+    """
+    holders = {"_invoke_lookup": "lookup_kwargs"} if MARKS_TEMPLATES else {"_lookup": "kwargs"}
+    for frame, _ in traceback.walk_stack(None):
+        if frame.f_code.co_name in holders:
+            options = frame.f_locals.get(holders[frame.f_code.co_name], {})
+            if name in options:
+                options[other] = options.pop(name)
+            return
+
+
 # Settings
 
 

@@ -1,11 +1,14 @@
 """`terraform console` is the reference. HANDOFF_RECORD=1 writes its answers into `tests/language/cases`."""
 
+import json
 import os
 
 import pytest
 
+from ansible_collections.handoff.terraform.plugins.plugin_utils._language.library import FUNCTIONS
 from support.console import CASE_FILES, PROJECT, Console, expressions_in, our_answer, read_cases, record_answers
 from support.generated_expressions import generate
+from support.terraform import Terraform
 
 
 @pytest.fixture(scope="module")
@@ -21,6 +24,14 @@ def test_the_recorded_answers_are_terraforms(path, console):
     if os.environ.get("HANDOFF_RECORD"):
         record_answers(path, answers)
     assert answers == {case.expression: case.answer for case in read_cases(path)}
+
+
+@pytest.mark.parametrize("program", ["terraform", "tofu"])
+def test_every_built_in_function_exists(program, tmp_path):
+    listed = json.loads(Terraform(tmp_path, program).run("metadata", "functions", "-json").stdout)
+    names = {name.removeprefix("core::") for name in listed["function_signatures"]}
+    # These two are part of the evaluator, since they take expressions and not values.
+    assert names - FUNCTIONS.keys() == {"can", "try"}
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("HANDOFF_FUZZ", 1))))

@@ -107,6 +107,17 @@ def test_count(results, arguments):
     assert results[spelt(arguments)] == COUNTS[arguments]
 
 
+def test_an_address_is_looked_up_in_the_inventorys_state(aws, ansible):
+    ansible.write("terraform/terraform.tfstate.d/prod/terraform.tfstate", json.dumps(STATE))
+    sources = [
+        {"name": "shop", "project_path": "../terraform", "workspace": "prod"},
+        {"name": "later", "state_file": "later.tfstate", "missing_state": "empty"},
+    ]
+    config = ansible.configure("inventory/terraform.yml", sources=sources)
+    lookups = [spelt(f"'aws_ecs_service.api', minimum=2, source='{name}'") for name in ("shop", "later")]
+    assert list(evaluate(ansible, lookups, inventory=config, env=aws).values()) == [[7], [2]]
+
+
 @pytest.mark.parametrize("arguments", ERRORS)
 def test_error(results, arguments):
     with pytest.raises(ValueError, match=ERRORS[arguments]):
