@@ -30,8 +30,8 @@ def test_the_recorded_answers_are_terraforms(path, console):
 def test_every_built_in_function_exists(program, tmp_path):
     listed = json.loads(Terraform(tmp_path, program).run("metadata", "functions", "-json").stdout)
     names = {name.removeprefix("core::") for name in listed["function_signatures"]}
-    # These two are part of the evaluator, since they take expressions and not values.
-    assert names - FUNCTIONS.keys() == {"can", "try"}
+    # These are part of the evaluator, since they take expressions and not values.
+    assert names - FUNCTIONS.keys() <= {"can", "convert", "try"}
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("HANDOFF_FUZZ", 1))))
