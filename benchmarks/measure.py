@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 
@@ -20,12 +21,23 @@ class Ratio(NamedTuple):
         return f"{line}  target {self.at_most:g}: {'met' if ratio <= self.at_most else 'MISSED'}"
 
 
+class Trial(NamedTuple):
+    """An action with work before and after it that is not timed."""
+
+    run: Callable
+    prepare: Callable = lambda: None
+    is_done: Callable = lambda: True
+
+
 def medians(*actions, rounds=5):
     """The median seconds of each action. They take turns, so that a busy moment slows them alike."""
     seconds = [[] for _ in actions]
     for _ in range(rounds):
         for action, taken in zip(actions, seconds, strict=True):
+            trial = action if isinstance(action, Trial) else Trial(action)
+            trial.prepare()
             start = time.perf_counter()
-            action()
+            trial.run()
             taken.append(time.perf_counter() - start)
+            assert trial.is_done()
     return [statistics.median(taken) for taken in seconds]

@@ -12,7 +12,7 @@ import pytest
 
 from support.environment import TOOLS
 
-_FOLDERS = [TOOLS / "programs/bin", TOOLS / "azurite/node_modules/.bin", TOOLS / "salt/bin"]
+_FOLDERS = [TOOLS / name for name in ("programs/bin", "azurite/node_modules/.bin", "salt/bin", "pyinfra/bin")]
 CONDA = "put micromamba, mamba or conda on PATH and run `make test` again"
 
 
