@@ -20,6 +20,7 @@ HOSTS = 16
 SITE = {f"folder{number % 4}/file{number}": f"line {number}\n" * 20 for number in range(20)}
 COMMANDS = tuple(f"echo {number} >> log" for number in range(3))
 RAW = {"ansible.builtin.raw": "true"}
+DEBUG = {"ansible.builtin.debug": {}}
 WITHOUT_COMPRESSION = "-o ControlMaster=auto -o ControlPersist=60s"
 
 
@@ -57,7 +58,7 @@ def many_hosts(folder, machines, label, raw_target=None):
     expected = {f"www/{name}": text for name, text in SITE.items()} | {"app.conf": "port = 80\n", "log": "0\n1\n2\n"}
     tools, job = Contenders(folder, machines), Job({"site/": "www", "app.conf": "app.conf"}, COMMANDS)
     workers = [tool(job) for tool in (tools.ours, tools.terraform, tools.pyinfra)]
-    idlers = [tools.tasks([task] * 5) for task in (RAW, {"ansible.builtin.debug": {}})]
+    idlers = [tools.tasks([task] * 5) for task in (RAW, DEBUG)]
     ours, terraform, pyinfra, raw, debug = medians(
         *(from_scratch(machines, run, lambda home: read_tree(home) == expected) for run in workers),
         *(Trial(run, partial(disconnect, machines)) for run in idlers),
@@ -120,7 +121,9 @@ def large_file(folder, machine):
 
     plain = [tools.ours(job, ansible_ssh_args=WITHOUT_COMPRESSION), tools.scp(job), tools.terraform(job)]
     runs = [*plain, tools.ours(job), tools.scp(job, "-C")]
-    ours, scp, terraform, default, scp_c = medians(*(from_scratch([machine], run, is_done) for run in runs))
+    trials = [*(from_scratch([machine], run, is_done) for run in runs), Trial(tools.tasks([DEBUG]))]
+    ours, scp, terraform, default, scp_c, start_up = medians(*trials)
     yield Ratio("200 MB, without ssh -C: file / scp", ours, scp, 1.5)
+    yield Ratio("200 MB, without ssh -C: file, less Ansible's start-up / scp", ours - start_up, scp)
     yield Ratio("200 MB, without ssh -C: file / Terraform", ours, terraform)
     yield Ratio("200 MB, with Ansible's default -C: file / scp -C", default, scp_c, 1)

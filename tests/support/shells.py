@@ -34,6 +34,7 @@ class LocalMachine:
     notices: list = field(default_factory=list)
 
     transport, windows, address, become_method, has_pipelining = "local", False, None, None, True
+    can_stream = True
 
     def __post_init__(self):
         self.home, self.tmp, self.bin = (self.folder / name for name in ("home", "tmp", "bin"))
@@ -45,6 +46,9 @@ class LocalMachine:
         if self.shell == "busybox":
             subprocess.run([shutil.which("busybox"), "--install", "-s", self.bin], check=True)
             self.path = str(self.bin)
+
+    def stream(self, command, read, *, compress=True):
+        return self.execute(command, b"".join(read()), compress=compress)
 
     def execute(self, command, data=None, *, become=True, compress=True):
         self.requests.append((len(data or b""), compress))

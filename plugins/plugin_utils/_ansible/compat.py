@@ -14,10 +14,10 @@ from __future__ import annotations
 import os
 import shlex
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import ansible.template
 from ansible import constants, context
@@ -426,17 +426,36 @@ class TaskConnection:
         self.address: str | None = None if self.transport == "local" else action._play_context.remote_addr
         self.become_method: str | None = self._plugin.become.name if self._plugin.become else None
         self.has_pipelining = bool(self._plugin.has_pipelining)
+        self.can_stream = hasattr(self._plugin, "_send_initial_data")
         self._second_socket = os.urandom(5).hex()
 
-    def execute(
-        self, command: str, data: bytes | None = None, *, become: bool = True, compress: bool = True
-    ) -> tuple[int, str, str]:
+    def execute(self, command: str, data: bytes | None = None, *, become: bool = True) -> tuple[int, str, str]:
         """Run a command with `data` as its input, and return its status, stdout and stderr."""
-        with self._reaching(), nullcontext() if compress else self._uncompressed():
+        with self._reaching():
             result = self._action._low_level_execute_command(
                 command, sudoable=become, in_data=data, encoding_errors="surrogateescape"
             )
         return result["rc"], result["stdout"], result["stderr"]
+
+    def stream(
+        self, command: str, read: Callable[[], Iterable[bytes]], *, compress: bool = True
+    ) -> tuple[int, str, str]:
+        """Do as `execute` does, but take each block of the input only when ssh is ready for it."""
+        original = self._plugin._send_initial_data
+
+        def send_blocks(stdin: IO[bytes], _stand_in: bytes, process: object) -> None:
+            try:
+                with suppress(BrokenPipeError):  # ssh has ended, and its status says why.
+                    stdin.writelines(read())
+            finally:
+                original(stdin, b"", process)
+
+        self._plugin._send_initial_data = send_blocks
+        try:
+            with nullcontext() if compress else self._uncompressed():
+                return self.execute(command, b"stand-in")
+        finally:
+            self._plugin._send_initial_data = original
 
     def execute_with_upload(self, command: str, data: bytes) -> tuple[int, str, str]:
         """Do as `execute` does, but upload the input to a temporary file first."""

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from typing import Protocol
 
 
@@ -19,11 +20,18 @@ class Connection(Protocol):
     address: str | None
     become_method: str | None
     has_pipelining: bool
+    can_stream: bool
 
-    def execute(
-        self, command: str, data: bytes | None = None, *, become: bool = True, compress: bool = True
-    ) -> tuple[int, str, str]:
+    def execute(self, command: str, data: bytes | None = None, *, become: bool = True) -> tuple[int, str, str]:
         """Run a command with `data` as its input."""
+
+    def stream(
+        self, command: str, read: Callable[[], Iterable[bytes]], *, compress: bool = True
+    ) -> tuple[int, str, str]:
+        """Run a command whose input is read while it is sent. This needs `can_stream`.
+
+        `read` starts from the beginning each time, since Ansible tries again if a shared connection has just closed.
+        """
 
     def execute_with_upload(self, command: str, data: bytes) -> tuple[int, str, str]:
         """Run a command whose input is uploaded to a temporary file first."""

@@ -58,7 +58,7 @@ def copy_tree(gate: Gate, copy: Copy, *, check_mode: bool = False, diff_limit: i
 def _early_upload(gate: Gate, copy: Copy, placer: Placer) -> list[Call]:
     """Return calls that upload a small tree at once, in the simple cases that the machine can recognise by itself.
 
-    They reply only if they have done so. Their paths start at the folder that holds the destination.
+    They reply only if they have done so. Their paths start at the folder that the first of them enters.
     """
     folder, name = posixpath.split(placer.destination)
     is_home = not folder and name.startswith(("~", "$"))
@@ -73,9 +73,13 @@ def _early_upload(gate: Gate, copy: Copy, placer: Placer) -> list[Call]:
         elif change := compare_file(Present("missing", root + entry), content, copy.wanted):
             differences.files.append(change)
     upload = Upload(gate.shell, differences, copy.wanted)
+    staged = upload.staged(root)
     if file := copy.tree[""]:
-        start = [("finish_unless_simple", file.sha256()), *upload.opening()]
-        start.append(("inherit_permissions", upload.staged(root)))
+        start = [("begin_early_file", file.sha256()), *upload.opening(), ("inherit_permissions", staged)]
+        end = list(upload.moves())
+    elif entries := [staged + entry for entry in copy.tree if entry.count("/") == 1]:
+        start = [("begin_early_folder",), *upload.opening()]
+        end = [("end_early_folder", staged, *entries), ("remove_stages",)]
     else:
-        start = [("finish_unless_simple",), *upload.opening()]
-    return [*start, *upload.appends(), *upload.closing(), *gate.record(), ("reply",)]
+        return []
+    return [*start, *upload.appends(), *upload.permissions(), *end, *gate.record(), ("reply",)]

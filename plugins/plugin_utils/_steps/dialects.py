@@ -16,13 +16,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._common.errors import HandoffError
+from .payload import Piece, joined
 
 
 class Append(NamedTuple):
     """The call that adds data to a file on the machine. An empty path stands for the script."""
 
     path: str
-    data: bytes
+    data: Piece
 
 
 Verb = tuple[str | int, ...]
@@ -66,20 +67,21 @@ class Posix:
     """Requests for any POSIX shell."""
 
     request_limit = 16 << 20
-    """The bytes of files in one request. Ansible holds a whole request in memory."""
+    """The bytes of files in one request that is held whole, in memory or in the machine's temporary folder."""
     escaped_limit = 16 << 10
     """Up to this size the shell writes a file itself, which is quicker than starting dd."""
     variable_name = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
     _verbs = _read_verbs("posix/*.sh")  # Ansible imports this before it forks, so no worker reads them again.
 
-    def request(self, token: str, calls: Iterable[Call]) -> tuple[str, bytes]:
+    def request(self, token: str, calls: Iterable[Call]) -> tuple[str, list[Piece]]:
         """Return the command, and its standard input."""
         lines, payload = [self._verbs], []
         for call in calls:
             if not isinstance(call, Append):
                 lines.append(encode(shlex.join(map(str, call))))
             elif len(call.data) <= self.escaped_limit:
-                lines.append(b"append_escaped %s '%s'" % (encode(shlex.quote(call.path)), self._escape(call.data)))
+                text = self._escape(joined([call.data]))
+                lines.append(b"append_escaped %s '%s'" % (encode(shlex.quote(call.path)), text))
             else:
                 blocks, rest = divmod(len(call.data), _BLOCK_SIZE)
                 for size, count in ((_BLOCK_SIZE, blocks), (rest, 1)):
@@ -87,7 +89,7 @@ class Posix:
                         lines.append(encode(f"append_payload {shlex.quote(call.path)} {size} {count}"))
                 payload.append(call.data)
         program = _program([*lines, f"finish # whole-{token}".encode()])
-        return self._command(token, len(program) if payload else None), b"".join([program, *payload])
+        return self._command(token, len(program) if payload else None), [program, *payload]
 
     def decode_reply(self, reply: str) -> bytes:
         return encode(reply)
@@ -132,7 +134,7 @@ class PowerShell:
     variable_name = re.compile(r"[^=]+")
     _verbs = _read_verbs("windows.ps1")
 
-    def request(self, token: str, calls: Iterable[Call]) -> tuple[str, bytes]:
+    def request(self, token: str, calls: Iterable[Call]) -> tuple[str, list[Piece]]:
         """Return the command, and its standard input."""
         lines, payload = [self._verbs], []
         for call in calls:
@@ -141,7 +143,7 @@ class PowerShell:
                 payload.append(call.data)
             else:
                 lines.append(self._line(call))
-        parts = (base64.b64encode(_program([*lines, b"finish\n"])), base64.b64encode(b"".join(payload)), b"end\n")
+        parts = (base64.b64encode(_program([*lines, b"finish\n"])), base64.b64encode(joined(payload)), b"end\n")
         start = (
             f"$Token = '{token}'; $Parts = (-join @($input)).Trim().Split(','); if ($Parts[2] -ne 'end') {{ exit 1 }}; "
             "$Program = [Text.Encoding]::UTF8.GetString([Convert]::FromBase64String($Parts[0])); "
@@ -149,7 +151,7 @@ class PowerShell:
         )
         # The psrp connection recognises this exact spelling.
         command = "PowerShell -NoProfile -NonInteractive -ExecutionPolicy Unrestricted -EncodedCommand "
-        return command + base64.b64encode(start.encode("utf-16-le")).decode(), b",".join(parts)
+        return command + base64.b64encode(start.encode("utf-16-le")).decode(), [b",".join(parts)]
 
     def decode_reply(self, reply: str) -> bytes:
         return base64.b64decode(reply)

@@ -6,11 +6,12 @@ from __future__ import annotations
 
 import re
 import secrets
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from .._common.errors import HandoffError
 from .connection import Connection, Unreachable
 from .dialects import Call, Posix, PowerShell, Verb, encode
+from .payload import Piece, blocks_of, joined
 
 _ALWAYS_FITTING_ENVIRONMENT = 32 << 10
 # What OpenSSH and Ansible say when a command cannot have reached the machine.
@@ -65,6 +66,11 @@ class Shell:
         return 30 if self._takes_input else 900
 
     @property
+    def streams(self) -> bool:
+        """Whether the controller reads a request's files while it sends them, and so never holds them whole."""
+        return self._takes_input and self._connection.can_stream
+
+    @property
     def can_tell_start(self) -> bool:
         """Whether a request that must not run twice may be sent now: a failure would show if it had started."""
         over_ssh = self._connection.transport == "ssh" and self._takes_input and not self.windows
@@ -104,7 +110,7 @@ class Shell:
             verbs.append(("check_environment", message))
         return verbs
 
-    def _exchange(self, command: str, data: bytes, *, compress: bool) -> list[bytes]:
+    def _exchange(self, command: str, data: Sequence[Piece], *, compress: bool) -> list[bytes]:
         started = f"{self.token}-started"
         try:
             status, stdout, stderr = self._execute(command, data, compress=compress)
@@ -132,13 +138,16 @@ class Shell:
 
     def _split(self, output: str) -> list[tuple[str, str]]:
         """Return the kind and body of each frame. What a login prints before the first is left out."""
-        _banner, *parts = re.split(rf"\n{self.token} (\w+)\r?\n", f"\n{output}")
-        return list(zip(parts[::2], parts[1::2], strict=True))
+        _banner, *frames = f"\n{output}".split(f"\n{self.token} ")
+        return [(kind.rstrip("\r"), body) for kind, _, body in (frame.partition("\n") for frame in frames)]
 
-    def _execute(self, command: str, data: bytes, *, compress: bool) -> tuple[int, str, str]:
+    def _execute(self, command: str, data: Sequence[Piece], *, compress: bool) -> tuple[int, str, str]:
         if self._takes_input:
-            status, stdout, stderr = self._connection.execute(command, data, compress=compress)
+            if self._connection.can_stream:
+                status, stdout, stderr = self._connection.stream(command, lambda: blocks_of(data), compress=compress)
+            else:
+                status, stdout, stderr = self._connection.execute(command, joined(data))
             if "must have a tty" not in stderr:  # This is how sudo's requiretty refuses.
                 return status, stdout, stderr
             self._takes_input, self._wait_for_login = False, None
-        return self._connection.execute_with_upload(command, data)
+        return self._connection.execute_with_upload(command, joined(data))

@@ -16,8 +16,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._common.errors import HandoffError
+from .payload import Piece, Span
 
 _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
+_LARGEST_READ_AHEAD = 64 << 10
 
 
 class Content(NamedTuple):
@@ -29,7 +31,7 @@ class Content(NamedTuple):
     mode: int = 0o644
 
     def blocks(self, size: int = 1 << 20) -> Iterator[bytes]:
-        """Yield the data in pieces, so that a large file is never in memory whole."""
+        """Yield the data in blocks, so that a large file is never in memory whole."""
         if isinstance(self.origin, bytes):
             yield from (self.origin[start : start + size] for start in range(0, len(self.origin), size))
             return
@@ -37,6 +39,12 @@ class Content(NamedTuple):
             # Python sets aside as much memory as is asked for, which is slow for many small files.
             while block := file.read(min(size, self.size + 4096)):
                 yield block
+
+    def pieces(self, size: int) -> Iterator[Piece]:
+        """Return the data as `blocks` does, but leave that of a large file unread."""
+        if isinstance(self.origin, bytes) or self.size <= _LARGEST_READ_AHEAD:
+            return self.blocks(size)
+        return (Span(self.origin, start, min(size, self.size - start)) for start in range(0, self.size, size))
 
     def matches(self, digest: str) -> bool:
         """Tell whether `sha256sum`, or `cksum` on a machine without it, would print this digest."""

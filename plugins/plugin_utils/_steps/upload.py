@@ -9,20 +9,21 @@ when all have arrived, so that a cut upload leaves the old files whole.
 from __future__ import annotations
 
 import posixpath
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from .comparison import Differences
 from .dialects import Append, Call, Verb, in_batches
 from .interrupts import undone_on_failure
+from .payload import Span, worth_compressing
 from .permissions import Permissions
 from .shell import Shell
 
 # The shell holds several copies of its program, so small files count for more of a request than their size.
 _ESCAPED_WEIGHT = 4
 _CALL_SIZE = 200
-_SAMPLE_SIZE = 4096
+# Data that is streamed takes no room. It is limited only because a failure shows when the request ends.
+_STREAMED_WEIGHT = 1 / 16
 
 
 class Upload:
@@ -46,22 +47,24 @@ class Upload:
         self._contents = {self._staged[path]: content for path, content in sent.items()}
 
     def send(self, first: Sequence[Call] = (), last: Sequence[Call] = ()) -> None:
-        """Upload, with one round trip for each few megabytes, however many files they are."""
-        shell, dialect = self._shell, self._shell.dialect
+        """Upload, in a number of round trips that depends on the size of the data and not on the number of files."""
+        shell = self._shell
         undo = [*self._use_stages(), ("remove_stages",)]
         undo += in_batches(("remove_empty_folders",), self._made_directly[::-1])
         with undone_on_failure(shell, undo):
-            calls, size, compress = [*self.opening(), *first], 0, True
+            calls, size, compress, streamed = [*self.opening(), *first], 0.0, True, False
             for append in self.appends():
-                escaped = len(append.data) <= dialect.escaped_limit
-                weight = (len(append.data) + _CALL_SIZE) * _ESCAPED_WEIGHT if escaped else len(append.data)
-                if size + weight > dialect.request_limit:
+                weight = self._weight(append, streamed=streamed)
+                if size + weight > shell.dialect.request_limit:
                     compress = _worth_compressing(calls)
-                    shell.call([*calls, ("pass_stages_on", shell.patience)], compress=compress)
+                    replies = shell.call([*calls, ("pass_stages_on", shell.patience)], compress=compress)
+                    streamed = shell.streams and replies == [b"streamed"]
                     calls, size = [*self._use_stages()], 0
                 calls.append(append)
                 size += weight
-            shell.call([*calls, *self.closing(), *last], compress=compress or _worth_compressing(calls))
+            shell.call(
+                [*calls, *self.permissions(), *self.moves(), *last], compress=compress or _worth_compressing(calls)
+            )
 
     def opening(self) -> list[Call]:
         """Return the calls that make the stages and the new folders."""
@@ -75,12 +78,12 @@ class Upload:
     def appends(self) -> Iterator[Append]:
         """Yield the calls that fill the staged files. Each file is read only when its turn comes."""
         for path, content in self._contents.items():
-            blocks = content.blocks(self._shell.dialect.request_limit // 4)
-            yield Append(path, next(blocks, b""))
-            yield from (Append(path, block) for block in blocks)
+            pieces = content.pieces(self._shell.dialect.request_limit // 4)
+            yield Append(path, next(pieces, b""))
+            yield from (Append(path, piece) for piece in pieces)
 
-    def closing(self) -> Iterator[Verb]:
-        """Yield the calls that set permissions and rename, each for all the paths that need the same."""
+    def permissions(self) -> Iterator[Verb]:
+        """Yield the calls that set owners and modes, each for all the paths that need the same."""
         old_owners: dict[tuple[str, str], list[str]] = defaultdict(list)
         modes: dict[int, list[str]] = defaultdict(list)
         differences = self._differences
@@ -101,13 +104,23 @@ class Upload:
         # A change of owner clears the set-user-ID bit, so the mode comes after it.
         for mode, paths in modes.items():
             yield from in_batches(("set_mode", f"{mode:04o}"), paths)
+
+    def moves(self) -> Iterator[Verb]:
+        """Yield the calls that put all that is staged in its place."""
         for folder, paths in self._moves.items():
             yield from in_batches(("move_into", folder), paths)
         yield ("remove_stages",)
 
     def staged(self, path: str) -> str:
-        """Return where a file that is sent lies until it is renamed."""
-        return self._staged[path]
+        """Return where a new folder, or a file that is sent, lies until it is renamed."""
+        return self._new_folders.get(path) or self._staged[path]
+
+    def _weight(self, append: Append, *, streamed: bool) -> float:
+        """Return how much of a request's limit the call takes up."""
+        size = len(append.data)
+        if size <= self._shell.dialect.escaped_limit:
+            return (size + _CALL_SIZE) * _ESCAPED_WEIGHT
+        return size * _STREAMED_WEIGHT if streamed and isinstance(append.data, Span) else size
 
     def _use_stages(self) -> Iterator[Verb]:
         return in_batches(("use_stages",), list(self._moves))
@@ -123,8 +136,4 @@ class Upload:
 
 
 def _worth_compressing(calls: Sequence[Call]) -> bool:
-    """Judge by samples from all over the data, since an archive may hold both kinds."""
-    blocks = [call.data for call in calls if isinstance(call, Append)]
-    samples = (block[start : start + _SAMPLE_SIZE] for block in blocks for start in range(0, len(block), 1 << 19))
-    sample = b"".join(samples)
-    return len(zlib.compress(sample[: 1 << 18], 1)) < 0.9 * min(len(sample), 1 << 18)
+    return worth_compressing([call.data for call in calls if isinstance(call, Append)])

@@ -100,6 +100,7 @@ def test_round_trips_do_not_depend_on_the_number_of_files(ansible, machine):
     assert read_tree(machine.home / "many") == many
 
 
+@pytest.mark.every_core
 def test_large_and_odd_files_on_a_machine_without_sha256sum(ansible, tmp_path):
     data = random.Random(1).randbytes(20_000_001)
     write_tree(tmp_path / "d", {"back\\slash": "", "latin-\udce9": "L"})
@@ -118,13 +119,14 @@ def test_large_and_odd_files_on_a_machine_without_sha256sum(ansible, tmp_path):
     ("fault", "status", "message"),
     [
         pytest.param('exec /bin/dd "$@" > /dev/full', "failed", "No space left", id="full-disk"),
+        pytest.param(': > "$HOME/../../d/z"; sleep 0.2', "failed", "z shrank while it was being sent", id="shrunk"),
         pytest.param('kill $(/usr/bin/pgrep -P "$(cat "$HOME/../pid")"); sleep 1; exit 1', "unreachable", "", id="cut"),
     ],
 )
 def test_a_fault_midway_leaves_the_old_files_whole(ansible, machine, fault, status, message):
     old = {"a": "old", "z": "old"}
     write_tree(machine.home / "t", old)
-    write_tree(ansible.folder / "d", {"a": "new", "new/b": "new", "z": "n" * 23456})
+    write_tree(ansible.folder / "d", {"a": "new", "new/b": "new", "y": "n" * 23456, "z": "n" * 12_000_000})
     write_program(machine.bin / "dd", f'if [ "$2" = bs=23456 ]; then {fault}; fi; exec /bin/dd "$@"')
     run = run_steps(ansible, machine, {"copy": step("file", source="d/", destination="t")})
     assert statuses(run) == {"copy": status}

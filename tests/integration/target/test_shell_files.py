@@ -57,23 +57,54 @@ def test_a_small_file_takes_one_round_trip_whatever_is_there(local):
     assert not local.leftovers()
 
 
+def test_a_small_folder_takes_one_round_trip_if_its_destination_is_missing_or_empty(local):
+    tree = {".hidden": "h", "empty/-n": "n", "sub": None}
+    write_tree(local.folder / "d", tree)
+    write_tree(local.home, {"empty": None, "used/other": "O", "file": "F"})
+    (local.home / "empty").chmod(0o750)
+    before = (local.home / "empty").stat()
+    assert [len(local.copy("d/", name)["changed_paths"]) for name in ("missing", "empty")] == [5, 4]
+    assert len(local.requests) == 2
+    after = (local.home / "empty").stat()
+    assert (after.st_ino, after.st_mode) == (before.st_ino, before.st_mode)
+    local.copy("d/", "used")
+    with pytest.raises(HandoffError, match="must be a folder"):
+        local.copy("d/", "file")
+    assert [read_tree(local.home / name) for name in ("missing", "empty", "used")] == [
+        tree,
+        tree,
+        tree | {"other": "O"},
+    ]
+    assert not local.leftovers()
+
+
 def test_a_dd_without_fullblock_is_enough(tmp_path, small_requests):
     machine = LocalMachine(tmp_path)
     write_program(machine.bin / "dd", '[ "$1" != iflag=fullblock ] && exec /bin/dd "$@"')
     write_tree(tmp_path / "d", ODD | {"large": BYTES * 3000})
     machine.copy("d/", "t")
     assert read_tree(machine.home / "t") == read_tree(tmp_path / "d")
+    assert max(size for size, _ in machine.requests) < 220_000, "Each request is copied to the temporary folder."
     assert not machine.leftovers()
 
 
 @pytest.mark.parametrize("compressible", [True, False])
-def test_a_large_file_goes_in_pieces_which_are_compressed_only_if_that_helps(tmp_path, small_requests, compressible):
+def test_a_large_file_is_streamed_and_compressed_only_if_that_helps(tmp_path, small_requests, compressible):
     machine = LocalMachine(tmp_path)
     data = b"text " * 200_000 if compressible else random.Random(1).randbytes(1_000_000)
     (tmp_path / "f").write_bytes(data)
     machine.copy("f", "t")
     assert (machine.home / "t").read_bytes() == data
-    assert {(size < 220_000, compress) for size, compress in machine.requests[1:]} == {(True, compressible)}
+    assert [compress for _, compress in machine.requests] == [True, compressible, compressible]
+
+
+def test_a_connection_that_cannot_stream_gets_small_requests(tmp_path, small_requests):
+    machine = LocalMachine(tmp_path)
+    machine.can_stream = False
+    write_tree(tmp_path, {"f": BYTES * 3000})
+    machine.copy("f", "t")
+    assert read_tree(machine.home) == {"t": BYTES * 3000}
+    assert max(size for size, _ in machine.requests) < 220_000
 
 
 def test_a_full_disk_leaves_the_old_files_whole(local):

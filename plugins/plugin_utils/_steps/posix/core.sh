@@ -9,6 +9,9 @@
 #
 # Variables start with an underscore, so that none is mistaken for part of a script's environment. Starting a process
 # costs more than anything else here, so the usual paths keep to the shell's own commands.
+#
+# Some variables are set by the other files, or by the command that starts the request.
+# shellcheck shell=sh disable=SC2154
 
 _home=$HOME
 _login_folder=${PWD%/}
@@ -46,6 +49,7 @@ try() { _said=$("$@" 2>&1) || fail "$_said"; }
 # Sets $_path to the absolute form of a path that a user wrote.
 expand() {
     _first=${1%%/*}
+    # shellcheck disable=SC2016  # These are the user's words, not yet expanded.
     case $_first in
         '') _path=$1 ;;
         '~' | '$HOME' | '${HOME}') _path=$_home${1#"$_first"} ;;

@@ -3,6 +3,11 @@
 #
 # The verbs that look at a destination and upload to it. Files arrive in a stage, which is a hidden folder beside their
 # destination, and are renamed from there.
+#
+# Some variables are set by the other files, or by the command that starts the request.
+# shellcheck shell=sh disable=SC2154
+# In `A && B || C`, C is meant for a failure of either.
+# shellcheck disable=SC2015
 
 # Prints a line with the kind of what is at the path and, for a link, where it leads. Sets $_kind.
 print_kind() { # PATH
@@ -10,21 +15,22 @@ print_kind() { # PATH
     elif [ ! -e "$1" ]; then _kind=missing
     elif [ ! -f "$1" ]; then _kind=special
     elif [ ! -r "$1" ]; then _kind=unreadable
-    else _kind=file
+    else _kind='file'
     fi
     if [ -h "$1" ]; then printf '%s %s\n' "$_kind" "$(readlink -f "$1")"; else echo "$_kind"; fi
 }
 
-# Sets $_root. Replies with it, with whether it holds anything, and with two lines for each folder above it, the nearest
-# first: its path and its kind.
+# Sets $_root, and $_occupied if that holds anything. Replies with both, and with two lines for each folder above it, the
+# nearest first: its path and its kind.
 locate() { # PATH
     expand "$1"
     _root=${_path%/}
     reply && printf '%s' "$_path"
-    reply
+    _occupied=
     for _entry in "$_root"/.[!.]* "$_root"/..?* "$_root"/*; do
-        if [ -e "$_entry" ] || [ -h "$_entry" ]; then printf yes && break; fi
+        if [ -e "$_entry" ] || [ -h "$_entry" ]; then _occupied=yes && break; fi
     done
+    reply && printf '%s' "$_occupied"
     reply
     _path=$_root
     while _path=${_path%/*} && [ -n "$_path" ]; do
@@ -46,6 +52,7 @@ inspect() { # OWNER GROUP NAME...
     done
     set -f
     IFS=$_newline
+    # shellcheck disable=SC2086  # It is split into lines.
     set -- $_files
     unset IFS
     set +f
@@ -63,16 +70,37 @@ inspect() { # OWNER GROUP NAME...
 
 read_file() { reply && cat "$1"; }
 
-# A small upload comes with the request that inspects. This ends the request unless the case is a simple one: nothing is
-# at $_root, or a small plain file whose digest differs. Otherwise it enters the folder that holds $_root.
-finish_unless_simple() { # [SHA256]
+# A small upload comes with the request that inspects. Each of the next two verbs ends the request unless the case is a
+# simple one, and otherwise enters the folder in which the stage is to be.
+
+# The case is simple if nothing is at $_root, or an empty folder.
+begin_early_folder() {
+    [ ! -h "$_root" ] && [ -z "$_occupied" ] || finish
+    if [ -e "$_root" ]; then
+        # A folder that cannot be listed only looks empty.
+        [ -r "$_root" ] && cd -P "$_root" 2>/dev/null || finish
+        _inside_root=yes
+    else
+        cd -P "${_root%/*}/" 2>/dev/null || finish
+        _inside_root=
+    fi
+}
+
+# The case is simple if nothing is at $_root, or a small plain file whose digest differs.
+begin_early_file() { # SHA256
     [ ! -h "$_root" ] && cd -P "${_root%/*}/" 2>/dev/null || finish
     [ -e "$_root" ] || return 0
-    [ -n "$1" ] && [ "$_kind" = file ] && [ -w "$_root" ] && [ ! -u "$_root" ] && [ ! -g "$_root" ] || finish
+    [ "$_kind" = file ] && [ -w "$_root" ] && [ ! -u "$_root" ] && [ ! -g "$_root" ] || finish
     _digest=${_digests%% *}
     [ ${#_digest} = 64 ] && [ "$_digest" != "$1" ] || finish
+    # shellcheck disable=SC2086  # It is split into columns.
     set -- $_listing
     [ "$5" -le 1000000 ] || finish
+}
+
+end_early_folder() { # STAGED_FOLDER STAGED_ENTRY...
+    if [ -n "$_inside_root" ]; then shift; else set -- "$1"; fi
+    move_into . "$@"
 }
 
 # Gives the staged file the mode and owner of the one at $_root, if there is one.
@@ -110,10 +138,13 @@ remove_stages() {
 }
 
 # Keeps the stages until the next request has come. Its command removes the folder that is made here.
+# Replies with "streamed" if this machine reads a payload as it comes, without a temporary copy.
 pass_stages_on() { # SECONDS
     try mkdir "$_base-waiting-$$"
     detach keep_stages "$1"
     _stages=
+    reply
+    case $_dd in *fullblock) printf streamed ;; esac
 }
 
 keep_stages() { await_removal "$_base-waiting-$$" "$1" || { remove_stages; rmdir "$_base-waiting-$$"; }; }

@@ -2,6 +2,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 #
 # The verbs that decide whether a step is due: markers, the lock of a marker, and the paths of `creates` and `removes`.
+#
+# Some variables are set by the other files, or by the command that starts the request.
+# shellcheck shell=sh disable=SC2154
+# In `A && B || C`, C is meant for a failure of either.
+# shellcheck disable=SC2015
 
 exists() { # PATTERN
     expand "$1"
@@ -80,6 +85,7 @@ find_birth() { # PID
     if [ -r /proc/self/stat ]; then
         { read -r _stat <"/proc/$1/stat"; } 2>/dev/null || return
         # After the name come the state and, as the twentieth field, the time of the start.
+        # shellcheck disable=SC2086  # It is split into fields.
         set -- ${_stat##*) }
         { read -r _boot </proc/sys/kernel/random/boot_id; } 2>/dev/null
         _birth=${20}-$_boot

@@ -2,6 +2,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 #
 # The verbs that run a program. Its script and its output are in the private folder $_work.
+#
+# Some variables are set by the other files, or by the command that starts the request.
+# shellcheck shell=sh disable=SC2154
 
 change_folder() { # PATH
     expand "$1"
