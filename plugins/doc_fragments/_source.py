@@ -17,12 +17,14 @@ options:
       - The Terraform, OpenTofu or Terragrunt folder. A list or a glob gives several.
       - Its backend is found in the init cache, else in the C(backend) or C(cloud) block, else it is local.
       - Relative paths start at the inventory file or, for a lookup, at the playbook. That folder is the default.
-    type: raw
+    type: list
+    elements: str
   state_file:
     description:
       - A state file, or the saved result of C(show -json) or C(output -json). A list or a glob gives several.
       - Use it in place of O(project_path).
-    type: raw
+    type: list
+    elements: str
   backend_type:
     description:
       - A backend, such as V(s3), V(azurerm) or V(cloud), to use in place of the one that the project declares.
@@ -31,21 +33,24 @@ options:
     description:
       - Arguments of the backend, under Terraform's own names.
       - Without O(backend_type) they complete or replace the project's own, as C(init -backend-config) does.
-    type: raw
+    type: dict
   backend_config_files:
     description:
       - One or several HCL or JSON files of backend arguments. Later files win, and O(backend_config) wins over all.
-    type: raw
+    type: list
+    elements: str
   workspace:
     description:
       - A workspace name, a glob, or a list of these.
       - The default is E(TF_WORKSPACE), else the workspace selected in the project, else V(default).
-    type: raw
+    type: list
+    elements: str
   passphrase:
     description:
       - The passphrase of a state that OpenTofu encrypted, or a list of passphrases to try.
       - Those in E(TF_ENCRYPTION) and in the project's C(encryption) block are tried too.
-    type: raw
+    type: list
+    elements: str
   binary_path:
     description:
       - The C(terraform) or C(tofu) program. It is run only for a backend, login or key that cannot be read directly.
@@ -55,15 +60,16 @@ options:
     description:
       - Run C(terragrunt render) to find the backend of a Terragrunt unit. This executes the unit's C(run_cmd) calls.
       - Off by default, when the backend is taken from C(.terragrunt-cache).
-    type: raw
+    type: bool
   request_timeout:
     description:
       - How long a backend's server may stay silent, in seconds or as a duration such as V(1m). The default is V(10s).
       - A request that fails for a passing reason is made three times in all.
-    type: raw
+    type: str
   missing_state:
     description:
       - What a state that does not exist means, V(error) (the default) or V(empty). The latter suits a first deployment.
       - Denied access, a missing bucket and a damaged state are always errors.
     type: str
+    choices: [error, empty]
 """

@@ -15,7 +15,7 @@ description:
   - The file may have any name that ends in C(.yml) or C(.yaml). With only the C(plugin) line it reads the project
     beside it.
   - Options accept lookups and vaulted values, except those that hold expressions.
-  - Expressions see every C(tf_) variable, and every attribute by its bare name.
+  - JinjaOptions see every C(tf_) variable, and every attribute by its bare name.
   - The C(ansible_host) and C(ansible_user) that come from a state lose to any that you set, wherever you set them.
   - Text from a state is never templated, and secrets become variables only when named.
 options:
@@ -81,7 +81,7 @@ options:
     type: dict
   filters:
     description:
-      - Expressions that choose hosts, one in each entry. The first that is true decides.
+      - JinjaOptions that choose hosts, one in each entry. The first that is true decides.
       - A host that matches none is kept, unless every entry is an C(include).
     type: list
     elements: dict
@@ -259,7 +259,7 @@ from ..plugin_utils._ansible.inventory import describe_controller, publish
 from ..plugin_utils._ansible.templating import resolve
 from ..plugin_utils._common.errors import HandoffError
 from ..plugin_utils._inventory.build import build
-from ..plugin_utils._inventory.controller import Expressions
+from ..plugin_utils._inventory.controller import JinjaOptions
 from ..plugin_utils._inventory.groups import Groups
 from ..plugin_utils._inventory.options import check_option_names, read_options, with_since_gathered
 from ..plugin_utils._inventory.records import start_record
@@ -338,7 +338,7 @@ class InventoryModule(BaseInventoryPlugin):
             options["since"] = [str(Path(path).expanduser().absolute()) for path in from_environment if path]
         return options
 
-    def _expressions(self, given: dict[str, Any], groups: Groups) -> Expressions | None:
+    def _expressions(self, given: dict[str, Any], groups: Groups) -> JinjaOptions | None:
         if not any(given[name] for name in EXPRESSION_OPTIONS):
             return None
         from ..plugin_utils._ansible.inventory_constructed import Constructor

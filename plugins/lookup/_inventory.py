@@ -28,9 +28,10 @@ _raw:
 """
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ansible.plugins.lookup import LookupBase
+from ansible.template import Templar
 
 from ..plugin_utils._ansible.added_inventory import add_inventory
 from ..plugin_utils._ansible.templating import resolve
@@ -39,6 +40,6 @@ from ..plugin_utils._ansible.templating import resolve
 class LookupModule(LookupBase):
     def run(self, terms: Any, variables: dict[str, Any] | None = None, **options: Any) -> list[Any]:
         if variables and "handoff_inventory" in variables:
-            path = resolve(self._templar, "handoff_inventory", variables["handoff_inventory"])
+            path = resolve(cast(Templar, self._templar), "handoff_inventory", variables["handoff_inventory"])
             add_inventory(path, Path(variables["playbook_dir"]))
         return [""]

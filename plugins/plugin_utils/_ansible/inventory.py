@@ -11,7 +11,7 @@ from ansible.inventory.data import InventoryData
 from ansible.parsing.dataloader import DataLoader
 from ansible.utils.display import Display
 
-from .._inventory.controller import Controller, Expressions
+from .._inventory.controller import Controller, JinjaOptions
 from .._inventory.groups import Groups
 from .._inventory.model import Host, OwnTemplate
 from . import compat
@@ -25,7 +25,7 @@ _COLLECTIONS: list[list[Explanation]] = []
 """Where explanations go while `handoff-terraform explain` runs."""
 
 
-def describe_controller(inventory: InventoryData, expressions: Expressions | None, log: Display) -> Controller:
+def describe_controller(inventory: InventoryData, expressions: JinjaOptions | None, log: Display) -> Controller:
     """Return what `_inventory` needs to know of this Ansible and of its inventory so far."""
     return Controller(
         log=log,

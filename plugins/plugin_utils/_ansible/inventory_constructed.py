@@ -15,7 +15,7 @@ from ansible.template import Templar
 from .._common.errors import HandoffError
 from .._common.log import Log
 from .._common.options import Spec, check_options, check_value
-from .._inventory.expressions import Expression, Undecided, parse_expression
+from .._inventory.expressions import JinjaExpression, Undecided, parse_expression
 from .._inventory.groups import Groups
 from .._inventory.model import Host
 from . import compat
@@ -75,7 +75,7 @@ class Constructor(Constructable):
             "groups": options["groups"].values(),
             "keyed_groups": [entry["key"] for entry in keyed],
         }
-        self._expressions: dict[str, Expression] = {
+        self._expressions: dict[str, JinjaExpression] = {
             text: parse_expression(text, option) for option in texts for text in texts[option] if isinstance(text, str)
         }
         self.mentioned = {name for expression in self._expressions.values() for name in expression.names}

@@ -18,6 +18,7 @@ from .._inventory.model import Host
 from .._inventory.records import inventory_records
 from .._lookups.choice import StateChooser
 from .._sources.cache import Reading, has_read_newer
+from .._sources.options import SOURCE_OPTIONS
 from .._sources.source import Source
 from . import compat
 from .folders import base_folder
@@ -63,7 +64,8 @@ class Lookup(LookupBase):
         lookups share it.
         """
         check_names(options, self.option_definitions)
-        self.set_options(direct=options)
+        # The options of a source have their own check, which the inventory shares.
+        self.set_options(direct={name: value for name, value in options.items() if name not in SOURCE_OPTIONS})
         return self.read_states(options, about)
 
     def read_states(self, options: dict[str, Any], about: str = "") -> list[Reading]:

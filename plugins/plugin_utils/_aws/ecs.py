@@ -14,7 +14,9 @@ _SERVICES_PER_CALL = 10
 _TARGETS_PER_CALL = 50
 
 
-class Deployment(NamedTuple):
+class LiveService(NamedTuple):
+    """What ECS says of a service. One that is not active has no count."""
+
     status: str
     desired_count: int | None = None
     """None when the service is not deployed."""
@@ -24,18 +26,18 @@ def short_name(name_or_arn: str) -> str:
     return name_or_arn.rpartition("/")[2]
 
 
-def describe_services(ecs: Any, cluster: str, services: Sequence[str]) -> dict[str, Deployment]:
+def describe_services(ecs: Any, cluster: str, services: Sequence[str]) -> dict[str, LiveService]:
     """Return the deployment of each service, under the name or ARN that was asked for."""
-    found: dict[str, Deployment] = {}
+    found: dict[str, LiveService] = {}
     for batch in _batches(services, _SERVICES_PER_CALL):
         try:
             answer = ecs.describe_services(cluster=cluster, services=batch)
         except ecs.exceptions.ClientError as error:
             match error_code(error):
                 case "ClusterNotFoundException":
-                    return dict.fromkeys(services, Deployment("NO_CLUSTER"))
+                    return dict.fromkeys(services, LiveService("NO_CLUSTER"))
                 case "ServiceNotFoundException" if len(batch) == 1:
-                    found[batch[0]] = Deployment("MISSING")
+                    found[batch[0]] = LiveService("MISSING")
                 case "ServiceNotFoundException":
                     # The error does not say which one is gone, and the others may be running.
                     for service in batch:
@@ -47,7 +49,7 @@ def describe_services(ecs: Any, cluster: str, services: Sequence[str]) -> dict[s
     return found
 
 
-def _deployment(name: str, answer: dict[str, Any]) -> Deployment:
+def _deployment(name: str, answer: dict[str, Any]) -> LiveService:
     """Find one service in an answer, which is in no order, and in which a deleted service keeps its last count."""
     failures = {
         failure.get("reason") for failure in answer.get("failures", []) if short_name(failure.get("arn", "")) == name
@@ -62,11 +64,11 @@ def _deployment(name: str, answer: dict[str, Any]) -> Deployment:
                 "Leave its desired_count unset."
             )
         if "desiredCount" in active:
-            return Deployment("ACTIVE", active["desiredCount"])
+            return LiveService("ACTIVE", active["desiredCount"])
     elif by_status and by_status.keys() <= {"DRAINING", "INACTIVE"}:
-        return Deployment(min(by_status))
+        return LiveService(min(by_status))
     elif failures and not by_status:
-        return Deployment("MISSING")
+        return LiveService("MISSING")
     raise HandoffError(f"ECS gave neither a count for the service {name} nor a known status. Check the endpoint.")
 
 

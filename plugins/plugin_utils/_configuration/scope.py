@@ -32,7 +32,7 @@ Names = Callable[[str], Value]
 
 
 @dataclass
-class Project:
+class Evaluation:
     """What all scopes of one evaluation share."""
 
     folder: Path
@@ -60,9 +60,9 @@ class ModuleScope:
     """The root module, or one instance of a called module."""
 
     def __init__(
-        self, project: Project, parent: ModuleScope | None = None, name: str = "", key: Key | None = None
+        self, evaluation: Evaluation, parent: ModuleScope | None = None, name: str = "", key: Key | None = None
     ) -> None:
-        self.project = project
+        self.evaluation = evaluation
         self._parent, self._name, self._key = parent, name, key
         self.address: str = f"{parent._prefix}module.{name}{format_key(key)}" if parent else ""
         self._prefix: str = f"{self.address}." if parent else ""
@@ -72,12 +72,12 @@ class ModuleScope:
 
     def child(self, name: str, key: Key | None) -> ModuleScope:
         if (name, key) not in self._children:
-            self._children[name, key] = ModuleScope(self.project, self, name, key)
+            self._children[name, key] = ModuleScope(self.evaluation, self, name, key)
         return self._children[name, key]
 
     def exists(self) -> bool:
         """Tell whether the state or the configuration has this instance."""
-        if not self._parent or self.project.state.has_module(self.address):
+        if not self._parent or self.evaluation.state.has_module(self.address):
             return True
         call = self._parent.exists() and self._parent._module.files.find("module", self._name)
         return isinstance(call, Block) and self._key in self._parent._repetitions(call, f"module.{self._name}")
@@ -109,9 +109,9 @@ class ModuleScope:
         def block() -> Block | None:
             return self._resource_block(resource.managed, resource.type, resource.name)
 
-        key = 0 if resource.key is None and self.project.state.legacy else resource.key
+        key = 0 if resource.key is None and self.evaluation.state.legacy else resource.key
         repeated = self._repetition_names(block, label, key, others)
-        return lambda name: self.project.state.instance(resource) if name == "self" else repeated(name)
+        return lambda name: self.evaluation.state.instance(resource) if name == "self" else repeated(name)
 
     @cached_property
     def _module(self) -> Module:
@@ -119,17 +119,17 @@ class ModuleScope:
             if module := self._parent._module.child(self._name):
                 return module
             raise Unavailable(f"The files of {self.address} are not on disk. Run terraform init.")
-        if not self._has_files or not self.project.configuration:
+        if not self._has_files or not self.evaluation.configuration:
             raise Unavailable(
                 "This needs the project's .tf files, and there are none. Give its folder as project_path."
             )
-        return self.project.configuration.root
+        return self.evaluation.configuration.root
 
     @property
     def _has_files(self) -> bool:
         if self._parent:
             return self._parent._has_files and bool(self._parent._module.child(self._name))
-        return bool(self.project.configuration and self.project.configuration.root.files)
+        return bool(self.evaluation.configuration and self.evaluation.configuration.root.files)
 
     def _once(self, label: str, work: Callable[[], Value]) -> Value:
         """Work out a named value. Its failure would stop Terraform, so `try` at the reference must not catch it."""
@@ -146,9 +146,9 @@ class ModuleScope:
         return self._values[label]
 
     def _evaluate(self, label: str, expression: Expression, names: Names | None = None) -> Value:
-        project = self.project
-        world = project.chance.named_world(project.folder, f"{project.workspace} {self._prefix}{label}")
-        return self._once(label, lambda: project.evaluator(world, names or self.resolve).evaluate(expression))
+        evaluation = self.evaluation
+        world = evaluation.chance.named_world(evaluation.folder, f"{evaluation.workspace} {self._prefix}{label}")
+        return self._once(label, lambda: evaluation.evaluator(world, names or self.resolve).evaluate(expression))
 
     def _local(self, name: str) -> Value:
         if f"local.{name}" in self._values:
@@ -164,9 +164,9 @@ class ModuleScope:
         files = self._module.files
         if not (block := files.find("variable", name)):
             raise Unavailable(f"There is no variable {name!r}. {suggest(name, files.names('variable'))}")
-        declaration = Declaration(block, self.project.constants)
-        given = self._parent._argument(self, name) if self._parent else self.project.inputs.find(declaration)
-        if given is None and not self._parent and not self.project.trusts_defaults:
+        declaration = Declaration(block, self.evaluation.constants)
+        given = self._parent._argument(self, name) if self._parent else self.evaluation.inputs.find(declaration)
+        if given is None and not self._parent and not self.evaluation.trusts_defaults:
             raise Unavailable(f"Terragrunt may set var.{name}, and its inputs are not read. Give it in variables.")
         if (value := declaration.value(given)) is None:
             fix = "Set it in the module block" if self._parent else f"Give it in variables, var_files or TF_VAR_{name}"
@@ -201,15 +201,15 @@ class ModuleScope:
         block = self._module.files.find("output", name)
         if not (block and (expression := block.get("value"))):
             raise Unavailable(f"The output {name!r} of {self.address} has no value.")
-        return mark(self._evaluate(f"output.{name}", expression), is_secret(block, self.project.constants))
+        return mark(self._evaluate(f"output.{name}", expression), is_secret(block, self.evaluation.constants))
 
     def _path(self, name: str) -> Value:
         if name == "module":
             return self._module.path if self._parent else "."
-        return _choose("path", name, {"root": ".", "cwd": str(self.project.folder.absolute()), "module": "."})
+        return _choose("path", name, {"root": ".", "cwd": str(self.evaluation.folder.absolute()), "module": "."})
 
     def _terraform(self, name: str) -> Value:
-        workspace = self.project.workspace
+        workspace = self.evaluation.workspace
         return _choose("terraform", name, {"workspace": workspace, "env": workspace, "applying": False})
 
     def _resource(self, managed: bool, kind: str, name: str) -> Value:
@@ -217,7 +217,7 @@ class ModuleScope:
         return self._once(label, partial(self._read_resource, label, managed, kind, name))
 
     def _read_resource(self, label: str, managed: bool, kind: str, name: str) -> Value:
-        state = self.project.state
+        state = self.evaluation.state
         if instances := state.instances(self.address, managed, kind, name):
             return state.whole(instances)
         # A state does not tell a resource with no instances from one that is still to be made.

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from .._aws.ecs import Deployment, describe_services, scaling_bounds, short_name
+from .._aws.ecs import LiveService, describe_services, scaling_bounds, short_name
 from .._aws.session import Session, aws_errors
 from .._common.errors import HandoffError, listing
 from .._common.log import Log
@@ -59,16 +59,16 @@ def _count_cluster(services: list[Service], options: Options) -> list[Count]:
         session = Session(options.login._replace(region=region))
         ecs = session.client("ecs", endpoint=options.endpoint)
         region = ecs.meta.region_name
-        deployments = describe_services(ecs, cluster, names)
-    running = [name for name in names if deployments[name].desired_count is not None]
+        live_services = describe_services(ecs, cluster, names)
+    running = [name for name in names if live_services[name].desired_count is not None]
     bounds = {}
     if running and options.autoscaling_bounds:
         with aws_errors(f"read the autoscaling bounds of {subject}"):
             autoscaling = session.client("application-autoscaling", endpoint=options.endpoint)
             bounds = scaling_bounds(autoscaling, cluster, running)
 
-    def count(name: str, deployment: Deployment) -> Count:
-        status, live = deployment
+    def count(name: str, service: LiveService) -> Count:
+        status, live = service
         if live is not None:
             desired, reason = _bounded(live, options, bounds.get(name))
         else:
@@ -79,7 +79,7 @@ def _count_cluster(services: list[Service], options: Options) -> list[Count]:
             desired, reason = _fallback(f"{absence} ({status})", options)
         return Count(desired, live, status, reason, name, short_name(cluster), region)
 
-    return [count(short_name(name), deployments[name]) for name in names]
+    return [count(short_name(name), live_services[name]) for name in names]
 
 
 def _unrecorded(address: str, options: Options) -> Count:

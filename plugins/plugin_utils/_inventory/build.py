@@ -17,7 +17,7 @@ from .._common.text import to_text
 from .._sources.source import Source
 from .._state.model import State
 from .collect import Collector
-from .controller import Controller, Expressions
+from .controller import Controller, JinjaOptions
 from .groups import Groups, own_groups
 from .model import Host, KeptName
 from .names import assign_names
@@ -92,7 +92,7 @@ def _is_another_machine(theirs: Mapping[str, Any], host: Host) -> bool:
 
 
 def _rejections(
-    hosts: Iterable[Host], options: InventoryOptions, shared: SourceVariables, expressions: Expressions | None
+    hosts: Iterable[Host], options: InventoryOptions, shared: SourceVariables, expressions: JinjaOptions | None
 ) -> Iterator[tuple[Host, str]]:
     """Yield each host that the options leave out, with the reason."""
     for host in hosts:

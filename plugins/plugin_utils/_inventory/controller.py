@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .explanations import Explanation
 
 
-class Expressions(Protocol):
+class JinjaOptions(Protocol):
     """The options that hold Jinja: `filters`, `compose`, `groups` and `keyed_groups`."""
 
     mentioned: set[str]
@@ -41,7 +41,7 @@ class Controller(NamedTuple):
     """The variables of each host that an earlier inventory file gave."""
     earlier_source_groups: Collection[str]
     """The groups that carry the variables of a state from an earlier inventory file."""
-    expressions: Expressions | None
+    expressions: JinjaOptions | None
     is_reserved_name: Callable[[str], bool]
     ssh_setting: Callable[[str], Any]
     home: Callable[[], Path]

@@ -17,7 +17,7 @@ from .._state.model import Resource
 _DECLARING = ("ansible_host", "ansible_host_var", "ansible_group", "ansible_group_var")
 
 
-class Declaration(NamedTuple):
+class HostOrGroup(NamedTuple):
     """What one resource says about one host or group."""
 
     resource: Resource
@@ -39,16 +39,16 @@ def declares(resource: Resource) -> bool:
     return resource.type in _DECLARING if resource.managed else resource.type == "ansible_inventory"
 
 
-def read_declarations(resources: list[Resource], *, decode_json: bool) -> tuple[list[Declaration], list[Declaration]]:
+def read_declarations(resources: list[Resource], *, decode_json: bool) -> tuple[list[HostOrGroup], list[HostOrGroup]]:
     """Return the declarations of hosts, and those of groups. Raise `RecursionError` for a value that is too deep."""
-    hosts: list[Declaration] = []
-    groups: list[Declaration] = []
+    hosts: list[HostOrGroup] = []
+    groups: list[HostOrGroup] = []
     for resource in resources:
         if resource.type == "ansible_inventory":
             for name, group in _groups_of_inventory(resource):
-                groups.append(Declaration(resource, name, _members(group, "vars"), list(_members(group, "children"))))
+                groups.append(HostOrGroup(resource, name, _members(group, "vars"), list(_members(group, "children"))))
                 listed = _members(group, "hosts")
-                hosts += [Declaration(resource, host, _members(listed, host), [name]) for host in listed]
+                hosts += [HostOrGroup(resource, host, _members(listed, host), [name]) for host in listed]
         elif resource.type.startswith("ansible_host"):
             hosts.append(_of_resource(resource, older_name="inventory_hostname", groups="groups"))
         else:
@@ -56,7 +56,7 @@ def read_declarations(resources: list[Resource], *, decode_json: bool) -> tuple[
     return _finished(hosts, decode_json), _finished(groups, decode_json)
 
 
-def _of_resource(resource: Resource, *, older_name: str, groups: str) -> Declaration:
+def _of_resource(resource: Resource, *, older_name: str, groups: str) -> HostOrGroup:
     attributes = resource.attributes
     variables = _members(attributes, "variables") or _members(attributes, "vars")
     if key := to_text(attributes.get("key")):
@@ -65,7 +65,7 @@ def _of_resource(resource: Resource, *, older_name: str, groups: str) -> Declara
     if not priority.removeprefix("-").isdecimal():
         priority = "60" if resource.type.endswith("_var") else "50"
     name = to_text(attributes.get("name") or attributes.get(older_name))
-    return Declaration(resource, name, variables, list(map(to_text, as_list(attributes.get(groups)))), int(priority))
+    return HostOrGroup(resource, name, variables, list(map(to_text, as_list(attributes.get(groups)))), int(priority))
 
 
 def _groups_of_inventory(resource: Resource) -> Iterator[tuple[str, Any]]:
@@ -89,7 +89,7 @@ def _members(parent: Any, key: str) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _finished(declarations: list[Declaration], decode_json: bool) -> list[Declaration]:
+def _finished(declarations: list[HostOrGroup], decode_json: bool) -> list[HostOrGroup]:
     finished = []
     for declaration in declarations:
         variables = declaration.variables

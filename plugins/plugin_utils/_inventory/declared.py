@@ -11,7 +11,7 @@ from typing import Any
 from .._common.log import Log
 from .._common.text import to_text
 from .._sources.source import Source
-from .declarations import Declaration
+from .declarations import HostOrGroup
 from .groups import Groups, safe_group
 from .model import Host, KeptName
 from .names import safe_name
@@ -20,7 +20,7 @@ _OWN_PORTS = ("", "22", "5985", "5986")
 """On another port, an address may be that of a machine in front, which only forwards."""
 
 
-def declare_groups(declarations: list[Declaration], groups: Groups, source: Source, log: Log) -> None:
+def declare_groups(declarations: list[HostOrGroup], groups: Groups, source: Source, log: Log) -> None:
     for name, parts in _by_name(declarations).items():
         group, variables = groups.details[_group_name(name)], _variables(parts)
         for key in variables.keys() & group.variables.keys():
@@ -34,7 +34,7 @@ def declare_groups(declarations: list[Declaration], groups: Groups, source: Sour
 
 
 def declare_hosts(
-    declarations: list[Declaration], machines: list[Host], source: Source, kept: KeptName | None
+    declarations: list[HostOrGroup], machines: list[Host], source: Source, kept: KeptName | None
 ) -> list[Host]:
     """Give each machine what is declared about it, and return the hosts to add.
 
@@ -75,7 +75,7 @@ def _part(machine: Host, declared: Host) -> str:
     return f"{machine.member}/{declared.wanted}".removeprefix("/")
 
 
-def _declared_hosts(declarations: list[Declaration], source: Source) -> list[Host]:
+def _declared_hosts(declarations: list[HostOrGroup], source: Source) -> list[Host]:
     """Return one host for each name, unless the name is declared with different addresses."""
     hosts = []
     for parts in _by_name(declarations).values():
@@ -88,14 +88,14 @@ def _declared_hosts(declarations: list[Declaration], source: Source) -> list[Hos
     return hosts
 
 
-def _by_name(declarations: list[Declaration]) -> dict[str, list[Declaration]]:
+def _by_name(declarations: list[HostOrGroup]) -> dict[str, list[HostOrGroup]]:
     found = defaultdict(list)
     for declaration in declarations:
         found[declaration.name].append(declaration)
     return found
 
 
-def _variables(parts: Iterable[Declaration]) -> dict[str, Any]:
+def _variables(parts: Iterable[HostOrGroup]) -> dict[str, Any]:
     by_priority = sorted(parts, key=lambda part: part.priority)
     return {name: value for part in by_priority for name, value in part.variables.items()}
 
@@ -105,11 +105,11 @@ def _group_name(name: str) -> str:
     return name if safe_name(name) == name else safe_group(name)
 
 
-def _group_names(parts: list[Declaration]) -> list[str]:
+def _group_names(parts: list[HostOrGroup]) -> list[str]:
     return [_group_name(name) for part in parts for name in part.groups]
 
 
-def _host(parts: list[Declaration], source: Source) -> Host:
+def _host(parts: list[HostOrGroup], source: Source) -> Host:
     resource, name = parts[0].resource, parts[0].name
     host = Host(source, resource, safe_name(name), resource.address)
     host.declared = True

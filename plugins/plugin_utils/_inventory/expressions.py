@@ -16,7 +16,7 @@ class Undecided(Exception):
     """Only Ansible can say what the expression gives."""
 
 
-class Expression(NamedTuple):
+class JinjaExpression(NamedTuple):
     """What can be known of an expression without evaluating it."""
 
     names: set[str]
@@ -50,7 +50,7 @@ def _survives_rendering(value: object) -> bool:
     return isinstance(value, dict | list)
 
 
-def parse_expression(text: str, option: str) -> Expression:
+def parse_expression(text: str, option: str) -> JinjaExpression:
     try:
         tree = Environment().parse("{{ " + text + " }}")
     except TemplateSyntaxError as error:
@@ -63,7 +63,7 @@ def parse_expression(text: str, option: str) -> Expression:
     path = _path(next(first.iter_child_nodes())) if is_single else ()
     words = {node.attr for node in tree.find_all(nodes.Getattr)}
     words |= {node.value for node in tree.find_all(nodes.Const) if isinstance(node.value, str)}
-    return Expression({node.name for node in tree.find_all(nodes.Name)}, words, path)
+    return JinjaExpression({node.name for node in tree.find_all(nodes.Name)}, words, path)
 
 
 def _path(node: nodes.Node) -> tuple[str | int, ...]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from .._common.errors import HandoffError, listing
 from .._common.log import Silent
-from .._machines.changes import Change, Version, compare_machines
+from .._machines.changes import MachineChange, Snapshot, compare_machines
 from .._machines.find import Machine
 from .._sources.earlier import Earlier, read_earlier
 from .._sources.source import Source
@@ -57,9 +57,9 @@ class Since:
                 host.groups.append(group)
                 host.notes.append(f"since: it is in {group}, compared with {file.path}: {change.reason}")
 
-    def _changes(self, hosts: list[Host], source: Source, file: Earlier) -> Iterator[tuple[Host, Change]]:
+    def _changes(self, hosts: list[Host], source: Source, file: Earlier) -> Iterator[tuple[Host, MachineChange]]:
         state = self._states[source]
-        before, after = Version(file.state, self._find_machines(file.state)), Version(state, self._machines[source])
+        before, after = Snapshot(file.state, self._find_machines(file.state)), Snapshot(state, self._machines[source])
         of_machines = {
             (source, machine.resource.address, machine.member): change
             for machine, change in compare_machines(before, after, file.forcing)
@@ -72,13 +72,13 @@ class Since:
             if host.machine in of_machines:
                 yield host, of_machines[host.machine]
             elif new_scaling_groups.intersection(host.resource_addresses):
-                yield host, Change(True, "its Auto Scaling group is new")
+                yield host, MachineChange(True, "its Auto Scaling group is new")
             elif host.resource.type == SCALING_GROUP:
                 host.notes.append("since: it may be new, but no state holds the members of its group")
             elif not is_machine and host.wanted not in earlier_listed:
-                yield host, Change(True, "it is new")
+                yield host, MachineChange(True, "it is new")
             elif (host.declared or not is_machine) and earlier_listed.get(host.wanted) != listed.get(host.wanted):
-                yield host, Change(False, "its variables or groups changed")
+                yield host, MachineChange(False, "its variables or groups changed")
 
     def _listed(self, source: Source, state: State) -> dict[str, Any]:
         """Return, by name, the variables and groups of the hosts that a state declares or lists in outputs."""

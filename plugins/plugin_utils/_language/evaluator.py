@@ -261,7 +261,7 @@ def _splat_type(each: tree.Expression, element: Type) -> Type:
     if not isinstance(each, tree.Access):
         return element if isinstance(each, tree.Name) else UNRECORDED
     of, key = _splat_type(each.target, element), each.key.value if isinstance(each.key, tree.Literal) else None
-    if isinstance(of, ObjectType) and key in of.attributes:
+    if isinstance(of, ObjectType) and isinstance(key, str) and key in of.attributes:
         return of.attributes[key]
     if of in PRIMITIVES or (
         isinstance(key, str) and key[:1].isalpha() and of.name in ("object", "list", "set", "tuple")

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from .._common.errors import HandoffError, suggest
 from .._configuration.chance import RunChance
 from .._configuration.modules import Configuration
-from .._configuration.scope import ModuleScope, Names, Project
+from .._configuration.scope import Evaluation, ModuleScope, Names
 from .._configuration.state_values import StateValues
 from .._configuration.variables import Given, Inputs
 from .._hcl.parser import parse_expression
@@ -48,7 +48,7 @@ class Expressions:
     def __init__(self, source: Source, state: State, request: Request, run_folder: Path) -> None:
         corrected = partial(index_of(source, state).corrected, include_sensitive=request.include_sensitive)
         folder = source.folder or source.options.base
-        self._project = Project(
+        self._evaluation = Evaluation(
             folder,
             Configuration(source.folder) if source.folder else None,
             StateValues(state, corrected),
@@ -57,7 +57,7 @@ class Expressions:
             RunChance(run_folder),
             trusts_defaults=not source.is_terragrunt_unit,
         )
-        self._root = ModuleScope(self._project)
+        self._root = ModuleScope(self._evaluation)
         self._state, self._origin, self._request = state, source.origin, request
         self._check_given()
         self._names = self._find_names()
@@ -76,8 +76,8 @@ class Expressions:
             raise HandoffError(
                 f"An expression is longer than {limit}, which is the limit. Use templatefile or a local."
             )
-        project = self._project
-        evaluator = project.evaluator(project.chance.direct_world(project.folder), self._names)
+        evaluation = self._evaluation
+        evaluator = evaluation.evaluator(evaluation.chance.direct_world(evaluation.folder), self._names)
         return evaluator.evaluate(parse_expression(text, name))
 
     def _result(self, value: Value, name: str) -> Any:
@@ -96,7 +96,7 @@ class Expressions:
         return to_string(clear)
 
     def _check_given(self) -> None:
-        configuration, given = self._project.configuration, self._request.given
+        configuration, given = self._evaluation.configuration, self._request.given
         for path in given.files:
             if not path.is_file():
                 raise HandoffError(f"The file {path} of var_files does not exist.")

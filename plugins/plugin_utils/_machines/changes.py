@@ -25,7 +25,7 @@ Forcing = Mapping[str, Sequence[Sequence[Key]]]
 """By resource address, the paths of the attributes for whose change a plan replaces it."""
 
 
-class Change(NamedTuple):
+class MachineChange(NamedTuple):
     """What happened to a machine."""
 
     is_created: bool
@@ -34,7 +34,7 @@ class Change(NamedTuple):
     """Words for `explain`. They name attributes, and never show a value."""
 
 
-class Version:
+class Snapshot:
     """A state at one time, with its machines."""
 
     def __init__(self, state: State, machines: list[Machine]) -> None:
@@ -63,14 +63,14 @@ class Version:
         return References([*machines, *self.attachables], range(len(machines)))
 
 
-def compare_machines(before: Version, after: Version, forcing: Forcing) -> Iterator[tuple[Machine, Change]]:
+def compare_machines(before: Snapshot, after: Snapshot, forcing: Forcing) -> Iterator[tuple[Machine, MachineChange]]:
     """Yield each machine of `after` that was created or changed. One that was only `moved` is neither."""
     earlier_positions = _pair(before.machines, after.machines, forcing)
     earlier_places = set(map(_place, before.machines))
     reattached = [one.attributes for one in before.attachables] != [one.attributes for one in after.attachables]
     for position, machine in enumerate(after.machines):
         if (earlier := earlier_positions.get(position)) is None:
-            yield machine, Change(True, "it was replaced" if _place(machine) in earlier_places else "it is new")
+            yield machine, MachineChange(True, "it was replaced" if _place(machine) in earlier_places else "it is new")
             continue
         changed = _differences(before.machines[earlier], machine)
         if changed & set(COPIED_FROM_ATTACHMENTS) and after.attachables and after.attachments(position):
@@ -78,7 +78,7 @@ def compare_machines(before: Version, after: Version, forcing: Forcing) -> Itera
         if reattached and before.attachments(earlier) != after.attachments(position):
             changed.add("attachments")
         if changed:
-            yield machine, Change(False, f"these changed: {listing(sorted(changed))}")
+            yield machine, MachineChange(False, f"these changed: {listing(sorted(changed))}")
 
 
 def _pair(before: list[Machine], after: list[Machine], forcing: Forcing) -> dict[int, int]:

@@ -19,7 +19,7 @@ from .arguments import how_to_supply
 from .init_cache import InitCache
 
 
-class Declaration(NamedTuple):
+class BackendBlock(NamedTuple):
     """A `backend` or `cloud` block. A project without one declares local state."""
 
     type: str = "local"
@@ -98,7 +98,7 @@ def _has_tofu_files(folder: Path) -> bool:
     return any(folder.glob("*.tofu*"))
 
 
-def _change(block: Declaration, cache: InitCache, given: dict[str, Any]) -> str:
+def _change(block: BackendBlock, cache: InitCache, given: dict[str, Any]) -> str:
     """Say how the block names another state than the cache, or return empty text if it does not."""
     if not block.where:
         unmoved = cache.type == "local" and not any(cache.config.values())
@@ -109,9 +109,9 @@ def _change(block: Declaration, cache: InitCache, given: dict[str, Any]) -> str:
     return f"{' and '.join(names)} changed at {block.where}" if names else ""
 
 
-def _declaration(folder: Path, files: list[Path], *, tofu: bool) -> Declaration:
+def _declaration(folder: Path, files: list[Path], *, tofu: bool) -> BackendBlock:
     """Return the block that counts. One in an override file replaces the earlier one whole."""
-    found = Declaration()
+    found = BackendBlock()
     for path in filter(files.__contains__, configuration_files(folder, tofu=tofu)):
         for top in parse_file(path, only=("terraform",)).blocks("terraform"):
             for block in [*top.blocks("backend", 1), *top.blocks("cloud")]:
@@ -122,7 +122,7 @@ def _declaration(folder: Path, files: list[Path], *, tofu: bool) -> Declaration:
                     with suppress(NotLiteral):
                         arguments[name] = literal(expression)
                 unresolved = tuple(sorted(block.arguments.keys() - arguments.keys()))
-                found = Declaration(
+                found = BackendBlock(
                     block.labels[0] if block.labels else "cloud", arguments, unresolved, block.span.where
                 )
     return found

@@ -3,16 +3,20 @@ import re
 import pytest
 import yaml
 
+from ansible_collections.handoff.terraform.plugins.doc_fragments._source import ModuleDocFragment
 from ansible_collections.handoff.terraform.plugins.inventory.inventory import DOCUMENTATION
 from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
 from ansible_collections.handoff.terraform.plugins.plugin_utils._inventory.options import SPEC, check_option_names
+from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.options import SPEC as SOURCE_SPEC
+
+ANSIBLES_TYPES = {"count": "int", "duration": "str", "name": "str"}
 
 
 def comparable(options, inner):
     return {
         name: (
-            {"count": "int", "name": "str"}.get(kind := rule.get("type", "str"), kind),
-            rule.get("elements"),
+            ANSIBLES_TYPES.get(kind := rule.get("type", "str"), kind),
+            ANSIBLES_TYPES.get(elements := rule.get("elements"), elements),
             list(rule.get("choices", ())),
             rule.get("default"),
             rule.get("required", False),
@@ -26,6 +30,11 @@ def test_the_documentation_says_what_is_checked():
     documented = yaml.safe_load(DOCUMENTATION)["options"]
     assert documented.keys() - SPEC.keys() == {"plugin", "sources", "filters"}
     assert comparable({name: documented[name] for name in SPEC}, "suboptions") == comparable(SPEC, "options")
+
+
+def test_the_documentation_of_a_source_says_what_is_checked():
+    documented = yaml.safe_load(ModuleDocFragment.DOCUMENTATION)["options"]
+    assert comparable(documented, "suboptions") == comparable(SOURCE_SPEC, "options")
 
 
 @pytest.mark.parametrize(

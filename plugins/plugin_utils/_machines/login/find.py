@@ -52,7 +52,7 @@ class Windows(NamedTuple):
     only_http: bool
 
 
-class Login(NamedTuple):
+class MachineLogin(NamedTuple):
     """All that a state tells about logging in to one machine. `notes` say what it does not, and hold no secret."""
 
     user: Fact
@@ -64,7 +64,7 @@ class Login(NamedTuple):
     notes: list[str]
 
 
-class KeyFiles(Protocol):
+class KeyFinder(Protocol):
     """The private keys that are files on the controller."""
 
     def find(self, public: str) -> PrivateKey | None:
@@ -84,14 +84,14 @@ class _Account(NamedTuple):
 class LoginFinder:
     """Finds the logins of the machines of one state."""
 
-    def __init__(self, state: State, files: KeyFiles) -> None:
+    def __init__(self, state: State, files: KeyFinder) -> None:
         self._joiner = Joiner(state.resources, lambda resource: resource.attributes)
         self._keyring, self._files = Keyring(state.resources), files
         # Machines often share their user data.
         self._user_data = functools.lru_cache(64)(UserData(state.resources).text)
         self._cloud_init = functools.lru_cache(64)(read_cloud_init)
 
-    def find(self, machine: Machine) -> Login:
+    def find(self, machine: Machine) -> MachineLogin:
         table, resource = machine.table.login, machine.resource
         notes: list[str] = []
         script, cloud_init = self._read_user_data(machine, notes)
@@ -114,7 +114,7 @@ class LoginFinder:
             notes.append(f"login: the key is left unset, since {_why_no_key(accounts)}")
         host_keys = [Fact(public, _in_cloud_init(resource)) for public in cloud_init.host_keys]
         host_keys += [fact for _, fact in self._public_keys(resource, table.host_keys)]
-        return Login(user, key, key_origin, password, host_keys, windows, notes)
+        return MachineLogin(user, key, key_origin, password, host_keys, windows, notes)
 
     def _found(self, resource: Resource, places: Places) -> Iterator[tuple[Any, Resource]]:
         """Yield each value at the places, with the resource that holds it."""
