@@ -29,7 +29,7 @@ def measure(folder, options):
         machines = [stack.enter_context(serve_sshd(folder / f"web{n}", key=folder / "key")) for n in range(HOSTS)]
         far = [replace(machine, port=stack.enter_context(delayed(machine.port, 0.05))) for machine in machines]
         yield from many_hosts(folder, machines, "16 hosts", raw_target=1.25)
-        yield from many_hosts(folder, far, "16 hosts, 50 ms away")
+        yield from many_hosts(folder, far, "16 hosts, 50 ms away", rounds=3)
         yield from nothing_to_do(folder, machines)
         yield from many_files(folder, machines[0])
         yield from large_file(folder, machines[0])
@@ -52,7 +52,7 @@ def from_scratch(machines, run, is_done):
     return Trial(run, prepare, lambda: all(is_done(machine.home) for machine in machines))
 
 
-def many_hosts(folder, machines, label, raw_target=None):
+def many_hosts(folder, machines, label, *, raw_target=None, rounds=5):
     write_tree(folder / "site", SITE)
     write_tree(folder, {"app.conf": "port = 80\n"})
     expected = {f"www/{name}": text for name, text in SITE.items()} | {"app.conf": "port = 80\n", "log": "0\n1\n2\n"}
@@ -62,6 +62,7 @@ def many_hosts(folder, machines, label, raw_target=None):
     ours, terraform, pyinfra, raw, debug = medians(
         *(from_scratch(machines, run, lambda home: read_tree(home) == expected) for run in workers),
         *(Trial(run, partial(disconnect, machines)) for run in idlers),
+        rounds=rounds,
     )
     yield Ratio(f"{label}: five steps / pyinfra", ours, pyinfra, 1)
     yield Ratio(f"{label}: five steps / five raw tasks", ours, raw, raw_target)

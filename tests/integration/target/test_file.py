@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from support.programs import require
 from support.sshd import serve_sshd, write_program
 from support.steps import read_tree, run_steps, statuses, step, write_tree
 
@@ -86,7 +87,7 @@ def test_permissions(ansible, machine):
     assert owners == {"up": (0, 0), "up/t": (1, 2), "up/t/tool": (1, 2), "theirs": (1, 2)}
 
 
-def test_round_trips_do_not_depend_on_the_number_of_files(ansible, machine):
+def test_a_step_takes_one_round_trip_and_a_large_tree_two(ansible, machine):
     many = {f"{number % 3}/{number}": str(number) for number in range(450)}
     write_tree(ansible.folder / "many", many)
     write_tree(ansible.folder / "one", {"a": "A"})
@@ -95,22 +96,30 @@ def test_round_trips_do_not_depend_on_the_number_of_files(ansible, machine):
         for turn in (1, 2)
         for name in ("one", "many")
     }
+    steps |= {
+        "script": step("remote_exec", inline="true", once="a"),
+        "done": step("remote_exec", inline="true", once="a"),
+        "up": step("wait_for_machine"),
+        "booted": step("wait_for_machine", cloud_init=True),
+    }
     run = run_steps(ansible, machine, steps, "-vvv")
-    assert [task.count("SSH: EXEC") for task in run.stdout.split("\nTASK [")[1:]] == [1, 2, 1, 1]
+    trips = [task.count("SSH: EXEC") for task in run.stdout.split("\nTASK [")[1:]]
+    assert dict(zip(steps, trips, strict=True)) == dict.fromkeys(steps, 1) | {"many-1": 2}
     assert read_tree(machine.home / "many") == many
 
 
 @pytest.mark.every_core
-def test_large_and_odd_files_on_a_machine_without_sha256sum(ansible, tmp_path):
+def test_large_and_odd_files_on_a_machine_with_tcsh_and_few_tools(ansible, tmp_path):
     data = random.Random(1).randbytes(20_000_001)
     write_tree(tmp_path / "d", {"back\\slash": "", "latin-\udce9": "L"})
     (tmp_path / "d/large").write_bytes(data)
     copy = step("file", source="d/", destination="t")
-    with serve_sshd(
-        tmp_path / "machine", hidden=["sha256sum", "tar", "base64", "stat", "perl"], shell="/bin/bash"
-    ) as machine:
-        run = run_steps(ansible, machine, {"first": copy, "second": copy}, "--diff")
-    assert statuses(run) == {"first": "changed", "second": "ok"}
+    steps = {"first": copy, "second": copy, "script": step("remote_exec", inline="echo '!!'", once="a", stream=True)}
+    hidden = ["sha256sum", "tar", "base64", "stat", "perl"]
+    with serve_sshd(tmp_path / "machine", hidden=hidden, shell=require("tcsh", "install tcsh")) as machine:
+        run = run_steps(ansible, machine, steps, "--diff")
+    assert statuses(run) == {"first": "changed", "second": "ok", "script": "changed"}
+    assert run.result("script")["stdout"] == "!!\n"
     assert read_tree(machine.home / "t") == read_tree(tmp_path / "d")
     assert "diff skipped: source file size is greater" in run.output
 

@@ -3,6 +3,7 @@
 """Uploads, in each real shell."""
 
 import random
+from pathlib import Path
 
 import pytest
 
@@ -75,6 +76,27 @@ def test_a_small_folder_takes_one_round_trip_if_its_destination_is_missing_or_em
         tree,
         tree | {"other": "O"},
     ]
+    assert not local.leftovers()
+
+
+def test_a_tree_is_merged_with_whatever_is_there(local, small_requests):
+    chance = random.Random(local.shell)
+
+    def files(count):
+        folders, sizes = ["", "a/", "a/b/", ".c d/"], [0, 1, 1, 1, 20_000, 150_000]
+        names = (chance.choice(folders) + chance.choice("xy*") for _ in range(count))
+        return {name: chance.choice("12") * chance.choice(sizes) for name in names}
+
+    for case in map(str, range(12)):
+        new, old = files(chance.randrange(8)), files(chance.choice([0, 6]))
+        write_tree(local.folder / case, new)
+        if old or chance.random() < 0.5:
+            write_tree(local.home / case, old)
+        changed = local.copy(f"{case}/", case)["changed_paths"]
+        assert read_tree(local.home / case) == old | new
+        differing = {f"{local.home}/{case}/{name}" for name in new if new[name] != old.get(name)}
+        assert {path for path in changed if Path(path).is_file()} == differing
+        assert not local.copy(f"{case}/", case)["changed"]
     assert not local.leftovers()
 
 
