@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 
-REQUIRED_PERCENT = 0
+REQUIRED_PERCENT = 85
 
 if __name__ == "__main__":
     totals = json.loads(subprocess.check_output([sys.executable, "-m", "coverage", "json", "-q", "-o", "-"]))["totals"]
