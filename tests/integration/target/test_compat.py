@@ -36,6 +36,7 @@ def test_each_private_interface_and_difference(ansible):
     }
     environment = {
         "ANSIBLE_ACTION_PLUGINS": str(PLUGINS),
+        "ANSIBLE_LOOKUP_PLUGINS": str(PLUGINS.with_name("lookup_plugins")),
         "ANSIBLE_FORKS": "3",
         "ANSIBLE_REMOTE_USER": "someone",
         "ANSIBLE_REMOTE_TMP": str(folder / "remote"),
@@ -45,6 +46,7 @@ def test_each_private_interface_and_difference(ansible):
         "mark_unsafe": True,
         "mark_template": "a",
         "load_with_templates": {"name": "b"},
+        "rename_lookup_option": "v",
         "is_syntax_error": [True, False],
         "setting": 3,
         "command_line": [3, None],

@@ -25,6 +25,7 @@ class ActionModule(ActionBase):
             "mark_unsafe": render(compat.mark_unsafe("{{ 'a' }}")) != "a",
             "mark_template": render(compat.mark_template("{{ 'a' }}")),
             "load_with_templates": render(compat.load_with_templates(self._loader, Path("options.yml").absolute())),
+            "rename_lookup_option": render(compat.mark_template("{{ lookup('try_options', variables='v').renamed }}")),
             "is_syntax_error": [self.is_syntax_error("{{ a b }}"), self.is_syntax_error("{{ absent }}")],
         }
 
