@@ -6,6 +6,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from .expressions import Expression, Literal, Object, Tuple, literal
@@ -28,7 +29,7 @@ class Block:
         """The nested blocks of one kind, in order. `labels` says how many labels that kind has."""
         return [block for name, member in self.members if name == kind for block in _as_blocks(member, (), labels)]
 
-    @property
+    @cached_property
     def arguments(self) -> dict[str, Expression]:
         """Every member as an expression. A nested block is an object; of a repeated name the last one counts."""
         return {name: _as_expression(member) for name, member in self.members}

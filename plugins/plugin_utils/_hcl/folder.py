@@ -24,6 +24,7 @@ class Folder:
         self._texts = texts
         self._parsed: dict[str, Block] = {}
         self._parts: dict[tuple[str, tuple[str, ...]], Block] = {}
+        self._found: dict[tuple[tuple[str, ...], int, str], list[Block]] = {}
 
     def __bool__(self) -> bool:
         return bool(self._texts)
@@ -65,12 +66,15 @@ class Folder:
         return list(dict.fromkeys(block.labels[0] for block in self._blocks((kind,), 1)))
 
     def _blocks(self, header: tuple[str, ...], labels: int, holding: str = "") -> list[Block]:
+        if (header, labels, holding) in self._found:
+            return self._found[header, labels, holding]
         found = []
         for name, text in self._texts.items():
             if all(word in text for word in (*header, holding)):
                 if (name, header) not in self._parts:
                     self._parts[name, header] = parse(text, name, only=header)
                 found += self._parts[name, header].blocks(header[0], labels)
+        self._found[header, labels, holding] = found
         return found
 
     def _parse(self, names: list[str]) -> list[Block]:

@@ -115,6 +115,9 @@ def find_heredoc_end(source: SourceText, opening: re.Match[str], delimiter: str)
     closing = re.compile(rf"^[^\S\n]*+{re.escape(delimiter)}[^\S\n]*$", re.MULTILINE)
     if found := closing.search(source.text, opening.end()):
         return found
+    # Terraform 0.11 took the delimiter at the end of any line.
+    if found := re.compile(rf"{re.escape(delimiter)}$", re.MULTILINE).search(source.text, opening.end()):
+        return found
     raise source.error(opening.start(), f"the heredoc has no closing line {delimiter}.")
 
 
