@@ -85,7 +85,7 @@ from typing import Any, cast
 
 from ansible.template import Templar
 
-from ..plugin_utils._ansible.compat import rename_lookup_option, run_folder
+from ..plugin_utils._ansible.compat import keep_as_text, rename_lookup_option, run_folder
 from ..plugin_utils._ansible.lookup import Lookup
 from ..plugin_utils._ansible.lookup_head_start import head_start
 from ..plugin_utils._ansible.templating import resolve
@@ -126,7 +126,8 @@ class LookupModule(Lookup):
         )
         expressions = Expressions(source, state, request, run_folder())
         if len(terms) == 1:
-            return [expressions.evaluate(terms[0])]
+            result = expressions.evaluate(terms[0])
+            return [keep_as_text(result) if isinstance(result, str) else result]
         return [expressions.evaluate(term, f"expression {number}") for number, term in enumerate(terms, 1)]
 
     def _deployed(self, folder: Path) -> Given:

@@ -44,6 +44,16 @@ def mark_unsafe(text: str) -> str:
     return marked
 
 
+def keep_as_text(text: str) -> str:
+    """Return a lookup's text such that versions before 2.19 do not turn what looks like a list or a map into one."""
+    if MARKS_TEMPLATES:
+        return text
+    from ansible.utils.native_jinja import NativeJinjaText  # type: ignore[import-not-found]
+
+    kept: str = NativeJinjaText(text)
+    return kept
+
+
 def mark_template(text: str) -> str:
     """Return the text such that every version renders it."""
     return ansible.template.trust_as_template(text) if MARKS_TEMPLATES else text

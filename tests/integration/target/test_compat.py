@@ -44,6 +44,7 @@ def test_each_private_interface_and_difference(ansible):
     run = ansible.playbook([play], "-e", "given=yes", inventory="127.0.0.1,", env=environment)
     expected = {
         "mark_unsafe": True,
+        "keep_as_text": "[1]",
         "mark_template": "a",
         "load_with_templates": {"name": "b"},
         "rename_lookup_option": "v",

@@ -21,8 +21,10 @@ class ActionModule(ActionBase):
 
     def templates(self):
         render = self._templar.template
+        with_text = self._templar.copy_with_new_env(available_variables={"a": compat.keep_as_text("[1]")})
         return {
             "mark_unsafe": render(compat.mark_unsafe("{{ 'a' }}")) != "a",
+            "keep_as_text": with_text.template(compat.mark_template("{{ a }}")),
             "mark_template": render(compat.mark_template("{{ 'a' }}")),
             "load_with_templates": render(compat.load_with_templates(self._loader, Path("options.yml").absolute())),
             "rename_lookup_option": render(compat.mark_template("{{ lookup('try_options', variables='v').renamed }}")),
