@@ -5,6 +5,9 @@
   vars:
     _handoff_playbook: deploy
 
+- name: Run the converted destroy-time steps
+  ansible.builtin.import_playbook: deprovision.yml
+
 - name: Roll, if handoff_serial is set
   ansible.builtin.import_playbook: plays/roll.yml
 

@@ -6,5 +6,8 @@
     _handoff_playbook: destroy
     handoff_destroy: true
 
+- name: Run the converted destroy-time steps
+  ansible.builtin.import_playbook: deprovision.yml
+
 - name: Destroy the infrastructure
   ansible.builtin.import_playbook: plays/apply.yml

@@ -130,6 +130,14 @@ options:
       port:
         description: The field that holds the port, if it is neither C(ansible_port) nor C(port).
         type: str
+  instances:
+    description:
+      - Addresses of resource blocks, without keys, whose every instance is to be a host. The converter writes this.
+      - Each block gets the group C(tf_instances_ADDRESS). An instance that is no machine is named by its address, with
+        dots for brackets. It has no address to connect to, and is not in the group C(terraform).
+    type: list
+    elements: str
+    version_added: 1.1.0
   machine_types:
     description:
       - More resource types that are machines. Each maps to the attribute paths of its C(name), C(id), C(public_ip),
@@ -261,6 +269,7 @@ from ..plugin_utils._common.errors import HandoffError
 from ..plugin_utils._inventory.build import build
 from ..plugin_utils._inventory.controller import JinjaOptions
 from ..plugin_utils._inventory.groups import Groups
+from ..plugin_utils._inventory.instances import Instances
 from ..plugin_utils._inventory.options import check_option_names, read_options, with_since_gathered
 from ..plugin_utils._inventory.records import start_record
 from ..plugin_utils._sources.options import read_source_options
@@ -300,7 +309,7 @@ class InventoryModule(BaseInventoryPlugin):
             deployment = join_deployment(inventory, path)
         record = start_record(path, read_source_options(given, path.parent))
         options, groups = read_options(given), Groups()
-        record.tables = options.tables
+        record.tables, record.instances = options.tables, options.instances
         controller = describe_controller(inventory, self._expressions(given, groups), self.display)
         states = read_states(record.options, self.display)
         if compat.runs_tasks():
@@ -308,6 +317,9 @@ class InventoryModule(BaseInventoryPlugin):
 
             states = record.keeping(states)
             watch_tasks()
+        instances = Instances(options.instances, options.tables)
+        if options.instances:
+            states = instances.gather(states)
         first_deployment = str(given["missing_state"]).lower() == "empty"
         hosts = build(
             states,
@@ -318,7 +330,8 @@ class InventoryModule(BaseInventoryPlugin):
             first_deployment=first_deployment,
             kept_name=deployment.kept_name if deployment else None,
         )
-        publish(inventory, hosts, groups, loader)
+        record.instance_hosts = instances.join(hosts, groups)
+        publish(inventory, [*hosts, *record.instance_hosts], groups, loader)
         record.finish(hosts)
         if deployment:
             deployment.fill_groups(record)

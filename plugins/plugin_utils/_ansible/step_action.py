@@ -122,10 +122,13 @@ class StepAction(MachineAction):
                 raise HandoffError("triggers needs once, the label under which their last value is remembered.")
             return None
         looping = self._task.loop is not None or self._task.loop_with
+        machine = str(self._variable(variables, "tf_id") or self.host)
+        if generation := _converted_instance(variables).get("generation"):
+            machine += f" generation {generation}"
         return Once.of(
             arguments["once"],
             arguments["triggers"],
-            machine=str(self._variable(variables, "tf_id") or self.host),
+            machine=machine,
             item=variables.get(variables.get("ansible_loop_var", "")) if looping else None,
             scope=self.scope(variables),
         )
@@ -138,9 +141,11 @@ class StepAction(MachineAction):
 
     def _adopt(self, once: Once, arguments: dict[str, Any], variables: dict[str, Any]) -> str:
         """Record the step as done without running it, and return the task's message."""
+        if self._variable(variables, "tf_tainted") is True:
+            self._display.warning(f"{self.host} is not adopted: it is tainted, so its steps may never have run.")
+            return f"{once.label!r} is not adopted."
         # A converted playbook records the whole instance on the controller, since its last step may remove the login.
-        instance = variables.get("tf_instance")
-        recorded = isinstance(instance, Mapping) and instance.get("adopted") is True
+        recorded = _converted_instance(variables).get("adopted") is True
         message = f"{once.label!r} is adopted: taken as done without running."
         try:
             shell = self.connect(arguments | {"timeout": 0} if recorded else arguments, variables)
@@ -156,3 +161,9 @@ class StepAction(MachineAction):
                 f"{self.host} cannot be reached, so only the controller records its adoption: {error}"
             )
         return message
+
+
+def _converted_instance(variables: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Return what a converted playbook has registered about the host's instance. In any other, that is nothing."""
+    instance = variables.get("tf_instance")
+    return instance if isinstance(instance, Mapping) else {}

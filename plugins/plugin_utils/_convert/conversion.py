@@ -4,32 +4,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from .._common.errors import HandoffError, listing
-from .._hcl.expressions import Literal
-from .connections import SECRET_ARGUMENTS, merged
-from .expressions import translate
-from .files import render
-from .order import creation_order
-from .project import ProvisionedResource, RootFolder
-from .scope import Context
-from .steps import ConvertedStep, convert_step
-from .summary import summarise
-from .variables import Variables
-from .vendors import secret_arguments
+from .._configuration.modules import Module
+from .._provisioning.moves import read_moves
+from .._provisioning.scope import overriding_name
+from .reading.graph import uses
+from .reading.inputs import inputs
+from .reading.order import in_stages
+from .reading.project import ConvertedProject, given
+from .reading.provisioners import ProvisionedResource, provisioned_resources
+from .reading.results import needed_result
+from .translating.secrets import Secrets
+from .translating.steps import ConvertedStep, convert_resource, find_secrets
+from .writing.files import Places, Stages, render
+from .writing.summary import Findings, summarise
 
 
 @dataclass
 class Conversion:
     files: dict[Path, str]
     problems: list[str]
+    """What is left for the user to do by hand."""
     summary: str
 
     def changes(self, *, force: bool) -> dict[Path, str]:
-        """The files that are not yet as they should be."""
+        """Return the files that are not yet as they should be."""
         changed = {path: text for path, text in self.files.items() if not _holds(path, text)}
         if not force and (taken := [str(path) for path in changed if path.exists()]):
             raise HandoffError(
@@ -39,9 +43,11 @@ class Conversion:
         return changed
 
     def write(self, *, force: bool) -> None:
+        changes = self.changes(force=force)
         try:
-            for path, text in self.changes(force=force).items():
+            for path in changes:
                 path.parent.mkdir(parents=True, exist_ok=True)
+            for path, text in changes.items():
                 path.write_text(text, encoding="utf-8")
         except OSError as error:
             raise HandoffError(
@@ -54,38 +60,46 @@ def _holds(path: Path, text: str) -> bool:
 
 
 def convert(folder: Path, output: Path, variable_files: Sequence[Path]) -> Conversion:
-    context = Context(RootFolder(folder, variable_files), output, translate)
-    resources = creation_order(context.project)
-    for resource in resources:
-        _find_secrets(context, resource)
-    known, steps = len(context.secrets), _steps(context, resources)
-    if len(context.secrets) > known:  # An earlier step may hold the text of a secret that a later one revealed.
-        context = replace(context, variables=Variables(), attributes=set())
-        steps = _steps(context, resources)
-    problems = [step.problem for step in steps if step.problem] + [
-        f"{call.span.where}: the module {name} is not on disk, so it was not searched. Run `terraform get`."
-        for module in context.project.root.tree()
-        for name, call in module.calls.items()
-        if name not in module.children
-    ]
-    variables = context.variables.used_by([[step.task, step.login] for step in steps])
-    files = {output / name: text for name, text in render(context, steps, variables).items()} if steps else {}
-    return Conversion(files, problems, summarise(steps, problems, variables, list(map(str, files))))
+    root = ConvertedProject(folder, variable_files).root
+    resources = [resource for module in root.tree() for resource in provisioned_resources(module)]
+    secrets = find_secrets(resources)
+    creation, destruction = _stages(resources, secrets, destroy=False), _stages(resources, secrets, destroy=True)[::-1]
+    steps = [step for stage in (*creation, *destruction) for converted in stage for step in converted.steps]
+    created = [converted.resource for stage in creation for converted in stage]
+    findings = Findings(
+        steps=steps,
+        unconverted=[*(step.problem for step in steps if step.problem), *_missing_modules(root)],
+        needed=list(filter(None, map(needed_result, created))),
+        supplied=[line for step in steps if not step.problem for line in _to_supply(step, secrets)],
+        moves=[str(move) for move in read_moves(root) if any(move.undone_for(one.address) for one in created)],
+    )
+    var_files = [os.path.relpath(path.resolve(), folder.resolve()) for path in variable_files]
+    places = Places(output, os.path.relpath(folder.resolve(), output.resolve()), var_files)
+    files = {output / name: text for name, text in render(creation, destruction, places).items()} if steps else {}
+    problems = [*findings.unconverted, *map(str, findings.needed)]
+    return Conversion(files, problems, summarise(findings, list(map(str, files))))
 
 
-def _steps(context: Context, resources: list[ProvisionedResource]) -> list[ConvertedStep]:
-    return [
-        convert_step(context, resource, provisioner, number)
-        for resource in resources
-        for number, provisioner in enumerate(resource.provisioners, 1)
-    ]
+def _stages(resources: list[ProvisionedResource], secrets: Secrets, *, destroy: bool) -> Stages:
+    stages = in_stages([resource for resource in resources if resource.steps(destroy=destroy)])
+    return [[convert_resource(resource, secrets, destroy=destroy) for resource in stage] for stage in stages]
 
 
-def _find_secrets(context: Context, resource: ProvisionedResource) -> None:
-    for provisioner in resource.provisioners:
-        connection = merged(resource, provisioner)
-        named = [(f"{resource.address}.{name}", connection.get(name)) for name in SECRET_ARGUMENTS]
-        for name, value in (*named, *secret_arguments(provisioner)):
-            context.secrets.follow(resource.module, value, name, resource.block.get("for_each"))
-        if isinstance(user := connection.get("user"), Literal):
-            context.secrets.harmless.add(user.value)
+def _missing_modules(root: Module) -> Iterator[str]:
+    for module in root.tree():
+        for name, call in module.calls.items():
+            if name not in module.children:
+                problem = f"the module {name} is not on disk, so it was not searched"
+                yield f"{call.span.where}: {problem}. Run `terraform get`, and convert again."
+
+
+def _to_supply(step: ConvertedStep, secrets: Secrets) -> Iterator[str]:
+    """Yield a line for each secret that the step had in its text, and for each variable that no file gives a value."""
+    yield from (f"{name}: the text at {secrets.places[name]}" for name in step.supplied)
+    provisioner = step.provisioner
+    resource, connection = provisioner.resource, {} if provisioner.kind == "local-exec" else provisioner.connection
+    for argument in (*provisioner.arguments.values(), *connection.values()):
+        for module, value in inputs(resource.module, argument, resource.block):
+            for _, node in uses(module, value):
+                if node and node.kind == "variable" and not given(module, name := node.labels[0]):
+                    yield f"{overriding_name(name)}: var.{name}, unless TF_VAR_{name} or handoff_variables gives it"

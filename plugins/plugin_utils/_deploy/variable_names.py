@@ -19,6 +19,7 @@ CONTROLLER_SETTINGS = _prefixed(
     *ARGUMENTS,
     "confirm_destroy",
     "controller_destroy_tasks",
+    "deprovision",
     "destroy",
     "ecs_services",
     "inventory",
@@ -33,7 +34,16 @@ CONTROLLER_SETTINGS = _prefixed(
 """The settings that are read for localhost alone."""
 
 HOST_SETTINGS = _prefixed(
-    "adopt", "check_tasks", "cloud_init", "destroy_tasks", "gather_facts", "roles", "tasks", "timeout", "wait"
+    "adopt",
+    "check_tasks",
+    "cloud_init",
+    "destroy_tasks",
+    "gather_facts",
+    "provisioned_path",
+    "roles",
+    "tasks",
+    "timeout",
+    "wait",
 )
 """The settings that may differ from host to host."""
 

@@ -106,7 +106,7 @@ class Collector:
             from .output_hosts import without_twins
 
             self._hosts += without_twins(self._output_hosts, self._hosts, self._log)
-        if not self._hosts:
+        if not (self._hosts or self._options.instances):
             self._explain_emptiness()
         return self._hosts
 

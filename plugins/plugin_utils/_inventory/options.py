@@ -42,6 +42,7 @@ SPEC: Spec = {
         "shorthand": "output",
         "options": {"output": _NEEDED, "name": {}, "address": {}, "groups": {}, "user": {}, "port": {}},
     },
+    "instances": _TEXTS,
     "machine_types": {"type": "dict"},
     "since": _TEXTS,
     "decode_json": _OFF,
@@ -106,6 +107,7 @@ class InventoryOptions(NamedTuple):
     attributes: bool | list[str]
     outputs: bool | list[str]
     hosts_from_outputs: list[HostOutput]
+    instances: list[str]
     tables: Mapping[str, Table]
     """The built-in tables, and those of `machine_types`."""
     since: list[str]
@@ -145,6 +147,7 @@ def read_options(given: Mapping[str, Any]) -> InventoryOptions:
         groups_from_tags=options["groups_from_tags"] or [],
         since=list(filter(None, options["since"] or ())),
         group_by=options["group_by"] or [],
+        instances=options["instances"] or [],
         include_tags=_tag_patterns(options["include_tags"], "include_tags"),
         exclude_tags=_tag_patterns(options["exclude_tags"], "exclude_tags"),
         attributes=True if attributes == ["all"] else _switch_or_names(given.get("attributes"), "attributes"),

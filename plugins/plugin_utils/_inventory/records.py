@@ -28,6 +28,10 @@ class InventoryRecord:
         """Kept only by a command that runs tasks."""
         self.tables: Mapping[str, Table] = {}
         """The resource types that are machines, with those of `machine_types`."""
+        self.instances: list[str] = []
+        """The resource blocks of the option `instances`."""
+        self.instance_hosts: list[Host] = []
+        """The hosts that this option adds. They are no machines, and not among `hosts`."""
         self.hosts: list[Host] | None = None
         """None if the reading failed."""
         self._by_name: dict[str, Host] = {}

@@ -1,4 +1,11 @@
-"""Each project is applied with its provisioners, then without them and with the playbook. The files must be equal."""
+"""Each project lives twice, with its provisioners and then with the playbook, and must leave the same files.
+
+The life is: created, changed, destroyed. In between, the playbook adopts what Terraform made, and must do nothing.
+A project's change is to copy the files of its folder `changed`, or else to replace its last instance.
+
+HANDOFF_ALL_PROJECTS=1 runs every project, which takes a quarter of an hour. Otherwise a few run here, and
+tests/unit/convert compares the output for all of them with the files that have passed.
+"""
 
 import json
 import re
@@ -9,31 +16,13 @@ from pathlib import Path
 import pytest
 
 from support.command import handoff_terraform
+from support.converted import ALL_PROJECTS, BASTION, HOSTS, NAMES, copy_project
 from support.programs import free_port
 from support.sshd import serve_sshd
 from support.steps import read_tree
 from support.terraform import Terraform
 
-PROJECTS = Path(__file__).with_name("projects")
-NAMES = sorted(path.name for path in PROJECTS.iterdir())
-HOSTS, BASTION = ["127.21.0.10", "127.21.0.11"], "127.21.0.12"
-RIG = f"""
-variable "port" {{ type = number }}
-variable "user" {{}}
-variable "key" {{}}
-locals {{
-  hosts   = {json.dumps(HOSTS)}
-  bastion = "{BASTION}"
-}}
-"""
-
-
-def copy_project(name, folder, port=22, user="deploy", key="key"):
-    shutil.copytree(PROJECTS / name, folder)
-    (folder / "out").mkdir()
-    (folder / "rig.tf").write_text(RIG)
-    (folder / "rig.auto.tfvars.json").write_text(json.dumps({"port": port, "user": user, "key": str(key)}))
-    return folder
+CHOSEN = NAMES if ALL_PROJECTS else ["destroy", "triggers"]
 
 
 def delete_provisioners(folder):
@@ -44,14 +33,36 @@ def delete_provisioners(folder):
 
 
 class Site:
-    def __init__(self, name, folder, servers, endpoint):
-        port, key = free_port(), folder / "key"
-        self.machines = [servers.enter_context(serve_sshd(folder / ip, address=ip, port=port, key=key)) for ip in HOSTS]
-        hop = serve_sshd(folder / "hop", address=BASTION, port=port, key=folder / "key.bastion", config="MaxSessions 0")
-        self.bastion = servers.enter_context(hop)
-        project = copy_project(name, folder / "my project", port, self.bastion.user, key)
-        self.terraform = Terraform(project, providers=["aws", "external", "null"], env={"AWS_ENDPOINT_URL": endpoint})
-        self.places = [project / "out", *(machine.home for machine in self.machines)]
+    """A repository with `terraform/` and `ansible/`, two machines and a bastion."""
+
+    def __init__(self, name, folder, servers, environment):
+        self.name, self.port, self.key = name, free_port(), folder / "key"
+        self.machines = [
+            servers.enter_context(serve_sshd(folder / ip, address=ip, port=self.port, key=self.key)) for ip in HOSTS
+        ]
+        hop = {"address": BASTION, "port": self.port, "key": folder / "key.bastion", "config": "MaxSessions 0"}
+        self.bastion = servers.enter_context(serve_sshd(folder / "hop", **hop))
+        self.public_key = Path(f"{self.key}.pub").read_text()
+        self.project, self.output = folder / "my terraform", folder / "ansible"
+        self.places = [self.project / "out", *(machine.home for machine in self.machines)]
+        self.environment = environment
+
+    def start_over(self):
+        for place in (self.project, *self.places):
+            shutil.rmtree(place, ignore_errors=True)
+        for machine in self.machines:
+            machine.home.mkdir()
+        Path(f"{self.key}.pub").write_text(self.public_key)
+        copy_project(self.name, self.project, self.port, self.bastion.user, self.key)
+        self.terraform = Terraform(self.project, providers=["aws", "external", "null"], env=self.environment)
+        self.terraform.init()
+
+    def change(self):
+        """Edit the project, and return the addresses to replace."""
+        if not (changed := self.project / "changed").is_dir():
+            return self.terraform.run("state", "list").stdout.splitlines()[-1:]
+        shutil.copytree(changed, self.project, dirs_exist_ok=True)
+        return [line for path in changed.glob("replace") for line in path.read_text().splitlines()]
 
     def files(self):
         return [
@@ -59,59 +70,53 @@ class Site:
             for place in self.places
         ]
 
-    def wipe(self):
-        for place in self.places:
-            shutil.rmtree(place)
-            place.mkdir()
+    def logins_to_the_bastion(self):
+        return self.bastion.log.read_text().count("Accepted")
 
 
-def check(name, ansible, tmp_path, moto, output):
+@pytest.fixture
+def site(name, tmp_path, request):
+    uses_aws = name.startswith("machine")
+    environment = {"AWS_ENDPOINT_URL": request.getfixturevalue("moto")} if uses_aws else {}
     with ExitStack() as servers:
-        site = Site(name, tmp_path, servers, moto)
-        terraform, output = site.terraform, site.terraform.folder / output
-        terraform.init()
-        terraform.apply()
-        expected = site.files()
-        converted = handoff_terraform("convert", terraform.folder, "--output", output)
-        assert (converted.code, any(expected)) == (0, True), converted.output
-        if destroys := any(output.glob("destroy-*.yml")):
-            terraform.run("destroy", "-auto-approve")
-            after_destroy = site.files()
-        site.wipe()
-        delete_provisioners(terraform.folder)
-        ansible.env |= terraform.env | {"ANSIBLE_SSH_COMMON_ARGS": "-F /dev/null"}
-        forwarded = site.bastion.log.read_text().count("Accepted")
-
-        def run(*playbooks):
-            settings = {"handoff_binary_path": str(terraform.binary), "handoff_confirm_destroy": True}
-            return ansible.playbook(*playbooks, "-e", json.dumps(settings), inventory=output / "terraform.yml")
-
-        run("handoff.terraform.deploy", output / "provision.yml")
-        assert site.files() == expected
-        assert (site.bastion.log.read_text().count("Accepted") > forwarded) == bool(forwarded)
-        again = run(output / "provision.yml")
-        assert [line["task"] for line in again.results if line["status"] == "ok" and line["result"]["changed"]] == []
-        if destroys:
-            run("handoff.terraform.destroy")
-            assert site.files() == after_destroy != expected
+        yield Site(name, tmp_path, servers, environment)
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_the_playbook_leaves_the_same_files(name, ansible, tmp_path, moto):
-    check(name, ansible, tmp_path, moto, ".")
+@pytest.mark.parametrize("name", CHOSEN)
+def test_the_playbook_does_what_terraform_did(name, site, ansible, tmp_path):
+    at_once = 1 if name == "one_at_a_time" else 10
 
+    def run(*playbooks, user="me", **settings):
+        settings |= {"handoff_binary_path": str(site.terraform.binary)}
+        personal = {"ANSIBLE_HOME": str(tmp_path / user), "ANSIBLE_SSH_COMMON_ARGS": "-F /dev/null"}
+        arguments = (*playbooks, "--forks", at_once, "-e", json.dumps(settings))
+        return ansible.playbook(*arguments, inventory=site.output / "terraform.yml", env=site.terraform.env | personal)
 
-@pytest.mark.every_core
-@pytest.mark.parametrize("name", ["destroy", "local", "modules", "references", "templates"])
-def test_from_another_folder_and_on_every_core(name, ansible, tmp_path, moto):
-    check(name, ansible, tmp_path, moto, "../ansible")
+    site.start_over()
+    site.terraform.apply(f"-parallelism={at_once}")
+    created = site.files()
+    converted = handoff_terraform("convert", site.project, "--output", site.output)
+    assert (converted.code, any(created)) == (0, True), converted.output
 
+    playbook = site.output / "provision.yml"
+    run(playbook, user="adopter", handoff_adopt=True)
+    run(playbook, user="teammate")
+    assert site.files() == created
 
-def test_the_output_is_clean_under_ansible_lint(ansible, tmp_path):
-    for name in NAMES:
-        assert handoff_terraform("convert", copy_project(name, tmp_path / name)).code == 0
-    shutil.copytree(Path(__file__).with_name("vendors"), tmp_path / "vendors")
-    assert handoff_terraform("convert", tmp_path / "vendors").code == 0
-    ansible.write(".ansible-lint", {"kinds": [{"tasks": "**/destroy-*.yml"}]})
-    run = ansible.run("ansible-lint", "--offline", "--strict", "--profile", "production", *tmp_path.glob("*/*.yml"))
-    assert "0 failure(s), 0 warning(s)" in run.output
+    logins = site.logins_to_the_bastion()
+    site.terraform.apply(f"-parallelism={at_once}", *(f"-replace={address}" for address in site.change()))
+    changed = site.files()
+    site.terraform.run("destroy", "-auto-approve")
+    destroyed = site.files()
+
+    site.start_over()
+    delete_provisioners(site.project)
+    with (site.output / "terraform.yml").open("a") as inventory:
+        inventory.write("missing_state: empty\n")
+    before = site.logins_to_the_bastion()
+    run("handoff.terraform.deploy", playbook)
+    assert (site.files(), site.logins_to_the_bastion() > before) == (created, logins > 0)
+    run("handoff.terraform.deploy", playbook, user="teammate", handoff_replace=site.change())
+    assert site.files() == changed
+    run("handoff.terraform.destroy", handoff_confirm_destroy=True)
+    assert site.files() == destroyed

@@ -1,0 +1,60 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The tasks before and after an instance's steps."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ..plugin_utils._ansible.folders import base_folder
+from ..plugin_utils._ansible.provisioning import InstanceAction, shared_folder
+from ..plugin_utils._common.errors import HandoffError, listing
+from ..plugin_utils._provisioning.attempts import Attempts
+from ..plugin_utils._provisioning.records import FOLDER, Record
+
+
+class ActionModule(InstanceAction):
+    ARGUMENTS: ClassVar = {
+        "state": {"type": "str", "required": True, "choices": ["started", "finished"]},
+        "var_files": {"type": "list", "elements": "str", "default": []},
+    }
+
+    def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        stack, resource = self.own_instance(variables)
+        folder = Path(self.setting(variables, "handoff_provisioned_path", {"type": "str"}) or FOLDER).expanduser()
+        identity = str(self.setting(variables, "tf_id") or "")
+        record = Record(
+            base_folder(variables) / folder, resource, identity, is_machine=resource.type in stack.record.tables
+        )
+        attempts, play = Attempts(shared_folder()), str(variables["ansible_play_name"])
+        writes = not self._task.check_mode
+        if arguments["state"] == "finished":
+            if writes:
+                record.write(finished=True)
+            attempts.finish(self.host, play)
+            return {}
+
+        if failed := attempts.failed_before(play):
+            raise HandoffError(f"Not started, since the steps of {listing(failed)} failed.")
+        applied = stack.own_part(variables["hostvars"]["localhost"].get("handoff_applied", {}))
+        if (
+            writes
+            and record.is_finished
+            and resource.address in (*applied.get("created", ()), *applied.get("replaced", ()))
+        ):
+            record.start_over()
+            record.write(finished=False)
+        if record.is_finished:
+            return {"due": False, "msg": f"{resource.address} is provisioned."}
+        adopting = bool(self.setting(variables, "handoff_adopt", {"type": "bool"}))
+        if adopting and resource.tainted:
+            self._display.warning(f"{resource.address} is not adopted: it is tainted, so its steps may never have run.")
+            return {"due": False, "msg": f"{resource.address} is tainted."}
+        description = self.describe(variables, arguments["var_files"])
+        if writes:
+            record.prepare()
+        if writes and adopting:
+            record.write(finished=True)  # At once, since its steps may have removed their own login.
+        attempts.start(self.host, play)
+        return {"due": True, "adopted": record.is_finished, "generation": record.generation, **description}

@@ -1,0 +1,3 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The second stage: each provisioner as a task."""

@@ -1,0 +1,1 @@
+members = { stays = "1", goes = "1", "is replaced" = "1" }
