@@ -19,6 +19,7 @@ from ansible_collections.handoff.terraform.plugins.plugin_utils._deploy.settings
 from ansible_collections.handoff.terraform.plugins.plugin_utils._inventory.options import read_options
 from ansible_collections.handoff.terraform.plugins.plugin_utils._inventory.records import InventoryRecord
 from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.options import read_source_options
+from ansible_collections.handoff.terraform.plugins.plugin_utils._state.identity import without_blanks
 from ansible_collections.handoff.terraform.plugins.plugin_utils._terraform.events import Events
 from support.fleet import as_settings
 from support.inventory import Listing, list_inventory
@@ -90,5 +91,5 @@ class Rehearsal:
                 for instance in resource["instances"]:
                     key = f"[{instance['index_key']}]" if "index_key" in instance else ""
                     name = ".".join(filter(None, [resource.get("module"), resource["name"]])).replace('"', "")
-                    objects[name + key] = instance["attributes"]
+                    objects[name + key] = without_blanks(instance["attributes"])
         return objects

@@ -10,6 +10,7 @@ from support.certificates import make_certificate
 from support.converge import changes, run_apply
 from support.hcp import TOKEN
 from support.hcp_runs import HcpWithRuns
+from support.rehearsal import Rehearsal
 from support.terraform import Terraform
 from support.web import serve_web
 
@@ -72,3 +73,13 @@ def test_a_workspace_that_cannot_save_plans_is_checked_but_not_applied(
 
     assert (checked["changed"], changes(checked), checked["outputs"]) == (True, {"created": [NODE]}, {})
     assert server.states == {}
+
+
+def test_a_deployment_with_nothing_to_change_succeeds_and_an_approved_run_is_applied(fleet, certificate, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate.file))
+    with remote_project(fleet.root, certificate, "cloud") as (_, server):
+        fleet.lay_out(project_path="../shop")
+        assert [Rehearsal(fleet).complete().plan["changed"] for _ in range(2)] == [True, False]
+        Rehearsal(fleet, applies=False, handoff_save_plan=fleet.outside / "plan", release=2)
+        Rehearsal(fleet, handoff_plan_file=fleet.outside / "plan").complete()
+    assert [run.status for run in server.runs] == ["applied", "planned_and_finished", "applied"]
