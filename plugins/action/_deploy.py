@@ -12,6 +12,7 @@ from ..plugin_utils._ansible.added_inventory import check_added_inventory
 from ..plugin_utils._ansible.deployment_plays import LaterPlays
 from ..plugin_utils._ansible.folders import base_folder, deployment_folder
 from ..plugin_utils._ansible.progress import displayed_events
+from ..plugin_utils._ansible.secret_folder import make_secret_folder
 from ..plugin_utils._ansible.templating import resolve
 from ..plugin_utils._ansible.variables import check_variables
 from ..plugin_utils._deploy import ending, rolling
@@ -55,8 +56,7 @@ class ActionModule(Action):
     def _plan(self) -> dict[str, Any]:
         check_variables(self._variables)
         settings = read_settings(self._setting)
-        folder = deployment_folder()
-        folder.mkdir(0o700, exist_ok=True)
+        folder = make_secret_folder(deployment_folder())
         workplace = Workplace(base_folder(self._variables), self.task_environment(), compat.ansible_home(), folder)
         plays = LaterPlays(self._playbook, self._task)
         deployment = begin(settings, workplace, plays, self._run, host=self.host, check=self._task.check_mode)

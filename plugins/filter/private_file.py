@@ -36,13 +36,14 @@ from pathlib import Path
 from typing import Any
 
 from ..plugin_utils._ansible import compat
+from ..plugin_utils._ansible.secret_folder import make_secret_folder
 
 
 def private_file(text: str | None) -> str:
     if not text:
         return ""
     content = f"{text.rstrip()}\n".encode()
-    folder = compat.run_folder()
+    folder = make_secret_folder(compat.run_folder() / "handoff-files")
     # Several workers may write the same file, so it gets its name only when it is whole.
     with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
         file.write(content)

@@ -10,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 from support.front_door import Ansible
 from support.sshd import write_program
@@ -170,6 +171,8 @@ class Fleet:
             (self.outside / "wait_at").write_text("")
             process.wait(120)
         _wait_until(lambda: not any(self.outside.glob(".*.lock.info")))
+        # The run's plans hold secrets, and must go however it ended.
+        _wait_until(lambda: not any(Path(self.ansible.env["ANSIBLE_HOME"]).glob("tmp/*/handoff-*")))
         assert process.returncode != 0
         return " ".join(log.read_text().split())
 

@@ -4,12 +4,8 @@
 
 from __future__ import annotations
 
-import multiprocessing
-import os
-import subprocess
 import tempfile
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from ansible.parsing.dataloader import DataLoader
@@ -22,11 +18,10 @@ from .._inventory.options import read_options
 from .._sources.options import SOURCE_OPTIONS, read_source_options
 from .._sources.reader import read_states
 from . import compat
+from .secret_folder import make_secret_folder
 from .templating import load_options, resolve
 
 _SHAPING_MACHINES = ("machine_types", "include_sensitive")
-# The arguments are a process and a folder. The loop is left running in the background.
-_REMOVE_AFTER = '{ while kill -0 "$1" && [ -d "$2" ]; do sleep 1; done; rm -rf "$2"; } &'
 
 
 def login_value(name: str, inventory_file: Path, loader: DataLoader, templar: Templar) -> str:
@@ -44,18 +39,7 @@ def login_value(name: str, inventory_file: Path, loader: DataLoader, templar: Te
 
 
 def _write_for_this_run(file: Path, text: str) -> None:
-    """Write a private file into Ansible's folder, which Ansible removes when it exits but not when it is killed."""
-    with suppress(FileExistsError):
-        file.parent.mkdir(mode=0o700)
-        run = multiprocessing.parent_process()
-        subprocess.run(
-            ["/bin/sh", "-c", _REMOVE_AFTER, "handoff-login", str(run.pid if run else os.getpid()), file.parent],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-            check=True,
-        )
+    make_secret_folder(file.parent)
     # Several workers may write the same file, so it gets its name only when it is whole.
     with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as partial:
         partial.write(f"{text}\n".encode())

@@ -17,6 +17,7 @@ from .._state.model import Resource
 from . import compat
 from .action import Action
 from .folders import base_folder
+from .secret_folder import make_secret_folder
 from .templating import resolve
 
 
@@ -51,7 +52,7 @@ class InstanceAction(Action):
             declared = {overriding_name(name): name for name in stack.root.files.names("variable")}
             values |= {declared[name]: self.setting(variables, name) for name in declared if name in variables}
         if values:
-            files.append(variables_file(values, compat.run_folder()))
+            files.append(variables_file(values, make_secret_folder(compat.run_folder() / "handoff-variables")))
         namesakes = [one for one in read_stacks(inventory_records()) if one.source.name == stack.source.name]
         return describe(stack, resource, files, with_workspace=len(namesakes) > 1)
 

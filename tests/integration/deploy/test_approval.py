@@ -157,3 +157,9 @@ def test_terraform_must_work_on_the_state_that_the_inventory_read(fleet):
     fleet.configure(backend_type="local", backend_config={"path": str(copy)})
     assert "but Terraform in" in fleet.other_runner().refusal(playbook="deploy")
     assert not list(fleet.outside.glob("*/terraform/terraform.tfstate"))
+
+
+def test_a_name_stays_text_in_the_summary(fleet, tmp_path):
+    fleet.lay_out(machine("web", 'for_each = toset(["`x` <b>[y](z)"])', label="web"))
+    Rehearsal(fleet, applies=False, handoff_save_summary=tmp_path / "plan.md")
+    assert '- create machine `` terraform_data.web["`x` <b>[y](z)"] ``\n' in (tmp_path / "plan.md").read_text()

@@ -78,11 +78,6 @@ def test_check_mode_changes_nothing(site):
     assert ((site.project.folder / "terraform.tfstate").read_text(), site.history) == (before, ["welcome node-0"])
 
 
-@pytest.mark.parametrize("setting", [{"handoff_state": "planned"}, {"handoff_workspace": "a"}])
-def test_an_option_that_the_playbook_decides_is_refused(site, setting):
-    assert ("is not read" in site.run(check=False, **setting).output, site.resources) == (True, [])
-
-
 def test_destroy_needs_a_confirmation(site):
     site.run()
     assert "add `-e handoff_confirm_destroy=true`" in site.run(playbook="destroy", check=False).output

@@ -1,4 +1,4 @@
-"""After the role `replace`, a host is the new machine: its connection, host key and facts. The machines are the lab's."""
+"""After the role `replace`, a host is the new machine: its connection, host key and facts."""
 
 import json
 import sys

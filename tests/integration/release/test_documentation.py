@@ -75,6 +75,8 @@ def test_examples_of_plays_and_tasks_pass_a_syntax_check(examples, reference, an
     entries = [entry for example in examples if isinstance(example, list) for entry in example]
     plays = [entry for entry in entries if entry.keys() & {"hosts", "ansible.builtin.import_playbook"}]
     tasks = [entry for entry in entries if entry not in plays]
+    for users_role in ("base", "drain", "health_check", "web"):
+        ansible.write(f"roles/{users_role}/tasks/main.yml", [])
     ansible.playbook([*plays, {"hosts": "all", "tasks": tasks}], "--syntax-check")
     ours = [(key.rpartition(".")[2], task[key]) for task in tasks for key in task if key.startswith("handoff.")]
     assert len(ours) > 10
