@@ -26,7 +26,7 @@ endif
 .PHONY: demo demo-deploy demo-rolling test unit integration lint lint-python lint-ansible bench tools constraints schema
 
 demo: .venv/product
-	@ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1 ansible-inventory -i examples/inventory/terraform.yml --graph
+	@ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1 ansible-inventory -i examples/inventory/terraform.yml --graph < /dev/null
 
 demo-deploy: .venv/dev $(if $(CONDA),.tools/providers/done)
 	@PYTHONPATH=tests python -m support.story
@@ -52,8 +52,9 @@ lint-python: .venv/dev
 	PYTHONPATH=.dev lint-imports --no-cache --no-logo
 	mypy
 
+# Ansible refuses a stdin that does not block, and in a parallel make another job may have left the shared one so.
 lint-ansible: .venv/dev
-	PYTHONPATH=$(CURDIR)/tests/support/startup ANSIBLE_COLLECTIONS_PATH=.dev ansible-lint --offline --strict
+	PYTHONPATH=$(CURDIR)/tests/support/startup ANSIBLE_COLLECTIONS_PATH=.dev ansible-lint --offline --strict < /dev/null
 
 bench: tools .tools/pyinfra/done
 	PYTHONPATH=tests python -m benchmarks $(if $(PEER),--peer $(PEER)) $(ONLY)

@@ -6,7 +6,8 @@
 
 - name: Replace the machines, a batch at a time
   hosts: tf_replacing
-  serial: "{{ hostvars.localhost.handoff_serial }}"
+  # From group_vars, so that the plan's summary shows the same batches. --syntax-check has no hostvars.
+  serial: "{{ hostvars.localhost.handoff_serial | default(1) }}"
   gather_facts: false
   roles: [drain, handoff.terraform.replace, web]
   post_tasks:

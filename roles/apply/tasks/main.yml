@@ -2,7 +2,7 @@
 - name: Apply the plan
   handoff.terraform._deploy:
     step: apply
-  register: handoff_applied
+  register: handoff_applied # noqa: var-naming[no-role-prefix]
   run_once: true # noqa: run-once[task]
   when: not ansible_check_mode
 
@@ -12,6 +12,6 @@
 - name: Find the new machines
   handoff.terraform._deploy:
     step: find_created
-  register: handoff_created
+  register: handoff_created # noqa: var-naming[no-role-prefix]
   run_once: true # noqa: run-once[task]
   when: not ansible_check_mode

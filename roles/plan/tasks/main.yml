@@ -5,7 +5,7 @@
 - name: Make the plan
   handoff.terraform._deploy:
     step: plan
-  register: handoff_plan
+  register: handoff_plan # noqa: var-naming[no-role-prefix]
   run_once: true # noqa: run-once[task]
 
 - name: Show the plan

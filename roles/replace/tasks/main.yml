@@ -3,14 +3,14 @@
 - name: Leave the old machine
   handoff.terraform._deploy:
     step: arrive
-  register: _handoff_old_machine
+  register: _handoff_old_machine # noqa: var-naming[no-role-prefix]
   throttle: 1
   when: not ansible_check_mode
 
 - name: Replace the batch
   handoff.terraform._deploy:
     step: replace
-  register: handoff_batch
+  register: handoff_batch # noqa: var-naming[no-role-prefix]
   throttle: 1
   when: not ansible_check_mode
 
