@@ -51,8 +51,10 @@ def _task(step: ConvertedStep, name: str, variables: dict[str, Any]) -> str:
     task = step.task | {"name": name} | ({"vars": variables} if variables else {})
     task = dict(sorted(task.items(), key=lambda member: member[0] in _LAST_KEYS))
     first, rest = dump([task]).split("\n", 1)
-    # ansible-lint takes !unsafe text for a template.
-    waiver = "  # noqa: jinja[invalid]" if "!unsafe" in rest else ""
+    # ansible-lint takes !unsafe text for a template, and a script's tabs for a mistake.
+    broken = {"jinja[invalid]": "!unsafe" in rest, "no-tabs": "\t" in rest or "\\t" in rest}
+    waived = " ".join(rule for rule, is_broken in broken.items() if is_broken)
+    waiver = waived and f"  # noqa: {waived}"
     origin = commented(f'{step.provisioner.block.span.where}: provisioner "{step.provisioner.kind}"')
     return f"{origin}{first}{waiver}\n{rest}"
 
