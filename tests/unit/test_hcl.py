@@ -2,6 +2,7 @@
 
 import json
 
+import hcl2
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -84,3 +85,11 @@ def test_nesting_up_to_the_limit_is_read():
 def test_a_template_that_is_nested_too_deeply_is_refused():
     with pytest.raises(HandoffError, match="nested too deeply"):
         parse_template('${"' * 5000, "t")
+
+
+def test_a_tree_from_a_later_python_hcl2_is_not_misread(monkeypatch):
+    tree = hcl2.parses_to_tree("a = b.c\n")
+    next(tree.find_data("get_attr")).data = "member"
+    monkeypatch.setattr(hcl2, "parses_to_tree", lambda text: tree)
+    with pytest.raises(HandoffError, match="installed python-hcl2"):
+        parse("a = b.c\n", "main.tf")

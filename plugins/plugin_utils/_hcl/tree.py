@@ -2,16 +2,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The one file that knows python-hcl2. It turns that library's parse tree into our blocks and expressions.
 
-`parses_to_tree` is public, but the names of the tree's nodes are not promised, and that is why the requirement has an
-upper bound. The rest of the public interface cannot serve. `loads` gives an expression as text, with no position, in a
-shape that has changed with each major release, and the typed rules of `parses` keep their positions private.
+`parses_to_tree` is public, but the names of the tree's nodes are not promised, so a node that we do not know is an
+error. The rest of the public interface cannot serve. `loads` gives an expression as text, with no position, in a shape
+that has changed with each major release, and the typed rules of `parses` keep their positions private.
 """
 
 from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from .._common.errors import require_library
+from .._common.errors import HandoffError, require_library
 from .blocks import Block
 from .expressions import Access, Call, Conditional, Expression, For, Literal, Name, Object, Operation, Splat, Tuple
 from .spans import SourceText, Span
@@ -20,6 +20,13 @@ MAX_DIGITS = 1000
 
 _KEYWORDS = {"true": True, "false": False, "null": None}
 _POSTFIX = ("get_attr_expr_term", "index_expr_term", "attr_splat_expr_term", "full_splat_expr_term")
+_KNOWN_NODES = {
+    *("body", "attribute", "block", "new_line_or_comment", "identifier", "keyword", "literal_value"),
+    *("expr_term", "int_lit", "float_lit", "tuple", "object", "object_elem", "object_elem_key"),
+    *("conditional", "unary_op", "binary_op", "binary_term", "binary_operator", "function_call", "arguments"),
+    *("for_tuple_expr", "for_object_expr", "for_intro", "for_cond"),
+    *("braces_index", "short_index", "get_attr", "attr_splat", "full_splat", *_POSTFIX),
+}
 
 
 class Masked(NamedTuple):
@@ -62,7 +69,7 @@ class _Reader:
         self.masked = masked
         self.text = prefix + masked.text
         self.shift = masked.start - len(prefix)
-        hcl2 = require_library("hcl2", "python-hcl2>=8.3,<9", "Reading Terraform configuration")
+        hcl2 = require_library("hcl2", "python-hcl2>=8.3", "Reading Terraform configuration")
         from lark import UnexpectedInput
 
         try:
@@ -71,6 +78,11 @@ class _Reader:
             position = self.shift + (error.pos_in_stream or 0)
             cause = "the syntax is not valid here. Look for a missing =, comma, value or quotation mark."
             raise masked.source.error(position, cause) from None
+        if not all(node.data in _KNOWN_NODES for node in self.body.iter_subtrees_topdown()):
+            raise HandoffError(
+                f"Cannot parse {masked.source.name}: the installed python-hcl2 gives a syntax tree that this release "
+                "does not know. Upgrade the collection, or run: pip install 'python-hcl2==8.3.*'"
+            )
 
     def span(self, node: Any, last: Any = None) -> Span:
         start = self.shift + node.meta.start_pos
