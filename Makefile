@@ -23,7 +23,7 @@ ifneq ($(shell command -v npm),)
 TOOLS += .tools/azurite/done
 endif
 
-.PHONY: demo demo-deploy demo-rolling test unit integration lint lint-python lint-ansible bench tools constraints schema
+.PHONY: demo demo-deploy demo-rolling test unit integration lint lint-python lint-ansible bench tools constraints schema dist
 
 demo: .venv/product
 	@ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1 ansible-inventory -i examples/inventory/terraform.yml --graph < /dev/null
@@ -63,6 +63,9 @@ tools: .venv/dev $(TOOLS)
 
 schema: .venv/dev
 	PYTHONPATH=tests python -m support.schema
+
+dist: .venv/dev
+	PYTHONPATH=tests python -m support.dist
 
 # ansible-core and its linters stay unpinned: their versions follow the Python in use.
 constraints: $(UV)

@@ -90,7 +90,7 @@ def flatten(value, prefix=""):
     return {key: leaf for name, item in members.items() for key, leaf in flatten(item, f"{prefix}{name}.").items()}
 
 
-@given(BLOCKS, st.randoms())
+@given(BLOCKS, st.randoms(use_true_random=True))
 def test_a_flatmap_reads_back_in_any_order(attributes, chance):
     entries = list(flatten(attributes).items())
     chance.shuffle(entries)

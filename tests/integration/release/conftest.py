@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from support.dist import build
 from support.environment import ROOT
 from support.front_door import Ansible
 from support.programs import require
@@ -24,18 +25,21 @@ def clone(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def archive(clone, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("archive")
-    Ansible("default", folder).run("ansible-galaxy", "collection", "build", clone)
-    return next(folder.glob("*.tar.gz"))
+def dist(clone, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    build(clone, folder)
+    return folder
 
 
 @pytest.fixture(scope="session")
-def wheel(clone, tmp_path_factory):
+def archive(dist):
+    return next(dist.glob("handoff-terraform-*.tar.gz"))
+
+
+@pytest.fixture(scope="session")
+def wheel(dist):
     """The wheel is built from the source distribution, so a file missing from either shows."""
-    folder = tmp_path_factory.mktemp("wheel")
-    Ansible("default", clone).run("uv", "build", "--no-build-isolation", "--offline", "--out-dir", folder)
-    return next(folder.glob("*.whl"))
+    return next(dist.glob("*.whl"))
 
 
 @pytest.fixture(scope="session")

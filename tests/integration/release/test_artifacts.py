@@ -1,9 +1,11 @@
 """The archive and the wheel: what they hold, that each kind of install works, and Ansible's own checkers."""
 
+import re
 import tarfile
 import zipfile
 
 import pytest
+import yaml
 
 from support.front_door import Ansible
 from support.states import ESTATE, resource, write_state
@@ -20,6 +22,14 @@ def test_the_archive_holds_the_product_and_its_manual(archive, clone):
         names = {member.name for member in opened if not member.isdir()}
     loose = {"CHANGELOG.md", "CODE_OF_CONDUCT.md", "FILES.json", "LICENSE", "MANIFEST.json", "README.md", "SECURITY.md"}
     assert names == files_of(clone, (*PRODUCT, "docs", "examples")) | loose
+
+
+def test_the_published_readme_links_to_files_of_the_repository(installed, clone):
+    galaxy = yaml.safe_load((clone / "galaxy.yml").read_text())
+    readme = (installed / "ansible_collections/handoff/terraform/README.md").read_text()
+    links = [link.partition(f"/blob/{galaxy['version']}/") for link in re.findall(r"\]\(([^)#]+)", readme)]
+    assert {repository for repository, _, _ in links} == {galaxy["repository"]}
+    assert {path for _, _, path in links} > {f"docs/{page.name}" for page in clone.glob("docs/*.md")}
 
 
 def test_the_wheel_holds_the_product(wheel, clone):
@@ -71,5 +81,5 @@ def test_ansible_builder_finds_the_requirements(installed, tmp_path):
     Ansible("default", tmp_path).run(
         "ansible-builder", "introspect", installed, "--write-pip", pip, "--write-bindep", bindep
     )
-    assert [line.split()[0] for line in pip.read_text().splitlines()] == ["boto3", "python-hcl2>=8.3,<9", "regex"]
+    assert [line.split()[0] for line in pip.read_text().splitlines()] == ["boto3", "python-hcl2>=8.3", "regex"]
     assert "openssh-clients" in bindep.read_text()

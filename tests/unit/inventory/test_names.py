@@ -34,7 +34,7 @@ def names_of(machines):
     return {place: host.name for place, host in hosts.items()}
 
 
-@given(st.dictionaries(PLACES, WORDS | st.text(max_size=3), max_size=12), st.randoms())
+@given(st.dictionaries(PLACES, WORDS | st.text(max_size=3), max_size=12), st.randoms(use_true_random=True))
 def test_names_are_unique_safe_and_independent_of_order(machines, chance):
     names = names_of(machines.items())
     assert len(set(names.values())) == len(machines)
