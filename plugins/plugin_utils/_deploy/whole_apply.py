@@ -22,7 +22,8 @@ def apply_stack(deployment: Deployment, stack: Stack, run: Run) -> None:
             if not stack.ready or stack.inputs_changed:
                 plan_again(stack, project, run, rolled=rolled_machines(deployment, stack, run))
         plan = stack.ready
-        assert plan, "Each branch above leaves a plan"
+        if plan is None:
+            raise AssertionError("Each branch above leaves a plan")
         if plan.needs_apply:
             stack.apply(project, plan, run)
             shown = None if stack.options["include_sensitive"] else run.events.outputs

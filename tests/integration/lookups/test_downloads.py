@@ -47,8 +47,9 @@ def seen(run, task):
 
 
 @pytest.mark.every_core
-def test_a_state_is_downloaded_once_and_once_more_after_an_apply(ansible, tmp_path):
-    (scratch := tmp_path / "scratch").mkdir()
+def test_a_state_is_downloaded_once_and_once_more_after_an_apply(ansible, tmp_path_factory):
+    # A short path, because the newest Ansible makes a socket in it.
+    scratch = tmp_path_factory.mktemp("tmp")
     search = f"{{{{ lookup('pipe', 'grep -rl canary- {scratch}; true') }}}}"
     with serve_bucket(ansible) as (bucket, apply):
         tasks = [

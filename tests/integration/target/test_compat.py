@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.handoff.terraform.plugins.plugin_utils._ansible import compat
+from support.environment import ROOT
 from support.steps import write_tree
 
 PLUGINS = Path(__file__).with_name("action_plugins")
@@ -82,7 +83,8 @@ def test_each_private_interface_and_difference(ansible):
         "TaskConnection": ["ssh", "127.0.0.1", False, "sudo", True, 0, 3, True, "e\n", "a"],
         "run_module": "pong",
     }
-    assert run.result("try")["seen"] | ansible.run("python", PLUGINS / "try_compat.py").json == expected
+    command = ansible.run("python", PLUGINS / "try_compat.py", env={"PYTHONPATH": str(ROOT / ".dev")})
+    assert run.result("try")["seen"] | command.json == expected
     assert not run.stderr
     assert not list((folder / ".ansible/tmp").iterdir())
     assert expected.keys() == {name for name, value in vars(compat).items() if inspect.getmodule(value) is compat}

@@ -7,7 +7,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from ..._common.errors import HandoffError
 from ..._configuration.modules import Configuration, Module
@@ -28,13 +28,16 @@ class ConvertedProject(Configuration):
         self.answers: dict[tuple[object, Module, int], tuple[Expression, Any]] = {}
 
 
+def _project_of(module: Module) -> ConvertedProject:
+    return cast(ConvertedProject, module.configuration)
+
+
 def remembered(function: Callable[[Module, Expression], _Answer]) -> Callable[[Module, Expression], _Answer]:
     """Ask about each expression once. In a large project, hundreds of steps lead to the same local values."""
 
     @functools.wraps(function)
     def ask(module: Module, expression: Expression) -> _Answer:
-        assert isinstance(module.configuration, ConvertedProject)
-        answers, key = module.configuration.answers, (function, module, id(expression))
+        answers, key = _project_of(module).answers, (function, module, id(expression))
         if key not in answers:
             # Keeping the expression keeps its id from being used again.
             answers[key] = expression, function(module, expression)
@@ -48,9 +51,9 @@ def given(module: Module, name: str) -> tuple[Module, Expression] | None:
     """Return the expression that gives a variable its value, and the module in which it is written."""
     if module.parent and (argument := call_argument(module, name)):
         return module.parent, argument
-    assert isinstance(module.configuration, ConvertedProject)
-    if not module.parent and name in module.configuration.values:
-        return module, module.configuration.values[name]
+    values = _project_of(module).values
+    if not module.parent and name in values:
+        return module, values[name]
     block = module.files.find("variable", name)
     return (module, default) if block and (default := block.get("default")) else None
 

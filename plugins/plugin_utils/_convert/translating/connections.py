@@ -139,7 +139,9 @@ def _winrm_variables(block: _Block) -> dict[str, Any]:
         "ansible_winrm_transport": _either(block.is_on("use_ntlm"), "ntlm", "basic"),
         "ansible_winrm_server_cert_validation": _either(block.is_on("insecure"), "ignore", "validate"),
     }
-    return variables | ({"ansible_winrm_ca_trust_path": path} if (path := block.value("cacert")) else {})
+    if certificate := block.value("cacert"):
+        variables["ansible_winrm_ca_trust_path"] = certificate
+    return variables
 
 
 def _either(condition: _Condition, then: Any, otherwise: Any) -> Any:
