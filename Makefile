@@ -23,7 +23,7 @@ ifneq ($(shell command -v npm),)
 TOOLS += .tools/azurite/done
 endif
 
-.PHONY: demo demo-deploy demo-rolling test unit integration lint lint-python lint-ansible bench tools constraints schema dist
+.PHONY: demo demo-deploy demo-rolling test test-slow unit integration lint lint-python lint-ansible bench tools constraints schema dist
 
 demo: .venv/product
 	@ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1 ansible-inventory -i examples/inventory/terraform.yml --graph < /dev/null
@@ -36,6 +36,9 @@ demo-rolling: .venv/dev $(if $(CONDA),.tools/programs/done)
 
 test: tools
 	$(PYTEST) $(ARGS)
+
+test-slow: tools
+	$(PYTEST) -m slow --dist=load $(ARGS)
 
 unit: .venv/dev
 	pytest tests/unit --cov $(ARGS)

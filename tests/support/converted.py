@@ -1,14 +1,12 @@
 """The projects in `tests/projects`, which the converter is tried on."""
 
 import json
-import os
 import shutil
 from pathlib import Path
 
 PROJECTS = Path(__file__).parents[1] / "projects"
 NAMES = sorted(path.name for path in PROJECTS.iterdir() if path.name != "vendors")
 """Those that today's Terraform can run."""
-ALL_PROJECTS = bool(os.environ.get("HANDOFF_ALL_PROJECTS"))
 HOSTS, BASTION = ["127.21.0.10", "127.21.0.11"], "127.21.0.12"
 SIMPLE = 'resource "null_resource" "a" {\n  provisioner "local-exec" {\n    command = "echo é >> log"\n  }\n}\n'
 RIG = f"""

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from support.command import handoff_terraform
-from support.converted import ALL_PROJECTS, HOSTS, NAMES, SIMPLE, copy_project, written
+from support.converted import HOSTS, NAMES, SIMPLE, copy_project, written
 from support.sshd import make_key, serve_sshd, write_program
 from support.states import ec2, marked, resource, write_state
 from support.steps import read_tree, write_tree
@@ -45,8 +45,10 @@ def test_the_playbook_does_what_the_command_does_and_an_unconverted_step_fails(p
     assert (run.code, "main.tf:3: `nonsense(1)`" in run.output) == (2, True)
 
 
-def test_the_output_is_clean_under_ansible_lint(ansible, tmp_path):
-    names = NAMES if ALL_PROJECTS else ["failures", "machines", "shell_text"]
+@pytest.mark.parametrize(
+    "names", [["failures", "machines", "shell_text"], pytest.param(NAMES, marks=pytest.mark.slow)], ids=["some", "all"]
+)
+def test_the_output_is_clean_under_ansible_lint(names, ansible, tmp_path):
     for name in (*names, "vendors"):
         assert handoff_terraform("convert", copy_project(name, tmp_path / name)).code == 0
     run = ansible.run("ansible-lint", "--offline", "--strict", "--profile", "production", *tmp_path.glob("*/**/*.yml"))

@@ -3,8 +3,8 @@
 The life is: created, changed, destroyed. In between, the playbook adopts what Terraform made, and must do nothing.
 A project's change is to copy the files of its folder `changed`, or else to replace its last instance.
 
-HANDOFF_ALL_PROJECTS=1 runs every project, which takes a quarter of an hour. Otherwise a few run here, and
-tests/unit/convert compares the output for all of them with the files that have passed.
+Most projects run only with the slow tests. tests/unit/convert compares the output for all of them with the files that
+have passed.
 """
 
 import json
@@ -16,13 +16,13 @@ from pathlib import Path
 import pytest
 
 from support.command import handoff_terraform
-from support.converted import ALL_PROJECTS, BASTION, HOSTS, NAMES, copy_project
+from support.converted import BASTION, HOSTS, NAMES, copy_project
 from support.programs import free_port
 from support.sshd import serve_sshd
 from support.steps import read_tree
 from support.terraform import Terraform
 
-CHOSEN = NAMES if ALL_PROJECTS else ["destroy", "triggers"]
+CASES = [name if name in ("destroy", "triggers") else pytest.param(name, marks=pytest.mark.slow) for name in NAMES]
 
 
 def delete_provisioners(folder):
@@ -82,7 +82,7 @@ def site(name, tmp_path, request):
         yield Site(name, tmp_path, servers, environment)
 
 
-@pytest.mark.parametrize("name", CHOSEN)
+@pytest.mark.parametrize("name", CASES)
 def test_the_playbook_does_what_terraform_did(name, site, ansible, tmp_path):
     at_once = 1 if name == "one_at_a_time" else 10
 

@@ -10,8 +10,6 @@ from support.front_door import Ansible
 from support.sshd import write_program
 from support.terraform import Terraform
 
-pytestmark = pytest.mark.xdist_group("apply")
-
 PROGRAMS = ["terraform", "tofu"]
 
 MAIN = """\

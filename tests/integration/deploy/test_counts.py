@@ -11,8 +11,6 @@ from ansible_collections.handoff.terraform.plugins.plugin_utils._deploy.counts i
 from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.options import read_source_options
 from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.reader import read_states
 
-pytestmark = pytest.mark.xdist_group("counts")
-
 REGION = "eu-north-1"
 ACCOUNT = f"arn:aws:ecs:{REGION}:123456789012"
 LIVE = {"api": 7, "jobs": 0, "deleted": 9}

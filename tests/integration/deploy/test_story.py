@@ -3,6 +3,6 @@ import pytest
 from support.story import tell
 
 
-@pytest.mark.xdist_group("story")
+@pytest.mark.slow
 def test_from_nothing_to_nothing(tmp_path):
     assert len(tell(tmp_path)) == 5

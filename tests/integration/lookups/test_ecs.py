@@ -11,8 +11,6 @@ from support.command import handoff_terraform
 from support.expressions import evaluate
 from support.front_door import Ansible
 
-pytestmark = pytest.mark.xdist_group("ecs")
-
 REGION = "eu-west-3"
 ACCOUNT = f"arn:aws:ecs:{REGION}:123456789012"
 MANY = {f"s{number}": number for number in range(12, 0, -1)}

@@ -9,8 +9,6 @@ import pytest
 from support.front_door import Ansible
 from support.states import ec2, resource, state_of
 
-pytestmark = pytest.mark.xdist_group("following")
-
 
 def machine_state(name, **outputs):
     return state_of(

@@ -9,8 +9,6 @@ from support.expressions import evaluate
 from support.front_door import Ansible
 from support.terraform import Terraform
 
-pytestmark = pytest.mark.xdist_group("state-lookups")
-
 TEMPLATES = ["{{ 7 * 7 }}", "#jinja2:variable_start_string:'<',variable_end_string:'>'\n<7 * 7>"]
 DISKS = [{"device_name": f"/dev/xvd{letter}", "volume_id": f"vol-{letter}", "type": "gp3"} for letter in "fg"]
 

@@ -149,6 +149,7 @@ def test_exit_codes(new_machine, run_cases, calls):
         assert "Run chef-client" in runs[name].changed, name
 
 
+@pytest.mark.slow
 def test_windows(new_machine, run_role, downloads, calls, windows):
     machine = new_machine("icacls")
     variables = windows(machine)

@@ -7,6 +7,8 @@ import pytest
 from support.programs import listening, require, serve
 from support.sandbox import serve_sandbox
 
+pytestmark = pytest.mark.slow
+
 SERVER = "puppet.test"
 NO_METADATA = "facts : { blocklist : [ ec2_metadata, ec2_userdata, az_metadata, gce, cloud ] }"
 MANIFEST = """

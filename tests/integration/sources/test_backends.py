@@ -36,9 +36,8 @@ class Project(NamedTuple):
 
 
 def on(*kinds):
-    """Run a test with these backends. One worker keeps each server for all of its tests."""
-    cases = [pytest.param(kind, marks=pytest.mark.xdist_group(f"backend-{kind}")) for kind in kinds]
-    return pytest.mark.parametrize("kind", cases)
+    """Run a test with these backends."""
+    return pytest.mark.parametrize("kind", kinds)
 
 
 @pytest.fixture(scope="module")

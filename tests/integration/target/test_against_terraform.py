@@ -12,8 +12,6 @@ from support.sshd import serve_sshd
 from support.steps import read_tree, run_steps, statuses, step, write_tree
 from support.terraform import Terraform
 
-pytestmark = pytest.mark.xdist_group("against-terraform")
-
 D = {"a": "A", "sub/b": "B"}
 ODD = {".hidden": "h", "empty": None, "s p": "1", "q'u\"o": "2", "$x `y`": "3", "ü/日本": "4", "-n": "5", "zero": ""}
 BINARY = bytes(range(256)).decode(errors="surrogateescape")
