@@ -152,12 +152,16 @@ def test_values_are_read_at_each_run_from_wherever_terraform_gets_them(project, 
     declared = "".join(f'variable "{name}" {{ default = "default" }}\n' for name in "abcde")
     declared += 'variable "f" { type = list(string) }\nvariable "g" { type = object({ h = optional(string) }) }\n'
     values = '${var.a} ${var.b} ${var.c} ${var.d} ${var.e} ${var.f[1]} ${defaults(var.g, { h = "filled" }).h}'
+    declared += 'variable "on" { type = bool }\nvariable "first" { default = null }\n'
+    steps = SIMPLE.replace("é", values + " ${var.on}")
+    steps = steps.replace("provisioner", 'provisioner "local-exec" { command = var.first }\nprovisioner', 1)
     write_tree(project, {"prod.tfvars": 'b = "old"\n'})
-    convert(project, declared + SIMPLE.replace("é", values), "--var-file", project / "prod.tfvars")
+    convert(project, declared + steps, "--var-file", project / "prod.tfvars")
     write_tree(project, {"prod.tfvars": 'b = "file"\n', "terraform.tfvars": 'c = "automatic"\ng = {}\n'})
-    given = json.dumps({"handoff_variables": {"d": "deployed"}, "var_e": "extra"})
-    provision(ansible, project, "-e", given, env={"TF_VAR_f": '["a", "environment"]'})
-    assert (project / "log").read_text() == "default file automatic deployed extra environment filled\n"
+    given = json.dumps({"handoff_variables": {"d": "deployed"}, "var_e": "extra", "var_on": False})
+    first = "var_first='echo whole >> log'"
+    provision(ansible, project, "-e", given, "-e", first, env={"TF_VAR_f": '["a", "environment"]'})
+    assert (project / "log").read_text() == "whole\ndefault file automatic deployed extra environment filled false\n"
 
 
 def test_the_liberties_of_terraform_0_11(project, ansible):

@@ -39,7 +39,7 @@ def unique(name: str, taken: Mapping[str, object], content: object) -> str:
 
 
 def variable_name(expression: Expression) -> str:
-    """Name the variable that holds an expression: `var_port` for a reference, `join_private_ip` for a call."""
+    """Name the variable that holds an expression: `local_port` for a reference, `join_private_ip` for a call."""
     found = list(references(expression))
     if found and found[0].expression is expression:
         words = [found[0].root, *(str(key) for key in found[0].keys if key is not None)]

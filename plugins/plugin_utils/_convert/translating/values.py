@@ -142,8 +142,9 @@ class Values:
 
     def _variable(self, expression: Expression, function: str, options: str) -> str:
         source, name = hcl_text(expression), variable_name(expression)
-        if name.startswith("var_") and self._resource.module.parent:
-            name = name.replace("var_", "input_", 1)  # `-e var_x` means the root module's.
+        if name.startswith("var_"):
+            # `-e var_x` must reach a step through the lookup, which gives it the variable's type, and not replace it.
+            name = name.replace("var_", "input_", 1)
         is_new = any(isinstance(part, Call) and part.function in _ALWAYS_NEW for part in expression.walk())
         meaning = (source, function, options, is_new and len(self._meanings))
         name = unique(name, self._meanings, meaning)
