@@ -12,6 +12,7 @@ author: The handoff.terraform maintainers (!UNKNOWN)
 description:
   - Terraform takes keys and certificates as text, where OpenSSH wants files. This filter writes the text, with a final
     newline, to a file on the controller that only the user can read. Ansible removes the file when it exits.
+  - A PEM text gets LF line ends, which OpenSSH needs.
 options:
   _input:
     description: The text.
@@ -42,6 +43,8 @@ from ..plugin_utils._ansible.secret_folder import make_secret_folder
 def private_file(text: str | None) -> str:
     if not text:
         return ""
+    if text.startswith("-----BEGIN "):
+        text = text.replace("\r\n", "\n")  # Terraform takes a key with CRLF, and OpenSSH does not.
     content = f"{text.rstrip()}\n".encode()
     folder = make_secret_folder(compat.run_folder() / "handoff-files")
     # Several workers may write the same file, so it gets its name only when it is whole.

@@ -27,8 +27,11 @@ class Configuration:
     def files_in(self, folder: Path) -> Folder:
         """Return a folder's files. A module that is called many times is parsed once."""
         if (path := folder.resolve()) not in self._folders:
-            self._folders[path] = read_folder(folder, base=self.folder)
+            self._folders[path] = self._read(folder)
         return self._folders[path]
+
+    def _read(self, folder: Path) -> Folder:
+        return read_folder(folder, base=self.folder)
 
     @cached_property
     def downloads(self) -> dict[str, Path]:

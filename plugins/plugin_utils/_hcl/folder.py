@@ -29,6 +29,10 @@ class Folder:
     def __bool__(self) -> bool:
         return bool(self._texts)
 
+    def without_crlf(self) -> Folder:
+        """Return the same files with LF line ends."""
+        return Folder({name: text.replace("\r\n", "\n") for name, text in self._texts.items()})
+
     @cached_property
     def suits_0_11(self) -> bool:
         """Whether nothing in the folder needs a later release of Terraform."""

@@ -56,7 +56,9 @@ def parse_template(text: str, name: str) -> Expression:
 
 
 def source_of(text: str, name: str) -> SourceText:
-    return SourceText(name, text.removeprefix("\ufeff").replace("\r\n", "\n"))
+    text = text.removeprefix("\ufeff")
+    crlf = frozenset(found.start() - removed for removed, found in enumerate(re.finditer("\r\n", text)))
+    return SourceText(name, text.replace("\r\n", "\n"), crlf=crlf)
 
 
 @contextmanager

@@ -200,4 +200,5 @@ def _unescape(source: SourceText, text: re.Match[str]) -> str:
 
     if text.re is not _LINE_TEXT:
         return _ESCAPE.sub(character, text[0])
-    return re.sub(r"([$%])\1\{", r"\1{", text[0])
+    line = text[0][:-1] + "\r\n" if text.end() - 1 in source.crlf else text[0]
+    return re.sub(r"([$%])\1\{", r"\1{", line)

@@ -18,6 +18,8 @@ class SourceText(NamedTuple):
     """Above 1 for a template that is a string of a JSON file."""
     columns: bool = False
     """Whether messages give the column too, as they must for an expression of one line."""
+    crlf: frozenset[int] = frozenset()
+    """The positions of the line breaks that were CRLF in the file. A heredoc keeps those."""
 
     def error(self, position: int, cause: str) -> HandoffError:
         """Return a syntax error. The line itself is not quoted, since it may hold a secret."""

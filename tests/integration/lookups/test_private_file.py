@@ -8,7 +8,8 @@ from support.terraform import Terraform
 def test_the_example_in_group_vars_all_lets_a_first_deploy_log_in(ansible, tmp_path):
     terraform = Terraform(tmp_path / "terraform")
     with serve_sshd(tmp_path / "machine") as machine:
-        key = f'output "ssh_key" {{\n  value = file("{machine.key}")\n  sensitive = true\n}}\n'
+        with_crlf = rf'replace(file("{machine.key}"), "\n", "\r\n")'
+        key = f'output "ssh_key" {{\n  value = {with_crlf}\n  sensitive = true\n}}\n'
         ansible.write("terraform/main.tf", f'{key}output "web" {{ value = "{machine.address}" }}\n')
         login = {name: value for name, value in machine.variables.items() if "key_file" not in name}
         settings = {"handoff_tasks": "visit.yml", "handoff_gather_facts": False}

@@ -31,8 +31,9 @@ def test_the_users_own_group_vars_are_left_alone(tmp_path):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_as_windows_saves_it_converts_alike(tmp_path, encoding):
-    clean = convert(tmp_path, SIMPLE)
-    (tmp_path / "main.tf").write_bytes(SIMPLE.replace("\n", "\r\n").encode(encoding))
+    text = SIMPLE.replace("command", "environment = {\nA = <<EOT\na\nEOT\n}\ncommand")
+    clean = convert(tmp_path, text)
+    (tmp_path / "main.tf").write_bytes(text.replace("\n", "\r\n").encode(encoding))
     assert conversion.convert(tmp_path, tmp_path, []) == clean
 
 

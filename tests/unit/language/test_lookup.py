@@ -41,6 +41,13 @@ def test_each_source_of_a_variable_wins_over_those_after_it(value, tmp_path, mon
     assert result == ["option", "file", "deployed", "auto", "environment", "default"]
 
 
+def test_a_heredoc_keeps_the_line_ends_of_its_file(value, tmp_path):
+    write_state(tmp_path)
+    text = 'variable "a" {}\r\nlocals {\r\n  b = <<-EOT\r\n    x ${1}\r\n\r\n      y\n    z\r\n  EOT\r\n}\r\n'
+    write(tmp_path, {"main.tf": text.encode("utf-8-sig"), "terraform.tfvars": b"a = <<EOT\r\nv\r\nEOT\r\n"})
+    assert value("[var.a, local.b]", tmp_path) == ["v\r\n", "x 1\r\n\r\n  y\nz\r\n"]
+
+
 def test_the_state_alone_is_enough_for_resources(value, refusal, tmp_path):
     write_state(tmp_path, ec2("web"))
     assert value("aws_instance.web.id", tmp_path) == "i-web"

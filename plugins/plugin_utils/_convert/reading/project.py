@@ -13,6 +13,7 @@ from ..._common.errors import HandoffError
 from ..._configuration.modules import Configuration, Module
 from ..._configuration.variables import automatic_files, read_values
 from ..._hcl.expressions import Expression
+from ..._hcl.folder import Folder
 
 _Answer = TypeVar("_Answer")
 
@@ -26,6 +27,10 @@ class ConvertedProject(Configuration):
             raise HandoffError(f"{folder} has no .tf files. Give the folder in which you run Terraform.")
         self.values = read_values([*automatic_files(folder), *variable_files], folder)
         self.answers: dict[tuple[object, Module, int], tuple[Expression, Any]] = {}
+
+    def _read(self, folder: Path) -> Folder:
+        # A YAML block cannot hold a carriage return, and a shell would take it for a part of the command.
+        return super()._read(folder).without_crlf()
 
 
 def _project_of(module: Module) -> ConvertedProject:
