@@ -24,12 +24,12 @@ options:
   variables:
     description:
       - Values of the root module's variables, as with C(-var).
-      - They win over O(var_files), then C(handoff_variables) and C(handoff_variables_files), the automatic C(.tfvars)
-        files, C(TF_VAR_) and the defaults.
+      - They win over O(var_files), then C(handoff_per_source), C(handoff_variables) and C(handoff_variables_files),
+        the automatic C(.tfvars) files, C(TF_VAR_) and the defaults.
     type: dict
     default: {}
   var_files:
-    description: Files of values, as with C(-var-file). A relative path starts at the project's folder.
+    description: Files of values, as with C(-var-file). Each is looked for in the project, then at the playbook.
     type: list
     elements: str
     default: []
@@ -80,6 +80,7 @@ _raw:
   elements: raw
 """
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
 
@@ -91,9 +92,12 @@ from ..plugin_utils._ansible.lookup_head_start import head_start
 from ..plugin_utils._ansible.templating import resolve
 from ..plugin_utils._common.errors import HandoffError
 from ..plugin_utils._configuration.variables import Given
+from ..plugin_utils._deploy.settings import read_settings
 from ..plugin_utils._lookups.expressions import Expressions, Request
+from ..plugin_utils._sources.source import Source
 
 _RENAMED = "_variables"
+_DEPLOYED = ("handoff_variables", "handoff_variables_files", "handoff_per_source")
 
 
 class LookupModule(Lookup):
@@ -115,8 +119,8 @@ class LookupModule(Lookup):
         host = self.host_in(source)
         folder = source.folder or self.base
         request = Request(
-            given=_given(self.get_option("variables"), self.get_option("var_files"), folder),
-            deployed=lambda: self._deployed(folder),
+            given=self._given(self.get_option("variables"), self.get_option("var_files"), folder),
+            deployed=lambda: self._deployed(source, folder),
             module=self.get_option("module"),
             resource=self.get_option("resource"),
             host_resource=host.resource.address if host else None,
@@ -130,14 +134,21 @@ class LookupModule(Lookup):
             return [keep_as_text(result) if isinstance(result, str) else result]
         return [expressions.evaluate(term, f"expression {number}") for number, term in enumerate(terms, 1)]
 
-    def _deployed(self, folder: Path) -> Given:
-        templar = cast(Templar, self._templar)
-        names = ("handoff_variables", "handoff_variables_files")
-        values, files = (resolve(templar, name, self._variables.get(name)) for name in names)
-        return _given(values, [files] if isinstance(files, str) else files, folder)
+    def _deployed(self, source: Source, folder: Path) -> Given:
+        """Return what a deployment gives to Terraform for this state."""
 
+        def variable(name: str) -> Any:
+            value = self._variables.get(name) if name in _DEPLOYED else None
+            if name == "handoff_per_source" and isinstance(value, Mapping):
+                # The settings of another source may hold this very lookup.
+                value = {key: value[key] for key in (source.name, f"{source.name}/{source.workspace}") if key in value}
+            return None if value is None else resolve(cast(Templar, self._templar), name, value)
 
-def _given(values: Any, files: list[str] | None, folder: Path) -> Given:
-    if not isinstance(values or {}, dict):
-        raise HandoffError("handoff_variables must be a map of names and values.")
-    return Given(values or {}, [folder / Path("".join(iter(path))).expanduser() for path in files or []])
+        settings = read_settings(variable).of_source(source.name, source.workspace)
+        return self._given(settings["variables"], settings["variables_files"], folder)
+
+    def _given(self, values: dict[str, Any] | None, files: list[str] | None, folder: Path) -> Given:
+        """As for `deploy`, a file is looked for in the project, then at the playbook."""
+        paths = (Path("".join(iter(name))).expanduser() for name in files or [])
+        found = [next(filter(Path.exists, (folder / path, self.base / path)), folder / path) for path in paths]
+        return Given(values or {}, found)

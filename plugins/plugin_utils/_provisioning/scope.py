@@ -22,7 +22,7 @@ def describe(stack: Stack, resource: Resource, var_files: Sequence[str], *, with
     if with_workspace:
         options["workspace"] = stack.source.workspace
     if var_files:
-        options["var_files"] = [str(stack.folder / Path(name).expanduser()) for name in var_files]
+        options["var_files"] = list(var_files)
     return {
         "resource": block_address(resource.address),
         # In a state of Terraform 0.11, the only instance of `count = 1` has no index.

@@ -27,6 +27,7 @@ VALUES = {
     lookup("{ for k, db in terraform_data.db : k => db.input.port }"): {"a": 2222, "b": 22},
     lookup("[self.tags.Note, self.public_ip]"): ["{{ 6 * 7 }}", "203.0.113.2"],
     lookup("[var.word, var.n, var.region]", "var_files='mine.tfvars'"): ["deployed", 1, "from-tfvars"],
+    lookup("[var.of_source, var.of_workspace, var.in_file]"): ["source", "workspace", "at the playbook"],
     lookup("local.double", "variables={'n': 4}"): 8,
     lookup("var.word", "variables=handoff_variables"): "deployed",
     lookup("each.value.ip", """resource='terraform_data.db["b"]'"""): "192.0.2.2",
@@ -50,7 +51,15 @@ def results(core, tmp_path_factory):
     state = json.loads((project / "terraform.tfstate").read_text())
     ansible.write("terraform/terraform.tfstate", json.dumps(state | {"resources": [*state["resources"], *MACHINES]}))
     ansible.write("terraform/mine.tfvars", "n = 1")
-    ansible.write("group_vars/all.yml", {"handoff_variables": {"word": "{{ 'deployed' }}", "n": 2}})
+    ansible.write("terraform/more.tf", "variable of_source {}\nvariable of_workspace {}\nvariable in_file {}\n")
+    ansible.write("own.tfvars", 'in_file = "at the playbook"')
+    per_source = {
+        "terraform": {"variables": {"of_source": "source", "of_workspace": "source"}, "variables_files": "own.tfvars"},
+        "terraform/default": {"variables": {"of_workspace": "workspace"}},
+        "other": {"variables": {"word": "{{ " + lookup("var.word") + " }}"}},
+    }
+    shared = {"word": "{{ 'deployed' }}", "n": 2, "of_source": "shared"}
+    ansible.write("group_vars/all.yml", {"handoff_variables": shared, "handoff_per_source": per_source})
     config = ansible.configure("inventory/terraform.yml", project_path="../terraform")
     return evaluate(ansible, [*VALUES, *ERRORS], host="app", inventory=config, env=NO_BINARY)
 
