@@ -132,6 +132,8 @@ PAUSE = MACHINE.replace("echo é >> log", "sleep 30")
         (SIMPLE, 'resource "aws_s3_object" "b" { depends_on = [null_resource.a] }', "aws_s3_object.b depends on"),
         (SIMPLE, 'module "b" {\nsource = "a/b/c"\ndepends_on = [null_resource.a]\n}', "module.b depends on"),
         (MACHINE, 'provider "docker" { host = local.b }\nlocals { b = aws_instance.a.id }', 'provider "docker"'),
+        (MACHINE, 'output "b" { value = file("${aws_instance.a.id}.txt") }', "output.b depends on"),
+        (SIMPLE, "locals { b = file(local.c) }\nlocals { c = null_resource.a[0].id }", "local.b depends on"),
         (PAUSE, 'resource "aws_eip" "b" { instance = aws_instance.a.id }', "aws_eip.b is held back by the pause"),
     ],
 )
@@ -147,7 +149,7 @@ def test_a_provisioner_whose_result_terraform_needs_is_not_to_be_deleted(tmp_pat
         'resource "aws_eip" "b" { instance = aws_instance.a.id }',
         'data "template_file" "b" { template = aws_instance.a.id }',
         'data "local_file" "b" { filename = "notes" }',
-        'output "b" { value = aws_instance.a.id }',
+        'output "b" { value = templatefile("notes", { id = aws_instance.a.id }) }',
         'resource "null_resource" "b" { depends_on = [aws_instance.a] }',
     ],
 )

@@ -12,10 +12,10 @@ import re
 from collections import deque
 from typing import NamedTuple
 
-from ..._hcl.blocks import Block
 from ..._hcl.expressions import Call, Literal
 from ..._inventory.instances import RANDOM_IDS
-from .graph import Node, users
+from .graph import Node, users, uses, value_of
+from .inputs import inputs
 from .order import resource_node
 from .provisioners import ProvisionedResource, Provisioner
 
@@ -24,6 +24,7 @@ _COMPUTES_ONLY = re.compile(r"template_|cloudinit_|ignition_|ct_config|null_data
 _READS_RESULTS = re.compile(r"local_|external$|http$|archive_|remote_|ssh|shell_|kubernetes_|consul_|vault_")
 """Data sources that read what a command may have made."""
 _COPIES_A_MACHINE = re.compile(r"ami_from_instance|_image$|_snapshot$")
+_KNOWN_AFTER_APPLY = frozenset(("id", "output", "public_ip", "private_ip"))
 _PAUSE = re.compile(r"(?i)\b(?:start-)?sleep\b|\btimeout /t")
 _PART_OF_A_WAIT = re.compile(
     r"(?i)(?:do |then )?\s*(?:(?:start-)?sleep|timeout|echo|while|until|for|if|done|fi|break|do|set|#|$)"
@@ -40,7 +41,8 @@ class NeededResult(NamedTuple):
         block, first = self.user.block, self.resource.steps(destroy=False)[0]
         name = f'provider "{self.user.labels[0]}"' if self.user.kind == "provider" else self.user.written
         verb = "is held back by the pause in" if self.is_a_pause else "depends on"
-        where = block.span.where if block else self.user.module.folder
+        value = value_of(self.user)
+        where = block.span.where if block else value[1].span.where if value else self.user.module.folder
         return f"{where}: {name} {verb} the provisioners of {self.resource.address} ({first.block.span.where})."
 
 
@@ -76,18 +78,32 @@ def _needs_results(node: Node, awaited: bool, *, pauses: bool) -> bool:
         return bool(_READS_RESULTS.match(name)) or (awaited and not _COMPUTES_ONLY.match(name))
     if node.kind == "module":
         return awaited and name not in node.module.children
+    if _reads_a_late_file(node):
+        return True
     if node.kind != "resource" or not (block := node.block):
         return False
     if name in RANDOM_IDS:  # Its own steps keep their place in the playbook.
-        return awaited and (_reads_a_file(block) or (pauses and not block.blocks("provisioner", 1)))
+        return awaited and pauses and not block.blocks("provisioner", 1)
     return awaited or bool(_COPIES_A_MACHINE.search(name))
 
 
-def _reads_a_file(block: Block) -> bool:
-    """Tell whether a `null_resource` reads a file whose name is known only once another resource is there."""
-    values = (value for name, value in block.arguments.items() if name not in ("provisioner", "connection"))
-    calls = (part for value in values for part in value.walk() if isinstance(part, Call))
-    return any(call.function.startswith("file") and ".id" in call.span.text for call in calls)
+def _reads_a_late_file(node: Node) -> bool:
+    """Tell whether a node reads a file whose name is known only once a resource is there."""
+    block = node.block if node.kind == "resource" else None
+    arguments = block.arguments.items() if block else ()
+    values = [(node.module, value) for name, value in arguments if name not in ("provisioner", "connection")]
+    paths = (
+        (module, part.arguments[0])
+        for module, value in filter(None, [*values, value_of(node)])
+        for part in value.walk()
+        if isinstance(part, Call) and part.function.removeprefix("template").startswith("file") and part.arguments
+    )
+    return any(
+        used and used.kind == "resource" and not _KNOWN_AFTER_APPLY.isdisjoint(reference.names[2:3])
+        for path in paths
+        for origin in inputs(*path, block)
+        for reference, used in uses(*origin)
+    )
 
 
 def _only_waits(provisioner: Provisioner) -> bool:
