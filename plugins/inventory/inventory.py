@@ -266,6 +266,7 @@ from ..plugin_utils._ansible.folders import deployment_folder
 from ..plugin_utils._ansible.inventory import describe_controller, publish
 from ..plugin_utils._ansible.templating import resolve
 from ..plugin_utils._common.errors import HandoffError
+from ..plugin_utils._common.garbage import without_garbage_collection
 from ..plugin_utils._inventory.build import build
 from ..plugin_utils._inventory.controller import JinjaOptions
 from ..plugin_utils._inventory.groups import Groups
@@ -294,7 +295,8 @@ class InventoryModule(BaseInventoryPlugin):
     def parse(self, inventory: InventoryData, loader: DataLoader, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path)
         try:
-            self._populate(inventory, loader, Path(path).absolute(), self._load_options(path))
+            with without_garbage_collection():
+                self._populate(inventory, loader, Path(path).absolute(), self._load_options(path))
             return
         except HandoffError as error:
             message = str(error)
