@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from .._common.errors import HandoffError, listing
 from .._common.options import Spec
 from .._inventory.instances import block_address, instance_name, instance_variables
+from .._sources.layout import is_project
 from .._state.addresses import natural_order
 from .._state.model import Resource
 from .finding import Stack
@@ -65,12 +66,18 @@ def tasks_file(leaving: Leaving, tasks: str, folders: Sequence[Path]) -> Path:
 
 
 def check_none_is_overlooked(stacks: Sequence[Stack], plan: Mapping[str, Any]) -> None:
-    """Refuse to go past steps that lie in a project whose `group_vars` this run does not read."""
+    """Refuse to go past steps that lie in a folder whose `group_vars` this run does not read.
+
+    The converter's output is looked for in the project, the current folder and the folders directly below that.
+    """
+    near = [found.parents[1] for pattern in (TASKS, f"*/{TASKS}") for found in sorted(Path.cwd().glob(pattern))]
+    outputs = [folder for folder in near if not is_project(folder)]
     for stack in (stack for stack in stacks if stack.source.folder):
-        blocks = [path.stem for path in (stack.folder / TASKS).glob("*.yml")]
-        if blocks and (overlooked := next(leaving_instances(stack, plan, blocks), None)):
-            raise HandoffError(
-                f"{overlooked.resource.address} has destroy-time steps in {stack.folder / TASKS}, but "
-                "handoff_deprovision is not set. Copy it from the group_vars of that project to those of this "
-                "inventory, or skip the steps with `-e handoff_deprovision=`."
-            )
+        for folder in (stack.folder, *outputs):
+            blocks = [path.stem for path in (folder / TASKS).glob("*.yml")]
+            if blocks and (overlooked := next(leaving_instances(stack, plan, blocks), None)):
+                raise HandoffError(
+                    f"{overlooked.resource.address} has destroy-time steps in {folder / TASKS}, but "
+                    f"handoff_deprovision is not set. Copy it from the group_vars of {folder} to those of this "
+                    "inventory, with that path as `tasks`, or skip the steps with `-e handoff_deprovision=`."
+                )
