@@ -1,4 +1,8 @@
 ---
+# Otherwise a drain that ends in a handler, such as a reload of the load balancer, would take effect too late.
+- name: Run the handlers of the drain
+  ansible.builtin.meta: flush_handlers
+
 # The private steps write one file, so the hosts take them in turn.
 - name: Leave the old machine
   handoff.terraform._deploy:
@@ -28,6 +32,9 @@
     timeout: "{{ handoff_timeout | default('5m') }}"
     cloud_init: "{{ handoff_cloud_init | default(true) }}"
   when: not ansible_check_mode and handoff_wait | default(true) | bool
+  # A play may put up with an old machine that is dead. A new one that is must stop the roll.
+  ignore_errors: false
+  ignore_unreachable: false
 
 - name: Gather its facts
   ansible.builtin.gather_facts:
