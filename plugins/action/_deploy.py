@@ -49,6 +49,8 @@ class ActionModule(Action):
         )
         if arguments["step"] == "plan":
             return self._plan()
+        if self._task.check_mode:
+            return {"skipped": True, "msg": "Check mode only plans."}
         with continued(deployment_folder()) as deployment:
             result: dict[str, Any] | None = getattr(self, f"_{arguments['step']}")(deployment)
         return result or {}
@@ -59,7 +61,9 @@ class ActionModule(Action):
         folder = make_secret_folder(deployment_folder())
         workplace = Workplace(base_folder(self._variables), self.task_environment(), compat.ansible_home(), folder)
         plays = LaterPlays(self._playbook, self._task)
-        deployment = begin(settings, workplace, plays, self._run, host=self.host, check=self._task.check_mode)
+        # With `check_mode: false` on this task, --check still skips the later roles.
+        check = self._task.check_mode or self._variables["ansible_check_mode"]
+        deployment = begin(settings, workplace, plays, self._run, host=self.host, check=check)
         deployment.store(folder)
         return plan_result(deployment, self._run, diff=bool(self._task.diff))
 
