@@ -40,6 +40,9 @@ class Rehearsal:
         self.turns = []
         """For each batch, its hosts and the addresses at which the state then differed."""
 
+    def untagged_tasks(self):
+        return {}
+
     def rolling_plays(self, groups):
         return [RollingPlay("roll", self._serial, [name for group in self._pattern for name in groups[group]])]
 

@@ -196,6 +196,18 @@ class RunningPlaybook:
         variables = self._play_variables(play)
         return [task for block in play.compile() for task in block.filter_tagged_tasks(variables).get_tasks()]
 
+    def untagged_tasks(self, play: Any) -> list[Any]:
+        """Return the tasks of a play that would run but for `--tags`."""
+        variables = self._play_variables(play)
+        return [
+            task
+            for block in play.compile()
+            for task in block.get_tasks()
+            if not task.implicit
+            and task.evaluate_tags({"all"}, play.skip_tags, variables)
+            and not task.evaluate_tags(play.only_tags, play.skip_tags, variables)
+        ]
+
     def render(self, play: Any, keyword: str) -> Any:
         """Return a keyword of a play that has not started, as it would be if the play started now."""
         templar = ansible.template.Templar(self.loader, variables=self._play_variables(play))
@@ -220,6 +232,12 @@ class RunningPlaybook:
 
     def forget_facts(self, host: str) -> None:
         self._variables.clear_facts(host)
+
+    def forget_roles(self, host: str) -> None:
+        """Let the roles that have run on a host in this play run again, as a dependency of a later role would not."""
+        for roles in self._iterator._play.role_cache.values():
+            for role in roles:
+                role._completed.pop(host, None)
 
     def add_inventory(self, path: Path) -> None:
         """Read one more inventory, now and at each refresh, as if it had been given with -i."""

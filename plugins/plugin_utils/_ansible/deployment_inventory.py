@@ -20,8 +20,8 @@ from .folders import deployment_folder
 
 _prepared: set[str] = set()
 """The ids of the deployments whose plays have been inserted."""
-_forgotten: set[tuple[str, str]] = set()
-"""Each deployment's id with the hosts whose old facts have been dropped."""
+_forgotten: set[tuple[str, str, bool]] = set()
+"""Each deployment's id with the hosts whose old facts have been dropped, and whether that deployment made them."""
 
 
 def join_deployment(inventory: InventoryData, path: Path) -> DeploymentInventory | None:
@@ -51,16 +51,20 @@ class DeploymentInventory:
         return self._deployment.kept_name(self._path, source, workspace, address, part)
 
     def fill_groups(self, record: InventoryRecord) -> None:
-        """Put the hosts in our groups, and drop the facts that an earlier machine of the same name has left."""
+        """Put the hosts in our groups, and drop what an earlier machine of the same name has left."""
         deployment = self._deployment
         for group, names in deployment.groups([record]).items():
             for name in names:
                 self._inventory.groups[group].add_host(self._inventory.hosts[name])
         for host in deployment.hosts([record]):
             is_new = host.is_in(host.stack.applied["created"] + host.stack.applied["replaced"])
-            if is_new and (deployment.id, host.name) not in _forgotten:
-                _forgotten.add((deployment.id, host.name))
+            # A fact cache outlasts a run that ended in the apply. In a batch, the role replace gathers again.
+            is_rolled = host.is_on_trial or host.name in deployment.roll.handled
+            is_unfinished = host.is_in(host.stack.progress.addresses) and not is_rolled
+            if (is_new or is_unfinished) and (key := (deployment.id, host.name, is_new)) not in _forgotten:
+                _forgotten.add(key)
                 self._playbook.forget_facts(host.name)
+                self._playbook.forget_roles(host.name)
 
 
 def _say_where_the_roll_stands(folder: Path) -> None:

@@ -8,6 +8,7 @@ a rerun must take the sick machines first, whatever the play's `serial`. So the 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from itertools import takewhile
 from typing import Any
@@ -16,6 +17,7 @@ from ansible.errors import AnsibleError
 
 from .._common.errors import HandoffError
 from .._deploy.deployment import SICK, Deployment
+from .._deploy.hosts import GROUPS, REPLACING
 from .._deploy.run import RollingPlay
 from . import compat
 from .folders import SHIPPED_PLAYBOOKS
@@ -38,6 +40,27 @@ class LaterPlays:
         self.rolls = bool(self._rolling)
         self.applies = any(role == "apply" for _, role in later)
         self.finishes = any(role == "finish" for _, role in later)
+        if self.applies and any(
+            role == "replace" and at not in positions and at != playbook.position for at, role in later
+        ):
+            raise HandoffError(
+                "The role handoff.terraform.replace comes after the role apply, which would replace all machines at "
+                "once. Nothing was changed. Put its play between the roles plan and apply."
+            )
+        self._last = max((at for at, _ in later), default=playbook.position)
+
+    def untagged_tasks(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for position in range(self._playbook.position + 1, self._last + 1):
+            play = self._playbook.plays[position]
+            # A group after `!` is not the play's.
+            groups = set(re.findall(r"(?<![!\w])\w+", str(play.hosts))) & set(GROUPS)
+            if position in self._rolling:
+                groups.add(REPLACING)
+            if groups and (tasks := self._playbook.untagged_tasks(play)):
+                for group in sorted(groups):
+                    found.setdefault(group, str(tasks[0].get_name()))
+        return found
 
     def rolling_plays(self, groups: Mapping[str, list[str]]) -> list[RollingPlay]:
         inventory = self._playbook.inventory
@@ -103,7 +126,8 @@ def insert_plays(deployment: Deployment, playbook: compat.RunningPlaybook) -> No
         playbook.plays[rolling.position + 1 : rolling.position + 1] = _load("close.yml", deployment, playbook)
         if deployment.roll.resumes:
             retry = play.copy()
-            retry.hosts, retry.serial = [*rolling.pattern, f"&{SICK}"], []
+            retry.hosts = [*rolling.pattern, f"&{SICK}"]
+            retry.serial = [deployment.roll.retry_sizes[rolling.position]]
             retries = [retry, *_load("close.yml", deployment, playbook), *retries]
     if retries:
         playbook.plays[first:first] = [*_load("repair.yml", deployment, playbook), *retries]

@@ -40,6 +40,12 @@ def batch_sizes(serial: Sequence[int | str], count: int, total: int | None = Non
     return sizes
 
 
+def largest_batch(serial: Sequence[int | str], count: int) -> int:
+    """Return how many hosts `serial` allows at a time in a play of `count`, or 0 if it sets no bound."""
+    sizes = [_batch_size(entry, count) for entry in serial]
+    return max(sizes) if sizes and min(sizes) > 0 else 0
+
+
 def _batch_size(entry: int | str, total: int) -> int:
     if not (match := re.fullmatch(r"(-?[0-9]+)(%?)", str(entry).strip())):
         raise HandoffError(f"serial cannot be {entry!r}. Give a number, a percentage, or a list such as [1, 25%].")

@@ -8,12 +8,13 @@ from collections.abc import Mapping
 from contextlib import nullcontext
 
 from .._common.errors import HandoffError, listing
+from .._inventory.groups import CREATED, UPDATED
 from .._state.model import State
 from .._terraform.project import Project
 from .deployment import Deployment
 from .ending import undrained
 from .foresight import foresee
-from .hosts import REPLACING, UPDATING
+from .hosts import DESTROYING, REPLACING, UPDATING
 from .planning import lacks_inputs, open_state, plan_first
 from .resuming import open_approved
 from .run import Playbook, RollingPlay, Run, Workplace
@@ -64,6 +65,7 @@ def begin(
         foresee(deployment, lambda groups: _shipped_roll(settings, groups), begun, run)
     if playbook.applies or playbook.rolls:
         _check_limit(deployment, run)
+        _check_tags(deployment, playbook, run)
     if settings.save_plan:
         notes = {stack: _notes(stack, states[stack]) for stack in stacks if stack.shown.saved and not stack.waits_for}
         save_plans(settings.save_plan, stacks, notes)
@@ -121,6 +123,27 @@ def _check_limit(deployment: Deployment, run: Run) -> None:
     left_out = [host.name for host in deployment.hosts(run.records) if host.is_doomed and host.name in run.excluded]
     if blocking := [name for name in left_out if name not in deployment.roll.covered]:
         raise undrained(blocking, run)
+
+
+def _check_tags(deployment: Deployment, playbook: Playbook, run: Run) -> None:
+    """Refuse --tags that change machines without their drain, or would have `finish` record them as configured."""
+    groups = deployment.groups(run.records)
+    filled = {group for group in (DESTROYING, REPLACING, UPDATING) if groups[group]}
+    makes_machines = any(
+        change.makes_object and change.address in stack.machines
+        for stack in deployment.stacks
+        for change in stack.pending.values()
+    )
+    if playbook.finishes and (groups[CREATED] or makes_machines):
+        filled.add(CREATED)
+    if playbook.finishes and (groups[UPDATED] or groups[UPDATING]):
+        filled.add(UPDATED)
+    for group, task in playbook.untagged_tasks().items():
+        if group in filled:
+            raise HandoffError(
+                f"--tags would change machines, but leaves out the task {task!r} of a play on {group}. Nothing was "
+                "changed. Give that play the tags too. To do without a task on purpose, use --skip-tags."
+            )
 
 
 def _notes(stack: Stack, state: State) -> Notes:

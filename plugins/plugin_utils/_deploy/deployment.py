@@ -59,6 +59,8 @@ class Roll:
     """The hosts that have come to the `replace` role in this run."""
     resumes: bool = False
     """Whether machines of an earlier roll are sick, or may be, so that they come first."""
+    retry_sizes: dict[int, int] = field(default_factory=dict)
+    """The `serial` for the sick hosts of each play, by its position. Those of several batches may be sick."""
     postponed: set[str] = field(default_factory=set)
     """Sick hosts that cannot come first, since they are in no rolling play or depend on other replacements."""
     doubtful: list[str] = field(default_factory=list)

@@ -4,11 +4,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate, pairwise
 
 from .._common.errors import HandoffError
-from .batches import batch_sizes, must_wait_for, obstacles
+from .batches import batch_sizes, largest_batch, must_wait_for, obstacles
 from .changes import ChangeKind
 from .deployment import Deployment
 from .hosts import ManagedHost, groups_of
@@ -36,11 +36,15 @@ def foresee(deployment: Deployment, find_plays: FindPlays, begun: Mapping[Stack,
     absent = {stack: absent_machines(stack) for stack in deployment.stacks}
     roll.resumes = bool(sick or roll.doubtful or any(absent.values()))
 
-    roll.batches = [sick] if sick else []
+    roll.batches = []
+    for play in plays:
+        size = largest_batch(play.serial, len(play.hosts) + sum(map(len, absent.values())))
+        roll.retry_sizes[play.position] = size
+        retried = {name for batch in roll.batches for name in batch}
+        roll.batches += _split([name for name in play.hosts if name in sick and name not in retried], [size])
     for play in plays:
         names = [name for name in play.hosts if name not in run.excluded and name not in sick]
-        ends = accumulate(batch_sizes(play.serial, len(names)), initial=0)
-        roll.batches += [names[start:end] for start, end in pairwise(ends)]
+        roll.batches += _split(names, play.serial)
     for stack in deployment.stacks:
         _refuse_obstacles(stack, [[hosts[name] for name in batch if name in hosts] for batch in roll.batches], absent)
 
@@ -55,6 +59,11 @@ def absent_machines(stack: Stack) -> list[str]:
         and stack.pending[address].kind is ChangeKind.CREATE
         and not must_wait_for(stack.ownership, address, stack.pending)
     ]
+
+
+def _split(names: list[str], serial: Sequence[int | str]) -> list[list[str]]:
+    ends = accumulate(batch_sizes(serial, len(names)), initial=0)
+    return [names[start:end] for start, end in pairwise(ends)]
 
 
 def _suspect_last_batch(

@@ -59,3 +59,6 @@ class Playbook(Protocol):
 
     def rolling_plays(self, groups: Mapping[str, list[str]]) -> list[RollingPlay]:
         """Return the rolling plays as they will be once our groups have these hosts."""
+
+    def untagged_tasks(self) -> dict[str, str]:
+        """Return those of our groups from whose plays `--tags` leaves out a task, each with the first such task."""

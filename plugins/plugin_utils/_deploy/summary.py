@@ -61,8 +61,14 @@ def _sections(deployment: Deployment, run: Run, quote: Quote) -> Iterator[Sectio
             [quote(name) + (" (has not passed yet)" if name in sick else "") for name in batch] for batch in batches
         ]
         yield "Batches", [f"batch {number}: {', '.join(batch)}" for number, batch in enumerate(names, 1)]
+    if deployment.roll.plays and (rest := [host for host in hosts if _is_replaced_unrolled(host, deployment)]):
+        yield "In no batch, and so replaced all at once", [quote(host.name) for host in rest]
     if unfinished := deployment.groups(run.records)[CREATED]:
         yield "Made by an earlier run, and not yet configured", list(map(quote, unfinished))
+
+
+def _is_replaced_unrolled(host: ManagedHost, deployment: Deployment) -> bool:
+    return host.fate is ChangeKind.REPLACE and host.name not in deployment.roll.covered
 
 
 def _totals(stack: Stack, quote: Quote) -> str:
