@@ -80,24 +80,21 @@ _raw:
   elements: raw
 """
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
 
 from ansible.template import Templar
 
 from ..plugin_utils._ansible.compat import keep_as_text, rename_lookup_option, run_folder
+from ..plugin_utils._ansible.deployed_variables import deployed_variables
 from ..plugin_utils._ansible.lookup import Lookup
 from ..plugin_utils._ansible.lookup_head_start import head_start
-from ..plugin_utils._ansible.templating import resolve
 from ..plugin_utils._common.errors import HandoffError
 from ..plugin_utils._configuration.variables import Given
-from ..plugin_utils._deploy.settings import read_settings
 from ..plugin_utils._lookups.expressions import Expressions, Request
 from ..plugin_utils._sources.source import Source
 
 _RENAMED = "_variables"
-_DEPLOYED = ("handoff_variables", "handoff_variables_files", "handoff_per_source")
 
 
 class LookupModule(Lookup):
@@ -135,17 +132,7 @@ class LookupModule(Lookup):
         return [expressions.evaluate(term, f"expression {number}") for number, term in enumerate(terms, 1)]
 
     def _deployed(self, source: Source, folder: Path) -> Given:
-        """Return what a deployment gives to Terraform for this state."""
-
-        def variable(name: str) -> Any:
-            value = self._variables.get(name) if name in _DEPLOYED else None
-            if name == "handoff_per_source" and isinstance(value, Mapping):
-                # The settings of another source may hold this very lookup.
-                value = {key: value[key] for key in (source.name, f"{source.name}/{source.workspace}") if key in value}
-            return None if value is None else resolve(cast(Templar, self._templar), name, value)
-
-        settings = read_settings(variable).of_source(source.name, source.workspace)
-        return self._given(settings["variables"], settings["variables_files"], folder)
+        return self._given(*deployed_variables(cast(Templar, self._templar), self._variables, source), folder)
 
     def _given(self, values: dict[str, Any] | None, files: list[str] | None, folder: Path) -> Given:
         """As for `deploy`, a file is looked for in the project, then at the playbook."""

@@ -16,6 +16,7 @@ from .._provisioning.scope import describe, overriding_name, variables_file
 from .._state.model import Resource
 from . import compat
 from .action import Action
+from .deployed_variables import deployed_variables
 from .folders import base_folder
 from .secret_folder import make_secret_folder
 from .templating import resolve
@@ -45,9 +46,8 @@ class InstanceAction(Action):
     def describe(self, variables: Mapping[str, Any], var_files: Sequence[str]) -> dict[str, Any]:
         """Return `tf_instance`. Terraform's variables get the values that a deployment gives them, then `var_NAME`."""
         stack, resource = self.own_instance(variables)
-        deployed = self.setting(variables, "handoff_variables_files", {"type": "list", "elements": "str"}) or []
-        files = [*var_files, *deployed]
-        values = self.setting(variables, "handoff_variables", {"type": "dict"}) or {}
+        values, deployed_files = deployed_variables(self._templar, variables, stack.source)
+        files = [*var_files, *deployed_files]
         if any(name.startswith("var_") for name in variables):
             declared = {overriding_name(name): name for name in stack.root.files.names("variable")}
             values |= {declared[name]: self.setting(variables, name) for name in declared if name in variables}

@@ -149,19 +149,23 @@ def test_a_deployment_that_replaces_an_instance_under_the_same_id_runs_its_steps
 
 
 def test_values_are_read_at_each_run_from_wherever_terraform_gets_them(project, ansible):
-    declared = "".join(f'variable "{name}" {{ default = "default" }}\n' for name in "abcde")
+    declared = "".join(f'variable "{name}" {{ default = "default" }}\n' for name in "abcdez")
     declared += 'variable "f" { type = list(string) }\nvariable "g" { type = object({ h = optional(string) }) }\n'
     values = '${var.a} ${var.b} ${var.c} ${var.d} ${var.e} ${var.f[1]} ${defaults(var.g, { h = "filled" }).h}'
     declared += 'variable "on" { type = bool }\nvariable "first" { default = null }\n'
-    steps = SIMPLE.replace("é", values + " ${var.on}")
+    steps = SIMPLE.replace("é", values + " ${var.on} ${var.z}")
     steps = steps.replace("provisioner", 'provisioner "local-exec" { command = var.first }\nprovisioner', 1)
     write_tree(project, {"prod.tfvars": 'b = "old"\n'})
     convert(project, declared + steps, "--var-file", project / "prod.tfvars")
     write_tree(project, {"prod.tfvars": 'b = "file"\n', "terraform.tfvars": 'c = "automatic"\ng = {}\n'})
-    given = json.dumps({"handoff_variables": {"d": "deployed"}, "var_e": "extra", "var_on": False})
+    own = {"project": {"variables": {"d": "deployed"}}}
+    settings = {"handoff_variables": {"a": "shared", "d": "shared"}, "handoff_per_source": own}
+    given = json.dumps(settings | {"var_e": "extra", "var_on": False})
     first = "var_first='echo whole >> log'"
     provision(ansible, project, "-e", given, "-e", first, env={"TF_VAR_f": '["a", "environment"]'})
-    assert (project / "log").read_text() == "whole\ndefault file automatic deployed extra environment filled false\n"
+    assert (
+        project / "log"
+    ).read_text() == "whole\nshared file automatic deployed extra environment filled false default\n"
 
 
 def test_the_liberties_of_terraform_0_11(project, ansible):

@@ -1,0 +1,32 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The values that a deployment gives to Terraform's variables. Expressions and converted steps must see the same."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.template import Templar
+
+from .._deploy.settings import read_settings
+from .._sources.source import Source
+from .templating import resolve
+
+_SETTINGS = ("handoff_variables", "handoff_variables_files", "handoff_per_source")
+
+
+def deployed_variables(
+    templar: Templar, variables: Mapping[str, Any], source: Source
+) -> tuple[dict[str, Any], list[str]]:
+    """Return the values for one state, and the names of its files of values. `variables` are the task's."""
+
+    def setting(name: str) -> Any:
+        value = variables.get(name) if name in _SETTINGS else None
+        if name == "handoff_per_source" and isinstance(value, Mapping):
+            # The settings of another source may hold the very lookup that asks.
+            value = {key: value[key] for key in (source.name, f"{source.name}/{source.workspace}") if key in value}
+        return None if value is None else resolve(templar, name, value)
+
+    settings = read_settings(setting).of_source(source.name, source.workspace)
+    return settings["variables"] or {}, settings["variables_files"] or []
