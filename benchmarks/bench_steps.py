@@ -11,7 +11,7 @@ from functools import partial
 
 from benchmarks.contenders import FORKS, Contenders, Job
 from benchmarks.latency import delayed
-from benchmarks.measure import Ratio, Trial, medians
+from benchmarks.measure import Metered, Ratio, Trial, medians
 from support.sshd import serve_sshd
 from support.states import ec2, write_state
 from support.steps import read_tree, step, write_tree
@@ -57,8 +57,8 @@ def many_hosts(folder, machines, label, *, raw_target=None, rounds=5):
     write_tree(folder, {"app.conf": "port = 80\n"})
     expected = {f"www/{name}": text for name, text in SITE.items()} | {"app.conf": "port = 80\n", "log": "0\n1\n2\n"}
     tools, job = Contenders(folder, machines), Job({"site/": "www", "app.conf": "app.conf"}, COMMANDS)
-    workers = [tool(job) for tool in (tools.ours, tools.terraform, tools.pyinfra)]
-    idlers = [tools.tasks([task] * 5) for task in (RAW, DEBUG)]
+    workers = [Metered(tool(job)) for tool in (tools.ours, tools.terraform, tools.pyinfra)]
+    idlers = [Metered(tools.tasks([task] * 5)) for task in (RAW, DEBUG)]
     ours, terraform, pyinfra, raw, debug = medians(
         *(from_scratch(machines, run, lambda home: read_tree(home) == expected) for run in workers),
         *(Trial(run, partial(disconnect, machines)) for run in idlers),
@@ -66,6 +66,7 @@ def many_hosts(folder, machines, label, *, raw_target=None, rounds=5):
     )
     yield Ratio(f"{label}: five steps / pyinfra", ours, pyinfra, 1)
     yield Ratio(f"{label}: five steps / five raw tasks", ours, raw, raw_target)
+    yield Ratio("  processor time of the controller alone", workers[0].median, idlers[0].median)
     yield Ratio(f"{label}: five steps / Terraform", ours, terraform)
     yield Ratio(f"{label}: five debug tasks / Terraform", debug, terraform)
 

@@ -1,5 +1,6 @@
 """How a benchmark times and reports. Each `bench_*.py` has a `measure(folder, options)` that yields `Ratio`s."""
 
+import os
 import statistics
 import time
 from collections.abc import Callable
@@ -27,6 +28,25 @@ class Trial(NamedTuple):
     run: Callable
     prepare: Callable = lambda: None
     is_done: Callable = lambda: True
+
+
+class Metered:
+    """An action that keeps the processor time of the programs that it waits for. That leaves out the servers."""
+
+    def __init__(self, run):
+        self._run, self._seconds = run, []
+
+    def __call__(self):
+        before = os.times()
+        self._run()
+        after = os.times()
+        self._seconds.append(
+            after.children_user + after.children_system - before.children_user - before.children_system
+        )
+
+    @property
+    def median(self):
+        return statistics.median(self._seconds)
 
 
 def medians(*actions, rounds=5):
