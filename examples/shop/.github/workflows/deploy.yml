@@ -1,6 +1,7 @@
 ---
 # Plan, wait for a reviewer of the environment `production`, then deploy exactly that plan.
 # The runners have Terraform, Ansible and the collection. The plan holds secrets, so keep the repository private.
+# With several runners, give them one folder as handoff_progress_path, so that a new plan knows what the last left sick.
 name: Deploy
 
 "on":
