@@ -5,6 +5,10 @@ resource "terraform_data" "files" {
     user        = var.user
     private_key = file(var.key)
   }
+  # A replacement meets the same machine, where Terraform would put the folder inside its first copy.
+  provisioner "remote-exec" {
+    inline = ["rm -rf www flat"]
+  }
   provisioner "file" {
     source      = "app.conf"
     destination = "app.conf"
