@@ -48,10 +48,16 @@ class _Watch:
     def __init__(self) -> None:
         self._main_process = os.getpid()
         self._round = _Round(None, "")
+        self._has_unchecked_limit = bool(compat.command_line("subset"))
 
     def get_vars(self, get_vars: Callable[..., dict[str, Any]], play: Any, host: Any, task: Any) -> dict[str, Any]:
         variables = get_vars(play, host, task)
         if None not in (play, host, task) and os.getpid() == self._main_process:
+            if self._has_unchecked_limit:
+                from .limited_plan import check_limit_keeps_the_plan
+
+                self._has_unchecked_limit = False
+                check_limit_keeps_the_plan(variables)
             text = str(task.get_ds())
             if play is not self._round.play or text != self._round.text or host.name in self._round.hosts:
                 self._round = _Round(play, text)
