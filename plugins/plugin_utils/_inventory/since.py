@@ -12,6 +12,7 @@ from .._common.errors import HandoffError, listing
 from .._common.log import Silent
 from .._machines.changes import MachineChange, Snapshot, compare_machines
 from .._machines.find import Machine
+from .._machines.table import table_key
 from .._sources.earlier import Earlier, read_earlier
 from .._sources.source import Source
 from .._state.model import State
@@ -65,6 +66,7 @@ class Since:
             for machine, change in compare_machines(before, after, file.forcing)
         }
         self._warn_if_not_applied(file, {key[1] for key, change in of_machines.items() if change.is_created})
+        self._warn_of_data_sources(file, state)
         earlier_listed, listed = self._listed(source, file.state), self._listed(source, state)
         new_scaling_groups = _new_scaling_groups(file.state, state)
         for host in hosts:
@@ -104,6 +106,16 @@ class Since:
             self._controller.log.warning(
                 f"{file.path} creates or replaces {listing(missing)}, but the state shows no new machine there, so "
                 "tf_created lacks it. Apply the plan first."
+            )
+
+    def _warn_of_data_sources(self, file: Earlier, state: State) -> None:
+        if not file.is_plan_json:
+            return
+        read = (resource for resource in state.resources if not resource.managed)
+        if giving := [one.address for one in read if declares(one) or table_key(one) in self._options.tables]:
+            self._controller.log.warning(
+                f"{file.path} is a plan's JSON, which lacks the hosts that {listing(giving)} gave before, so "
+                "tf_created and tf_updated may be wrong for them. Give the saved plan, or an earlier state."
             )
 
 

@@ -79,15 +79,27 @@ def _read(path: Path, sources: list[Source]) -> Earlier:
 
 
 def _decode(data: bytes, origin: str) -> dict[str, Any]:
-    """Return a JSON document, or the state in a saved plan. That one is refreshed, so drift is no change."""
-    if data.startswith(b"PK"):
-        try:
-            with zipfile.ZipFile(io.BytesIO(data)) as plan:
-                _check_size(plan.getinfo("tfstate").file_size, origin)
-                data = plan.read("tfstate")
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError):
-            raise HandoffError(f"{origin} is a damaged plan, or another kind of archive. {_WANTED}") from None
-    return formats.decode(data, origin)
+    """Return a JSON document, or the state from before a saved plan."""
+    if not data.startswith(b"PK"):
+        return formats.decode(data, origin)
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as plan:
+            refreshed = _state_in(plan, "tfstate", origin)
+            if "tfstate-prev" not in plan.namelist():  # Before Terraform 0.15.4.
+                return refreshed
+            applied = _state_in(plan, "tfstate-prev", origin)
+        # The refreshed resources count, so that drift is no change. The outputs and data sources beside them are
+        # already the plan's, or are missing if the plan cannot know them, so these come from the last apply.
+        resources = [resource for resource in refreshed["resources"] if resource["mode"] != "data"]
+        resources += [resource for resource in applied["resources"] if resource["mode"] == "data"]
+        return refreshed | {"resources": resources, "outputs": applied["outputs"]}
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, TypeError):
+        raise HandoffError(f"{origin} is a damaged plan, or another kind of archive. {_WANTED}") from None
+
+
+def _state_in(plan: zipfile.ZipFile, name: str, origin: str) -> dict[str, Any]:
+    _check_size(plan.getinfo(name).file_size, origin)
+    return formats.decode(plan.read(name), origin)
 
 
 def _check_size(size: int, origin: str) -> None:
@@ -113,6 +125,13 @@ def _of_plan_json(path: Path, plan: dict[str, Any], origin: str) -> Earlier:
         prior = {**(plan.get("prior_state") or {}), "format_version": plan["format_version"]}
         entries = [entry for entry in plan.get("resource_changes") or () if not entry.get("deposed")]
         changes = {entry["address"]: entry["change"] for entry in entries}
+        # The outputs of `prior_state` are already the plan's.
+        outputs = {
+            name: {"value": change["before"], "sensitive": change.get("before_sensitive")}
+            for name, change in (plan.get("output_changes") or {}).items()
+            if change.get("before") is not None
+        }
+        prior["values"] = {**(prior.get("values") or {}), "outputs": outputs}
         return Earlier(
             path,
             formats.read_document(prior, origin),

@@ -20,7 +20,15 @@ plan { method = method.aes_gcm.aes }
 
 def configuration(**machines):
     """Each machine has a size, which changes in place, and an image, which replaces it."""
-    return "".join(
+    ids = ", ".join(
+        f'{name}_id = "${{terraform_data.{name}.id}}.invalid"' for name in machines if name in ("same", "new")
+    )
+    # A plan knows the first output, and not the second.
+    outputs = (
+        f'output "known" {{ value = {{ for n in range({len(machines)}) : "n${{n}}" => "192.0.2.${{n + 1}}" }} }}\n'
+    )
+    outputs += f'output "unknown" {{ value = {{ {ids} }} }}\n'
+    return outputs + "".join(
         f'resource "terraform_data" "{name}" {{\n input = {{ ip = "192.0.2.{ord(name[0])}", size = {size} }}\n'
         f" triggers_replace = {image}\n}}\n"
         for name, (size, image) in machines.items()
@@ -55,6 +63,9 @@ def test_every_kind_of_file_gives_what_the_apply_did(ansible, program, env, monk
     assert (created, "Apply the plan first" in warning) == ([], True)
     project.apply(files / "second")
     assert changes("state") == changes("second") == changes("second.json") == (["new", "rebuilt"], ["larger"], "")
+    for name in ("state", "second", "second.json"):
+        run = list_inventory(project.folder, hosts_from_outputs=["known", "unknown"], since=f"../artifacts/{name}")
+        assert (sorted(run.groups["tf_created"]), run.groups["tf_updated"]) == (["n4", "new_id"], []), name
 
     play = {"hosts": "all", "gather_facts": False, "tasks": [{"name": "ran", "debug": {"var": "tf_since"}}]}
     run = ansible.playbook(

@@ -173,6 +173,21 @@ def test_a_wrong_file_is_an_error(tmp_path, listed, fault):
         listed(A, since="before")
 
 
+def test_a_data_source_is_compared_with_the_last_apply_and_not_with_the_plan(tmp_path, listed):
+    def declaring(*names):
+        hosts = {"web": {"hosts": {name: {} for name in names}}}
+        return resource("ansible_inventory", "it", mode="data", json=json.dumps(hosts))
+
+    with zipfile.ZipFile(tmp_path / "plan", "w") as plan:
+        plan.writestr("tfstate", json.dumps(state_of(declaring("old", "new"))))
+        plan.writestr("tfstate-prev", json.dumps(state_of(declaring("old"))))
+    assert changes(listed(declaring("old", "new"), since="plan")) == (["new"], [])
+
+    (tmp_path / "plan.json").write_text('{"format_version": "1.2", "planned_values": {}}')
+    (warning,) = listed(declaring("old", "new"), since="plan.json").warnings
+    assert "lacks the hosts that data.ansible_inventory.it gave before" in warning
+
+
 def test_a_plan_that_unpacks_past_the_limit_is_refused(tmp_path):
     write_state(tmp_path, A)
     with zipfile.ZipFile(tmp_path / "plan", "w") as plan:
