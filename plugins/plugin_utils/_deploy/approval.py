@@ -7,7 +7,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from .._state.identity import without_blanks
+from .._state.identity import is_same_object, without_blanks
 from .._state.model import Resource
 from .changes import Change, ChangeKind, has_unknown
 
@@ -44,6 +44,20 @@ def foreign_changes(approved: Mapping[str, Change], resources: Mapping[str, Reso
         has_new_id = now.attributes.get("id") != change.before.get("id") and not change.unknown.get("id")
         if has_new_id and not (change.identity and change.identity.matches(now)):
             yield f"{change.address} was replaced"
+
+
+def remade_objects(approved: Mapping[str, Change], resources: Mapping[str, Resource]) -> Iterator[str]:
+    """Describe each address at which the plan destroys an object, but where a later one stands now."""
+    for change in approved.values():
+        if change.kind is ChangeKind.DESTROY and not change.deposed:
+            found = [resources[one] for one in (change.address, change.previous_address or "") if one in resources]
+            if found and not any(_is_planned_object(change, now) for now in found):
+                yield f"{change.address} was made anew"
+
+
+def _is_planned_object(change: Change, now: Resource) -> bool:
+    then = now._replace(attributes=change.before)
+    return is_same_object(then, now) or bool(change.identity and change.identity.matches(now))
 
 
 def unapproved_changes(

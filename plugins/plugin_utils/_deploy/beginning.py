@@ -67,7 +67,11 @@ def begin(
         _check_limit(deployment, run)
         _check_tags(deployment, playbook, run)
     if settings.save_plan:
-        notes = {stack: _notes(stack, states[stack]) for stack in stacks if stack.shown.saved and not stack.waits_for}
+        notes = {
+            stack: _notes(stack, states[stack], stacks[:number])
+            for number, stack in enumerate(stacks)
+            if stack.shown.saved and not stack.waits_for
+        }
         save_plans(settings.save_plan, stacks, notes)
     if settings.save_summary:
         save_markdown(deployment, run, settings.save_summary)
@@ -91,7 +95,7 @@ def _check_settings(settings: Settings, stacks: list[Stack], playbook: Playbook)
 
 def _plan_or_wait(stack: Stack, project: Project, state: State, earlier: list[Stack], run: Run) -> State:
     """Plan the stack, unless it needs what the earlier ones have yet to make."""
-    unapplied = [other.label for other in earlier if other.shown.changes or other.waits_for]
+    unapplied = _unapplied(earlier)
     try:
         state = plan_first(stack, project, state, run)
         if not stack.shown.mocked:
@@ -106,6 +110,10 @@ def _plan_or_wait(stack: Stack, project: Project, state: State, earlier: list[St
         stack.waits_for = f"it needs the outputs of {listing(unapplied)}"
         stack.pending = {}
     return state
+
+
+def _unapplied(stacks: list[Stack]) -> list[str]:
+    return [stack.label for stack in stacks if stack.shown.changes or stack.waits_for]
 
 
 def _ends_something(stack: Stack) -> bool:
@@ -146,7 +154,7 @@ def _check_tags(deployment: Deployment, playbook: Playbook, run: Run) -> None:
             )
 
 
-def _notes(stack: Stack, state: State) -> Notes:
+def _notes(stack: Stack, state: State, earlier: list[Stack]) -> Notes:
     return Notes(
         place=stack.place,
         workspace=stack.source.workspace,
@@ -156,4 +164,5 @@ def _notes(stack: Stack, state: State) -> Notes:
         targets=stack.targets,
         services=stack.services,
         counts=stack.counts,
+        follows_changes=not stack.destroy and bool(_unapplied(earlier)),
     )

@@ -10,6 +10,7 @@ from .._common.errors import HandoffError, listing
 from .._state.model import State
 from .._terraform.commands import CommandError
 from .._terraform.project import MissingInputsError, Project
+from .approval import lost_changes
 from .changes import ChangeKind, read_changes
 from .run import Run
 from .stack import Stack, managed_resources
@@ -91,10 +92,13 @@ def plan_again(stack: Stack, project: Project, run: Run, *, rolled: frozenset[st
             for label, fault in faults.items()
             if (planned[label].ends_object or label in rolled) and not _is_expected(stack, label, planned[label].kind)
         }
-    if faults:
+    found = list(faults.values())
+    if stack.inputs_changed and stack.is_saved:
+        found += lost_changes(planned, stack.pending, managed_resources(stack.read_state(run)))
+    if found:
         cause = "an earlier source has changed its inputs" if stack.inputs_changed else "something has changed"
         raise UnapprovedError(
-            f"Since the plan {cause}, and {stack.label} would now {listing(faults.values())}. That was not "
+            f"Since the plan {cause}, and {stack.label} would now {listing(found)}. That was not "
             f"{'approved' if stack.is_saved else 'shown'}, so it was not applied. "
             f"{'Plan' if stack.is_saved else 'Run'} again."
         )

@@ -13,7 +13,7 @@ from .._state.identity import without_blanks
 from .._state.model import State
 from .._terraform.plan import Plan
 from .._terraform.project import Project
-from .approval import foreign_changes, lost_changes, spent_changes
+from .approval import foreign_changes, lost_changes, remade_objects, spent_changes
 from .changes import Change, ChangeKind, read_changes
 from .planning import follow_counts
 from .run import Run
@@ -37,16 +37,19 @@ def open_approved(stack: Stack, project: Project, saved: SavedPlan, state: State
     if stack.options["check_destroy"]:
         approved.refuse_to_destroy()
 
-    is_fresh = made_on == Version.of(state) or (made_on == Version("", 0) and not (state.resources or state.outputs))
+    # A first apply that fails before it has made anything still writes a state, and Terraform then refuses the file.
+    is_fresh = made_on == Version.of(state) or (made_on == Version("", 0) and not (state.serial or state.resources))
     known_here = stack.progress.plan == saved.digest
     if not known_here:
         stack.progress.plan, stack.progress.spent, stack.progress.requested = saved.digest, set(), []
     # A batch is planned from this clone's files, so those are checked before the first one.
     if not follow_counts(stack, run) and is_fresh and not rolls:
         prove_same_state(stack, project, None, state, run)
-        stack.shown = approved
+        stack.shown, stack.inputs_changed = approved, bool(notes and notes.follows_changes)
     else:
         stack.shown = _plan_the_rest(stack, project, saved, state, run, is_fresh=is_fresh)
+        if made_on and not known_here:
+            _refuse_replay(stack, saved, state.serial - made_on.serial)
     stack.outputs = project.outputs(None if stack.shown is approved else stack.shown)
     return _adopt_spent(stack)
 
@@ -107,7 +110,10 @@ def _plan_the_rest(stack: Stack, project: Project, saved: SavedPlan, state: Stat
     approved, resources = stack.approved, managed_resources(state)
     if not is_fresh:
         stack.spent = spent_changes(approved, resources) | stack.progress.spent
-        if not (stack.targets or stack.destroy) and (foreign := list(foreign_changes(approved, resources))):
+        foreign = list(remade_objects(approved, resources))
+        if not (stack.targets or stack.destroy):
+            foreign += foreign_changes(approved, resources)
+        if foreign:
             raise _stale(saved, f"since it was made, {listing(foreign)}")
     replace = [label for label in stack.forced() if label not in stack.spent]
     plan = stack.plan(project, run, targets=stack.targets, replace=replace)
@@ -115,13 +121,33 @@ def _plan_the_rest(stack: Stack, project: Project, saved: SavedPlan, state: Stat
     planned = read_changes(plan.document)
     if faults := [*stack.unapproved(planned).values(), *lost_changes(planned, approved, resources)]:
         raise _stale(saved, f"the configuration and the state would now {listing(faults)}")
-    left = {label for label, change in planned.items() if change.changes}
-    stack.spent |= {label for label, one in approved.items() if one.kind is ChangeKind.UPDATE and label not in left}
-    has_begun = stack.spent or any(_is_half_done(approved[label], planned[label]) for label in left & approved.keys())
-    if not is_fresh and not has_begun and (others := _changed_meanwhile(stack, planned)):
-        raise _stale(saved, f"another apply has changed {listing(others)}")
     stack.follow(plan, run)
+    updates = {label for label, change in approved.items() if change.kind is ChangeKind.UPDATE}
+    stack.spent |= updates - stack.pending.keys()
+    if not is_fresh and not _has_begun(stack) and (others := _changed_meanwhile(stack, planned)):
+        raise _stale(saved, f"another apply has changed {listing(others)}")
     return plan
+
+
+def _refuse_replay(stack: Stack, saved: SavedPlan, writings: int) -> None:
+    """Refuse a plan that may have been applied and then undone, which takes two writings of the state.
+
+    One is no sign of that: an apply that fails at its first change still stores what it has refreshed.
+    """
+    if writings < 2 or not stack.shown.changes or _has_begun(stack):
+        return
+    # These are applied with the first batch or before it, and leave nothing in `spent`.
+    moved = any(change.previous_address and label not in stack.moves for label, change in stack.approved.items())
+    if not moved and not any(change.imported for change in stack.approved.values()):
+        raise HandoffError(
+            f"The plan {saved.path} is stale: the state has been written {writings} times since, and has none of its "
+            "changes. They have failed, or a later apply has undone them. Nothing was changed. Plan again."
+        )
+
+
+def _has_begun(stack: Stack) -> bool:
+    left = stack.pending.keys() & stack.approved.keys()
+    return bool(stack.spent) or any(_is_half_done(stack.approved[label], stack.pending[label]) for label in left)
 
 
 def _is_half_done(approved: Change, planned: Change) -> bool:

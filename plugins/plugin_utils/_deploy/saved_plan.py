@@ -34,6 +34,8 @@ class Notes(NamedTuple):
     targets: list[str]
     services: dict[str, Any]
     counts: dict[str, Any]
+    follows_changes: bool = False
+    """Whether an earlier stack had changes. Any run may have applied them since, and so outdated this plan's inputs."""
 
 
 class SavedPlan(NamedTuple):

@@ -88,6 +88,35 @@ def test_whatever_else_has_happened_makes_a_plan_stale(fleet, plan, meanwhile, m
         Rehearsal(fleet, handoff_plan_file=plan)
 
 
+def test_a_plan_that_was_undone_is_not_applied_again(fleet, plan):
+    fleet.lay_out().build(n=1)
+    approve(fleet, plan, n=2)
+    for count in (2, 1):
+        fleet.terraform.apply(f"-var=n={count}")
+    with pytest.raises(HandoffError, match="a later apply has undone them"):
+        Rehearsal(fleet, handoff_plan_file=plan)
+
+
+def test_an_old_plan_does_not_destroy_what_was_built_since(fleet, plan):
+    fleet.lay_out().build(n=2)
+    approve(fleet, plan, handoff_destroy=True)
+    fleet.terraform.apply("-var=n=1", "-replace=terraform_data.web[0]")
+    with pytest.raises(HandoffError, match=r"terraform_data\.web\[0\] was made anew"):
+        Rehearsal(fleet, handoff_plan_file=plan, handoff_destroy=True, handoff_confirm_destroy=True)
+
+
+def test_a_first_apply_that_made_nothing_is_resumed(fleet, plan):
+    quota = fleet.outside / "quota"
+    # With the time in it, the condition is known only in the apply.
+    condition = f'var.n > 0 && fileexists("{quota}${{substr(timestamp(), 0, 0)}}")'
+    checked = f'lifecycle {{\n precondition {{\n condition = {condition}\n error_message = "No quota."\n }}\n}}'
+    approve(fleet.lay_out(machine("db", more=checked)), plan)
+    with pytest.raises(HandoffError, match="No quota"):
+        Rehearsal(fleet, handoff_plan_file=plan).complete()
+    quota.touch()
+    assert Rehearsal(fleet.other_runner(), handoff_plan_file=plan).complete().created == ["db"]
+
+
 def test_a_plan_belongs_to_its_state_its_playbook_and_its_commit(fleet, plan):
     fleet.lay_out().build()
     approve(fleet, plan, image="v2")

@@ -61,6 +61,15 @@ def test_new_inputs_never_replace_a_machine_that_no_play_has_prepared(stacks):
     assert [batch for batch, _ in Rehearsal(stacks, [1], image="v2", n=2).complete().turns] == [["app-0"], ["app-1"]]
 
 
+def test_a_retry_does_not_apply_an_approved_plan_with_outdated_inputs(stacks, tmp_path):
+    plan = tmp_path / "plans"
+    Rehearsal(stacks, n=1).complete()
+    Rehearsal(stacks, applies=False, handoff_save_plan=plan, image="v2", n=2)
+    Rehearsal(stacks, handoff_plan_file=plan, handoff_sources="base").complete()
+    with pytest.raises(HandoffError, match=r"changed its inputs, and app would now .*That was not approved"):
+        Rehearsal(stacks, handoff_plan_file=plan).complete()
+
+
 def test_handoff_sources_picks_some(stacks):
     with pytest.raises(HandoffError, match=r"handoff_sources names 'bsae'.*'base'"):
         Rehearsal(stacks, handoff_sources=["bsae"])
