@@ -13,7 +13,7 @@
       vars:
         _handoff_files: "{{ handoff_destroy_tasks | default([]) }}"
       when:
-        - inventory_hostname in hostvars.localhost.handoff_plan.doomed
+        - inventory_hostname in hostvars.localhost.handoff_plan.doomed | default([])
         - group_names | intersect(['tf_destroying', 'tf_replacing']) | length > 0
 
 - name: "{{ lookup('handoff.terraform._play', 'Apply') }}"

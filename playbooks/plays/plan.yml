@@ -32,14 +32,15 @@
         name: handoff.terraform.plan
         rolespec_validate: false
 
+    # This task and the next run under any --tags, and then there is no plan.
     - name: Check the groups
       ansible.builtin.import_tasks: ../tasks/check.yml
       vars:
         _handoff_stage: planned
-      when: _handoff_playbook != 'destroy'
+      when: _handoff_playbook != 'destroy' and handoff_plan is defined
 
     - name: Run the controller's destroy-time tasks
       ansible.builtin.import_tasks: ../tasks/include_files.yml
       vars:
         _handoff_files: "{{ handoff_controller_destroy_tasks | default([]) }}"
-      when: _handoff_playbook != 'plan' and handoff_plan.destroying | length > 0
+      when: _handoff_playbook != 'plan' and handoff_plan.destroying | default([]) | length > 0

@@ -7,7 +7,7 @@ import stat
 import pytest
 
 from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
-from support.fleet import WEB, machine, part, replaced
+from support.fleet import WEB, machine, noting, part, replaced
 from support.rehearsal import Rehearsal
 
 SECRET = 'variable "password" {\n  sensitive = true\n  default = "old"\n}\n' + part("login", "var.password")
@@ -60,6 +60,15 @@ def test_a_check_prints_the_batches_and_changes_nothing(fleet):
     assert shown[-3:] == ["Batches", "  batch 1: web-0", "  batch 2: web-1, web-2"]
     assert fleet.run("--check", playbook="deploy", **wanted).result("Show the plan")["msg"] == shown
     assert (fleet.journal(), (fleet.outside / "clone-home/handoff").exists()) == ([], False)
+
+
+def test_tags_run_only_the_roles_and_a_limit_cannot_skip_the_plan(fleet):
+    fleet.lay_out().build(n=1)
+    fleet.ansible.write("roles/web/tasks/main.yml", [noting("web") | {"tags": "web"}, noting("untagged")])
+    more = {"handoff_roles": {"terraform": ["web"]}, "handoff_controller_destroy_tasks": "drain.yml"}
+    fleet.run("--tags", "web", playbook="deploy", image="v2", handoff_serial=1, **SHIPPED | more)
+    assert fleet.journal() == ["web web-0 v1"]
+    assert "Nothing was planned. Add localhost" in fleet.refusal("--limit", "web-0", playbook="plan")
 
 
 def test_a_stale_plan_is_refused_before_any_drain(fleet, plan):
