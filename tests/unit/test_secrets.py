@@ -8,12 +8,16 @@ CREDENTIALS = """
     admin_pass admin_pass0 adminPass adminpass apikey APIKey api-key db_pwd DB_PW secret_value clientSecret
     PASSWORD password_data password_hash root_password k3s_token tailscale_authkey ssh_private_key privkey credentials
     conn_str connection_string sse_customer_key client_key http_auth license_key wifi_psk vault_secret_id access_key
+    redispass requirepass userpass ldap_bindpw mysqlpwd aes_key tls_key passkey redis_auth erlang_cookie keytab
 """
 ORDINARY = """
     Name key key_name ssh_keys public_key kms_key_id secret_arn SecretName token_ttl password_file use_token secretary
     tokenizer compass bypass passthrough pci_pass_through http_tokens author auth monkey power_state secrets-manager
+    multipass overpass tls_key_file session_key_id
 """
-CARRIERS = "user_data user-data UserData user_data_base64 custom_data metadata_startup_script kube_config cloud-init"
+CARRIERS = """
+    user_data user-data UserData user_data_base64 custom_data metadata_startup_script kube_config cloud-init ignition
+"""
 
 
 def test_names():
@@ -39,6 +43,12 @@ def test_names():
         ("note", '{"token": "hunter2"}', True),
         ("note", "ghp_" + "a" * 36, True),
         ("note", "-----BEGIN OPENSSH PRIVATE KEY-----\nAAAAAAAAAAAA", True),
+        ("note", "LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBLRVktLS0tLQo", True),
+        ("note", "LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0t", False),
+        ("join", "k3s agent --token hunter2", True),
+        ("join", "k3s agent --token $TOKEN --token-file /etc/token", False),
+        ("note", "root password: hunter2", True),
+        ("header", "Bearer " + "a" * 20, True),
         ("Name", "token-service", False),
         ("owner", "arn:aws:secretsmanager:eu-west-1:1:secret:db-AbCdEf", False),
     ],

@@ -14,12 +14,15 @@ from collections.abc import Iterable, Iterator
 PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----\s*[\w+/-]{8}"
 """A pattern for the start of a private key in PEM form."""
 
+# `-----BEGIN ` and then RSA, EC, OPENSSH or PRIVATE.
+_PRIVATE_KEY_IN_BASE64 = "LS0tLS1CRUdJTi(?:BSU0EgUFJJVkFU|BFQyBQUklW|BPUEVOU1NI|BQUklWQVRF)"
 # The patterns for names match the result of `_snake_case`.
 _CREDENTIAL = r"""(?x)
       pass_?(?:word|wd|phrase|code) | secret(?!ar) | token(?!i[sz]) | credential | connection_?string | conn_str
     | basic_?auth
-    | (?:^|_) (?:admin|db|root|user|sql|mysql|pg|ssh|vnc)? (?:pass|pwd|pw) (?:_|$)
-    | (?:^|_) (?:psk|creds|dsn|bearer|jwt|authorization|http_auth) $
+    | (?: (?<!by)(?<!com)(?<!multi)(?<!over)(?<!sur)(?<!tres)(?<!under) pass | pwd | pw ) (?:_|$)
+    | (?:^|_) (?:psk|creds|dsn|bearer|jwt|authorization|(?:http|redis)_auth|keytab|erlang_cookie|snmp_community) $
+    | (?:^|_) (?:aes|datadog|jwt|pass|session|ssl|stripe|tls|wg|wireguard|service_?account) _?key $
     | (?:private|priv|api|access|auth|encryption|encrypted) _?key
     | (?: account|activation|admin|app|application|client|customer|encrypt|gossip|hmac|join|licen[cs]e|master|primary
         | product|registration|sas|secondary|shared|signing|storage|subscription|unseal ) _?keys? $
@@ -31,14 +34,17 @@ _ABOUT_A_CREDENTIAL = r"""(?x)
     | ^ (?:use|enable|create|has) _ | ^http_tokens$
 """
 # Vault calls the password of an AppRole its "secret id", and `http_auth` is a user with a password.
-_CREDENTIAL_AFTER_ALL = r"(?:vault|role)_secret_id$|(?:basic|http)_auth$"
+_CREDENTIAL_AFTER_ALL = r"(?:vault|role)_secret_id$|(?:basic|http|redis)_auth$"
 _CARRIER = r"""(?x)
     user_?data | custom_?data | vendor_?data | cloud_?init | cloud_?config | (?:startup|shutdown)_script
-    | kube_?(?:admin_)?config | unattend | sysprep
+    | kube_?(?:admin_)?config | unattend | sysprep | ignition
 """
 _CREDENTIAL_TEXT = rf"""{PRIVATE_KEY}|(?x:
       ://[^\s/:@]{{0,200}}:[^\s/@]{{1,200}}@
     | (?i:password|passwd|pwd|secret|token|api_?key|accountkey|[?&]sig) (?: = | "\ ?:\ ?" ) [^\s"]{{4}}
+    | (?i: --[a-z-]{{0,30}}(?:password|token|secret|api-?key) | password: ) \ + ["']? [^\s"'$<{{-] [^\s"']{{3}}
+    | Bearer\ [\w.~+/-]{{16}}
+    | {_PRIVATE_KEY_IN_BASE64}
     | \b (?: gh[oprsu]_|github_pat_|glpat-|xox[abps]-|hvs\.|tskey-|sk_live_|dop_v1_|SWMTKN-|AIza ) [\w-]{{16}}
     | \b eyJ[\w-]{{8,500}}\.eyJ | \.atlasv1\. | hooks\.slack\.com/services/
 )"""

@@ -61,6 +61,8 @@ def _unmarked_secrets(value: Any, location: Location, names: set[str]) -> Iterat
         for position, item in enumerate(value):
             if isinstance(item, dict) and item.get("value") and is_secret(pair_key(item), item["value"]):
                 yield (*location, position, "value")
+            elif position and isinstance(item, str) and _follows_secret_flag(value[position - 1], item):
+                yield (*location, position)
             yield from _unmarked_secrets(item, (*location, position), names)
     elif isinstance(value, dict):
         # The keys of tags are the user's words, so the names that a table lists do not apply to them.
@@ -74,6 +76,12 @@ def _unmarked_secrets(value: Any, location: Location, names: set[str]) -> Iterat
                 yield from _unmarked_secrets(item, (*location, name), names)
             elif isinstance(item, str) and _holds_tags(name) and any(map(is_secret_entry, re.split("[,;]", item))):
                 yield (*location, name)
+
+
+def _follows_secret_flag(previous: object, word: str) -> bool:
+    """Judge a word of a command, such as the one after `--password`."""
+    is_flag = isinstance(previous, str) and previous.startswith("--") and "=" not in previous
+    return is_flag and not word.startswith("--") and is_secret(str(previous), word)
 
 
 @functools.cache

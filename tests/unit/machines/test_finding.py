@@ -109,7 +109,7 @@ def test_no_secret_is_among_the_public_attributes():
         "db_pwd": secret,
         "nested": [{"secret_value": secret, "size": 1}],
         "env": [f"A={secret}"],
-        "command": ["run", f"PASSWORD={secret}"],
+        "command": ["run", f"PASSWORD={secret}", "--requirepass", secret, "--port", "1"],
         "labels": [{"label": "token", "value": secret}, {"label": "env", "value": "prod"}],
         "tags": f"web;token:{secret}",
         "note": secret,
@@ -119,7 +119,7 @@ def test_no_secret_is_among_the_public_attributes():
     (container,) = parsed(resource("docker_container", "it", record=marked(["note"]), **attributes)).resources
     assert secrets.public_attributes(container) == {
         "nested": [{"size": 1}],
-        "command": ["run", None],
+        "command": ["run", None, "--requirepass", None, "--port", "1"],
         "labels": [{"label": "token"}, {"label": "env", "value": "prod"}],
         "key_name": "deploy",
     }
