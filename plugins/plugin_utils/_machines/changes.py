@@ -17,6 +17,7 @@ from .._state.model import State
 from .find import Machine
 from .references import References, is_link
 from .related import COPIED_FROM_ATTACHMENTS
+from .table import values
 
 # Some providers have no resource for the attachment of these, and let them name their machine themselves.
 _ATTACHABLE = r".*_(volume|disk|block_storage|network_interface|floating_ip|reserved_ip)(_v\d)?"
@@ -95,13 +96,19 @@ def _pair(before: list[Machine], after: list[Machine], forcing: Forcing) -> dict
             candidates = [] if position in pairs else unpaired[_identity(machine)]
             for earlier in candidates:
                 old, paths = before[earlier], forcing.get(machine.resource.address, ())
-                if (may_move or _place(old) == _place(machine)) and is_same_object(
-                    old.resource, machine.resource, paths
-                ):
+                if (may_move or _place(old) == _place(machine)) and _is_same_machine(old, machine, paths):
                     pairs[position] = earlier
                     candidates.remove(earlier)
                     break
     return pairs
+
+
+def _is_same_machine(before: Machine, after: Machine, forcing: Sequence[Sequence[Key]]) -> bool:
+    if paths := after.table.set_at_creation:
+        old, new = ({str(value).lower() for value in values(one.resource.attributes, paths)} for one in (before, after))
+        if old and new and old.isdisjoint(new):
+            return False
+    return is_same_object(before.resource, after.resource, forcing)
 
 
 def _place(machine: Machine) -> tuple[str, str]:

@@ -99,6 +99,8 @@ class Table(NamedTuple):
     secrets: tuple[str, ...] = ()
     """The attributes and members, at any depth, that hold secrets although their names do not say so."""
     joins: tuple[Join, ...] = ()
+    set_at_creation: Paths = None
+    """What tells a replacement with the same id from the old machine, beyond the attributes in `_state.identity`."""
     asks_guest: bool = False
     """Whether the private addresses are what the guest system reports, which may include one that floats."""
     login: LoginTable = LoginTable()

@@ -35,6 +35,10 @@ def proxmox(name, *macs):
     return resource("proxmox_virtual_environment_vm", name, id="100", mac_addresses=["00:00:00:00:00:00", *macs])
 
 
+def container(*macs):
+    return resource("proxmox_lxc", "a", id="pve/lxc/100", network=[{"hwaddr": mac} for mac in macs])
+
+
 def attachment(machine):
     return resource("aws_volume_attachment", "data", id=f"vai-{machine}", instance_id=f"i-{machine}", volume_id="vol-1")
 
@@ -50,6 +54,8 @@ CASES = {
     "replaced": ([A], [ec2("a", id="i-2")], ["a"], []),
     "replaced under the same id": ([gce("1")], [gce("2")], ["a"], []),
     "replaced with the same number": ([proxmox("a", "0A")], [proxmox("a", "0B")], ["a"], []),
+    "a container replaced with the same number": ([container("0A")], [container("0B")], ["a"], []),
+    "a container with another interface": ([container("0A")], [container("0A", "0B")], [], ["a"]),
     "replaced for its taint": ([gce(None, record={"status": "tainted"})], [gce(None)], ["a"], []),
     "another interface": ([proxmox("a", "0A")], [proxmox("a", "0A", "0B")], [], ["a"]),
     "a number that another cluster has": ([proxmox("b")], [proxmox("a"), proxmox("b")], ["a"], []),
