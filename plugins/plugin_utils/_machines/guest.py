@@ -27,6 +27,7 @@ _BRIDGE = r"(?i)br|vmbr|xenbr|vethernet"
 
 # Where addresses come without their interfaces, only the defaults of well-known software give them away.
 _NEVER_REAL = r"127\.|::1$|172\.17\.0\.1$"
+_DOCKER = "172.17.0.1"
 _GATEWAY = r"(172\.(1[89]|2\d|3[01])\.0|192\.168\.122|10\.88\.0|10\.0\.3)\.1$|10\.(42|244)\.\d+\.[01]$"
 _TAILSCALE = r"100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7])\.|fd7a:115c:a1e0:"
 
@@ -66,15 +67,19 @@ def reported(paths: Paths, *, configured: Paths = None) -> Derived:
 
     def best_first(attributes: Mapping[str, Any]) -> list[str]:
         static = addresses_at(attributes, configured)
-        seen = [address for address in addresses_at(attributes, paths) if not re.match(_NEVER_REAL, address)]
+        every = addresses_at(attributes, paths)
+        seen = [address for address in every if not re.match(_NEVER_REAL, address)]
+        if _DOCKER in every:  # Then the like of it are Docker's further networks, and no router's address.
+            seen = [address for address in seen if not (address.startswith("172.") and is_gateway(address))]
         return sorted([*seen, *static], key=lambda address: _doubts(address, static, seen))
 
     return Derived("", best_first)
 
 
 def unless_internal(address: object) -> object:
-    """Return an address that a provider chose, or None if it is loopback or the usual address of a bridge."""
-    return None if re.match(_NEVER_REAL, str(address)) or is_gateway(str(address)) else address
+    """Return an address that a provider chose, or None if it is loopback, or looks like a bridge's or a tunnel's."""
+    text = str(address)
+    return None if re.match(_NEVER_REAL, text) or is_gateway(text) or re.match(_TAILSCALE, text) else address
 
 
 def _doubts(address: str, static: list[str], seen: list[str]) -> tuple[bool, ...]:

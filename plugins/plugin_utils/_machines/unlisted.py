@@ -24,7 +24,7 @@ _GROUP = r"""(?x) \w+ _
     ) (?:_v\d)?
 """
 _SURELY_A_MACHINE = r"""(?x) \w+ _
-    (?: virtual_machine | vm\d? | vm_(?:clone|deploy|qemu) | compute_instance | bare_?metal(?:_server)? ) (?:_v\d)?
+    (?: virtual_?machine | vm\d? | vm_(?:clone|deploy|qemu) | compute_instance | bare_?metal(?:_server)? ) (?:_v\d)?
 """
 _PERHAPS_A_MACHINE = r"\w+_(?:server|instance|machine|vps|guest)(?:_v\d)?"
 # These are settings for another machine, or services to which nobody logs in.
