@@ -7,6 +7,7 @@ import os
 import pwd
 import shutil
 import ssl
+import stat
 import subprocess
 import tempfile
 import time
@@ -152,12 +153,22 @@ def consul(folder, certificate):
         yield Served("consul", arguments, lambda: _get(f"{url}/kv/?recurse", **token))
 
 
+def _without_root(program):
+    """The command that starts one of PostgreSQL's programs, which refuse to run as root."""
+    path = require(program)
+    if os.getuid() != 0:
+        return [path]
+    command = ["setpriv", "--reuid=nobody", f"--regid={pwd.getpwnam('nobody').pw_gid}", "--clear-groups"]
+    if not all(folder.stat().st_mode & stat.S_IXOTH for folder in Path(path).parents):
+        # The checkout is in a private folder such as /root, so the program needs the right to read its own files.
+        command += ["--securebits=+no_setuid_fixup", "--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
+    return [*command, path]
+
+
 @contextmanager
 def pg(folder, certificate):
     import psycopg
 
-    # PostgreSQL refuses to run as root, and another user cannot enter pytest's folders.
-    user = {"user": "nobody", "group": pwd.getpwnam("nobody").pw_gid} if os.getuid() == 0 else {}
     port = free_port()
     url = f"postgres://tf:pg-dummy@127.0.0.1:{port}/postgres?sslmode=disable"
 
@@ -168,14 +179,15 @@ def pg(folder, certificate):
     def ready():
         return subprocess.run([require("pg_isready"), "-q", "-h", "127.0.0.1", "-p", str(port)]).returncode == 0
 
+    # Another user cannot enter pytest's folders.
     with tempfile.TemporaryDirectory() as home:
-        if user:
+        if os.getuid() == 0:
             shutil.chown(home, "nobody")
         Path(home, "password").write_text("pg-dummy")
-        create = [require("initdb"), "-D", "data", "-U", "tf", "-A", "scram-sha-256", "--pwfile", "password", "-N"]
-        subprocess.run(create, cwd=home, check=True, capture_output=True, **user)
-        command = [require("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", "", "-F"]
-        with serve(command, ready=ready, log=folder / "log", cwd=home, **user):
+        create = [*_without_root("initdb"), "-D", "data", "-U", "tf", "-A", "scram-sha-256", "--pwfile", "password", "-N"]
+        subprocess.run(create, cwd=home, check=True, capture_output=True)
+        command = [*_without_root("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", "", "-F"]
+        with serve(command, ready=ready, log=folder / "log", cwd=home):
             yield Served("pg", {"conn_str": url, "schema_name": "shop"}, rows)
 
 
