@@ -184,7 +184,7 @@ def pg(folder, certificate):
         if os.getuid() == 0:
             shutil.chown(home, "nobody")
         Path(home, "password").write_text("pg-dummy")
-        create = [*_without_root("initdb"), "-D", "data", "-U", "tf", "-A", "scram-sha-256", "--pwfile", "password", "-N"]
+        create = [*_without_root("initdb"), "-D", "data", "-U", "tf", "-A", "scram-sha-256", "--pwfile=password", "-N"]
         subprocess.run(create, cwd=home, check=True, capture_output=True)
         command = [*_without_root("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", "", "-F"]
         with serve(command, ready=ready, log=folder / "log", cwd=home):

@@ -22,7 +22,7 @@ from support.sshd import serve_sshd
 from support.steps import read_tree
 from support.terraform import Terraform
 
-CASES = [name if name in ("destroy", "triggers") else pytest.param(name, marks=pytest.mark.slow) for name in NAMES]
+CASES = [name if name == "triggers" else pytest.param(name, marks=pytest.mark.slow) for name in NAMES]
 
 
 def delete_provisioners(folder):

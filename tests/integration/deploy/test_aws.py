@@ -87,6 +87,7 @@ def images(moto, monkeypatch):
     return [image["ImageId"] for image in boto3.client("ec2", REGION).describe_images()["Images"]]
 
 
+@pytest.mark.slow
 def test_a_new_ami_is_rolled_with_each_machines_attachment(fleet, images):
     fleet.lay_out(PROVIDER + INSTANCES, connect_via="private_ip").build(image=images[0])
     assert Rehearsal(fleet, [1], image=images[1]).complete().turns == [

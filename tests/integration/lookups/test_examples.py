@@ -5,6 +5,7 @@ import json
 import shutil
 
 import boto3
+import pytest
 
 from support.environment import ROOT
 from support.terraform import Terraform
@@ -20,6 +21,7 @@ def example(name, folder, moto, **variables):
     return terraform
 
 
+@pytest.mark.slow
 def test_a_deployment_keeps_the_scaled_count(moto, tmp_path):
     ec2, ecs = (boto3.client(name, REGION, endpoint_url=moto) for name in ("ec2", "ecs"))
     subnet = ec2.describe_subnets()["Subnets"][0]

@@ -62,6 +62,7 @@ def test_an_install_works_outside_the_checkout(kind, archive, wheel, clone, tmp_
     assert (tmp_path / "old/made").exists()
 
 
+@pytest.mark.slow
 def test_galaxy_importer(archive, tmp_path):
     # `make lint` runs ansible-lint on the same files, with the same profile and fewer exceptions.
     env = {"GALAXY_IMPORTER_RUN_ANSIBLE_LINT": "false", "GALAXY_IMPORTER_ANSIBLE_LOCAL_TMP": str(tmp_path)}
@@ -71,6 +72,7 @@ def test_galaxy_importer(archive, tmp_path):
     assert [line for line in run.stdout.splitlines() if line.startswith(("ERROR", "WARNING"))] == []
 
 
+@pytest.mark.slow
 def test_antsibull_docs(clone, tmp_path):
     options = ["--plugin-docs", "--validate-collection-refs", "self"]
     assert Ansible("default", tmp_path).run("antsibull-docs", "lint-collection-docs", *options, clone).stdout == ""

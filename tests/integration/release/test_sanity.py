@@ -116,6 +116,7 @@ def test_import(kind, check, checkers, files, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_pylint(check, checkers, collection, files, tmp_path):
     folder = checkers / "controller/sanity/pylint"
     options = {
