@@ -126,9 +126,7 @@ def ssh_setting(option: str) -> Any:
 
 def command_line_playbooks() -> list[Path]:
     """Return the playbooks as `ansible-playbook` was given them: paths, or names in a collection."""
-    from ansible import context
-
-    return list(map(Path, context.CLIARGS.get("args", ())))
+    return list(map(Path, command_line("args") or ()))
 
 
 def set_playbook_folder(loader: DataLoader, folder: Path) -> None:

@@ -26,8 +26,8 @@ _TUNNEL = r"(?i)tailscale|wg|wireguard|u?tun|zt|zerotier|nebula|wt\d|netbird|net
 _BRIDGE = r"(?i)br|vmbr|xenbr|vethernet"
 
 # Where addresses come without their interfaces, only the defaults of well-known software give them away.
-_NEVER_REAL = r"127\.|::1$|172\.17\.0\.1$"
-_DOCKER = "172.17.0.1"
+_DOCKER_BRIDGE = "172.17.0.1"
+_NEVER_REAL = rf"127\.|::1$|{re.escape(_DOCKER_BRIDGE)}$"
 _GATEWAY = r"(172\.(1[89]|2\d|3[01])\.0|192\.168\.122|10\.88\.0|10\.0\.3)\.1$|10\.(42|244)\.\d+\.[01]$"
 _TAILSCALE = r"100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7])\.|fd7a:115c:a1e0:"
 
@@ -69,7 +69,8 @@ def reported(paths: Paths, *, configured: Paths = None) -> Derived:
         static = addresses_at(attributes, configured)
         every = addresses_at(attributes, paths)
         seen = [address for address in every if not re.match(_NEVER_REAL, address)]
-        if _DOCKER in every:  # Then the like of it are Docker's further networks, and no router's address.
+        if _DOCKER_BRIDGE in every:
+            # On a guest that runs Docker, 172.18.0.1 and the like are the bridges of its other networks.
             seen = [address for address in seen if not (address.startswith("172.") and is_gateway(address))]
         return sorted([*seen, *static], key=lambda address: _doubts(address, static, seen))
 
