@@ -23,7 +23,7 @@ ifneq ($(shell command -v npm),)
 TOOLS += .tools/azurite/done
 endif
 
-.PHONY: demo demo-deploy demo-rolling test test-slow unit integration lint lint-python lint-ansible bench tools constraints schema dist
+.PHONY: demo demo-deploy demo-rolling test test-slow unit lint lint-python lint-ansible bench tools constraints schema dist
 
 demo: .venv/product
 	@ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=1 ansible-inventory -i examples/inventory/terraform.yml --graph < /dev/null
@@ -43,9 +43,6 @@ test-slow: tools
 unit: .venv/dev
 	pytest tests/unit --cov $(ARGS)
 	@python tests/support/branches.py
-
-integration: tools
-	$(PYTEST) tests/integration $(ARGS)
 
 lint: lint-python lint-ansible
 

@@ -177,6 +177,7 @@ def test_a_key_pair_of_the_same_name_in_another_region_is_another_key():
         ("aws_instance", hashlib.sha1(CONFIG.encode()).hexdigest()),
         ("hcloud_server", base64.b64encode(hashlib.sha1(ENCODED.encode()).digest()).decode()),
     ],
+    ids=["hex", "base64"],  # The digests differ between processes, and pytest's workers must agree on the names.
 )
 def test_user_data_that_is_recorded_as_a_hash(kind, digest):
     assert login_of(kind, {"user_data": digest}, {"cloudinit_config": {"rendered": ENCODED}}).user.value == "ops"
