@@ -1,4 +1,3 @@
-import inspect
 import sys
 from pathlib import Path
 
@@ -87,4 +86,4 @@ def test_each_private_interface_and_difference(ansible):
     assert run.result("try")["seen"] | command.json == expected
     assert not run.stderr
     assert not list((folder / ".ansible/tmp").iterdir())
-    assert expected.keys() == {name for name, value in vars(compat).items() if inspect.getmodule(value) is compat}
+    assert expected.keys() == set(compat.__all__) - {"MARKS_TEMPLATES"}
