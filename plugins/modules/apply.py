@@ -175,6 +175,34 @@ destroyed:
   returned: success, or when the apply step fails
   type: list
   elements: str
+forgotten:
+  description:
+    - The addresses whose objects were removed from the state and not destroyed, as by a C(removed) block.
+    - One that got a new object in its place is in RV(created) too.
+  returned: success
+  type: list
+  elements: str
+  version_added: 1.2.0
+actions:
+  description:
+    - Each run of an C(action) block, with its C(address) and C(type).
+    - C(trigger) is the address of the resource that causes it, and C(event) says when. Both are null for C(-invoke).
+  returned: success
+  type: list
+  elements: dict
+  sample:
+    - address: action.aws_ec2_stop_instance.db
+      type: aws_ec2_stop_instance
+      trigger: aws_instance.web
+      event: after_update
+  version_added: 1.2.0
+unknown_parts:
+  description: A sentence for each part of the plan that this release cannot interpret. Each is also a warning.
+  returned: success
+  type: list
+  elements: str
+  sample: ["The plan has deferred_changes, which this release does not know."]
+  version_added: 1.2.0
 moved:
   description: The previous address of each resource that has a new one.
   returned: success

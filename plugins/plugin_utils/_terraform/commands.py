@@ -15,12 +15,14 @@ from typing import Any, NamedTuple, TypeVar
 
 from .._common.errors import HandoffError
 from .._common.secrets import mask, strings_in
+from .._configuration.variables import automatic_files, read_values
 from .documents import find_document
 from .events import Events
 from .plan import Plan
 from .program import Program
 from .recovery import lock_advice, refuse_unstored_state, rescue_state, unstored_state_advice
 from .secrets import declared_secrets, evident_secrets, marked_secrets
+from .variables import names_in_environment
 
 _NEEDS_INIT = (
     r"\b(terraform|tofu)\s+init\b|Failed to load plugin schemas|Required plugins are not installed"
@@ -46,6 +48,8 @@ class CommandOptions(NamedTuple):
     parallelism: int | None
     lock: bool
     lock_timeout: float
+    option_prefix: str
+    """What stands before an option's name where the user sets it, for messages: `handoff_` in a deployment."""
 
 
 class CommandError(HandoffError):
@@ -88,6 +92,13 @@ class Commands:
             version = self._program.version
             variables = variables if version.number >= ((1, 8) if version.tofu else (1, 10)) else []
         self._with_init(lambda: self._stream("apply", [*variables, str(plan)], events, succeeds=(0,)), events)
+
+    def given_variables(self) -> set[str]:
+        """Return the names of the variables that `apply` gets a value for, in any of the ways that Terraform has."""
+        settings, folder = self._settings, self._program.working_folder
+        names = names_in_environment(self._program.environment_of("apply"), folder)
+        names |= set(read_values([*automatic_files(folder), *settings.variables_files], folder))
+        return names | {name for name, value in settings.variables.items() if value is not None}
 
     def early_variables(self) -> list[str]:
         """OpenTofu lets variables set the backend, the encryption and module sources, so every command needs them."""
@@ -136,7 +147,8 @@ class Commands:
             quoted = {name: value for name, value in variables.items() if mask(reason, strings_in(value)) != reason}
             if quoted:
                 self.secrets.update(evident_secrets(quoted), declared_secrets(self._program.working_folder, quoted))
-        parts = [self._program.failure(command, mask(reason, self.secrets)), lock_advice(self._program, reason), advice]
+        lock = lock_advice(self._program, reason, self._settings.option_prefix)
+        parts = [self._program.failure(command, mask(reason, self.secrets)), lock, advice]
         return CommandError("\n".join(filter(None, parts)), reason)
 
     def _with_init(self, attempt: Callable[[], _Result], events: Events | None = None) -> _Result:
@@ -182,7 +194,8 @@ class Commands:
         except CommandError as error:
             if "-reconfigure" in error.reason:
                 raise HandoffError(
-                    f"{error}\nTo switch to the new backend and leave the old state where it is, set init_reconfigure."
+                    f"{error}\nTo switch to the new backend and leave the old state where it is, "
+                    f"set {settings.option_prefix}init_reconfigure."
                 ) from None
             if not re.search(r"selected workspace .* does not exist", error.reason):
                 raise

@@ -27,10 +27,13 @@ def converge(
     with project.without_new_workspace() if leaves_nothing else nullcontext():
         if applies_file:
             plan = project.show(plan_file)
+            project.check_can_apply(plan)
         else:
             plan = project.plan(project.private / "plan", events, destroy=destroy)
         if options["check_destroy"]:
             plan.refuse_to_destroy()
+        for part in plan.unknown_parts:
+            events.warn(part)
         if plan.mocked:
             events.warn(f"The plan was made on the mock_outputs of {listing(map(str, plan.mocked))}.")
         if plan_file and plan_only:

@@ -15,7 +15,7 @@ from .._common.secrets import mask
 from .program import without_colours
 from .remote import RemoteLog, resource_change
 
-_PROGRESS = ("apply_", "provision_")
+_PROGRESS = ("apply_", "provision_", "action_")
 _SUPPRESSED = "(output suppressed due to "
 _ABOUT_TARGETS = ("Resource targeting is in effect", "Applied changes may be incomplete")
 _NOT_CHANGES = ("read", "noop", "open", "renew", "close")
@@ -109,6 +109,8 @@ class Events:
                 self._errors.clear()  # Terragrunt may be trying again.
             case "apply_start":
                 self.started |= event["hook"]["action"] not in _NOT_CHANGES
+            case "action_start":
+                self.started = True
             case "apply_complete":
                 self.completed[event["hook"]["resource"]["addr"]].add(event["hook"]["action"])
             case "provision_start":

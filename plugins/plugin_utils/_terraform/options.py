@@ -48,18 +48,24 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
 
 @contextmanager
 def open_project(
-    options: Mapping[str, Any], base: Path, env: Mapping[str, str], *, notes_folder: Path | None = None
+    options: Mapping[str, Any],
+    base: Path,
+    env: Mapping[str, str],
+    *,
+    notes_folder: Path | None = None,
+    option_prefix: str = "",
 ) -> Iterator[Project]:
     """Open the project that the checked `options` describe. Relative paths start at `base`. Nothing is run yet.
 
     Openings that share a `notes_folder`, which must not outlast the run, ask for the version and run `init` only once.
+    Messages put `option_prefix` before the name of an option.
     """
     folder = base / Path(options["project_path"] or ".").expanduser()
     if not folder.is_dir() or not (is_unit(folder) or configuration_files(folder, tofu=True)):
         raise HandoffError(f"There is no .tf file in {folder}. Set project_path to the Terraform folder.")
 
     def paths(name: str) -> list[Path]:
-        return [_existing(name, Path(path).expanduser(), folder, base) for path in options[name] or ()]
+        return [_existing(option_prefix + name, Path(path).expanduser(), folder, base) for path in options[name] or ()]
 
     settings = CommandOptions(
         variables=options["variables"] or {},
@@ -73,7 +79,8 @@ def open_project(
         provider_upgrade=options["provider_upgrade"],
         parallelism=options["parallelism"],
         lock=options["lock"],
-        lock_timeout=parse_duration(options["lock_timeout"] or 0, "lock_timeout"),
+        lock_timeout=parse_duration(options["lock_timeout"] or 0, f"{option_prefix}lock_timeout"),
+        option_prefix=option_prefix,
     )
     binary = options["binary_path"]
     if binary and "/" in binary:

@@ -4,12 +4,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._common.errors import HandoffError, listing
 from .diff import Differ
+from .plan_file import read_plan_options
 
 _KINDS = {
     frozenset({"create"}): "created",
@@ -19,7 +21,42 @@ _KINDS = {
     frozenset({"delete"}): "destroyed",
 }
 _IDLE = (["no-op"], ["read"], ["open"])
+_KNOWN_ACTIONS = {*_KINDS, frozenset({"forget"}), *map(frozenset, _IDLE)}
+_KNOWN_KEYS = {
+    "action_invocations",
+    "applyable",
+    "checks",
+    "complete",
+    "condition_results",
+    "configuration",
+    "errored",
+    "format_version",
+    "output_changes",
+    "planned_values",
+    "prior_state",
+    "relevant_attributes",
+    "resource_changes",
+    "resource_drift",
+    "terraform_version",
+    "timestamp",
+    "variables",
+}
 _LARGEST_BOOKMARK = 4096
+
+
+class ActionInvocation(NamedTuple):
+    """One run of an `action` block, such as stopping a machine, that applying the plan will cause."""
+
+    address: str
+    type: str
+    config: dict[str, Any]
+    """The arguments that are known, with secrets in clear."""
+    unknown: dict[str, Any]
+    """The shape of `config`, with true at each value that is known only after apply."""
+    trigger: str | None
+    """The address of the resource whose change runs it, or None if it was asked for with `-invoke`."""
+    event: str | None
+    """When it runs, as `action_trigger` spells it: `before_create`, `after_update` and so on."""
 
 
 class Plan:
@@ -33,6 +70,7 @@ class Plan:
         *,
         mocked: Sequence[Path] = (),
         overrides: Mapping[str, Any] | None = None,
+        targets: Sequence[str] = (),
     ) -> None:
         self.document = document
         self.path = path
@@ -53,11 +91,57 @@ class Plan:
             for name, change in document.get("output_changes", {}).items()
             if change["actions"] not in _IDLE
         }
+        self.actions = list(map(_invocation, document.get("action_invocations") or ()))
+        self._options = read_plan_options(path) if path else None
+        self.targets = self._options.targets if self._options else list(targets)
+        """The addresses of `-target`. An encrypted or remote plan file does not tell them, even if it `is_targeted`."""
+        self.excludes = self._options.excludes if self._options else []
+        """The addresses of OpenTofu's `-exclude`, with the same limit."""
+        incomplete = document.get("complete") is False and not document.get("deferred_changes")
+        self.is_targeted = bool(self.targets or self.excludes or incomplete)
+        """Whether the plan was made for a part of the configuration."""
 
     @property
     def changes(self) -> bool:
-        """Whether any resource or output changes."""
-        return bool(self._resources or self._outputs)
+        """Whether any resource or output changes, or any action runs."""
+        return bool(self._resources or self._outputs or self.actions)
+
+    @property
+    def is_encrypted(self) -> bool:
+        """Whether OpenTofu has encrypted the plan's file."""
+        return self.is_local and self._options is None
+
+    @property
+    def unknown_parts(self) -> list[str]:
+        """A sentence for each part of the plan that this release cannot interpret. They hold no values."""
+        return [
+            f"{address} has the actions {', '.join(resource['change']['actions'])}, which this release does not know."
+            for address, resource in self._resources.items()
+            if frozenset(resource["change"]["actions"]) not in _KNOWN_ACTIONS
+        ] + [
+            f"The plan has {key}, which this release does not know."
+            for key, value in self.document.items()
+            if value and key not in _KNOWN_KEYS
+        ]
+
+    @property
+    def apply_time_variables(self) -> list[str]:
+        """The ephemeral variables that the apply must be given again, since a plan does not store their values."""
+        if not self.is_local:
+            return []
+        declared = self.document.get("configuration", {}).get("root_module", {}).get("variables", {})
+        # Terraform wants each one that the plan was given. OpenTofu wants those that have no default.
+        given = self._options.ephemeral_variables if self._options else []
+        return [
+            name
+            for name, variable in declared.items()
+            if name in given or (variable.get("ephemeral") and variable.get("required"))
+        ]
+
+    @property
+    def forgotten(self) -> list[str]:
+        """The addresses whose objects leave the state and live on. One that gets a new object is also `created`."""
+        return [address for address, resource in self._resources.items() if "forget" in resource["change"]["actions"]]
 
     @property
     def saved(self) -> bool:
@@ -100,7 +184,18 @@ class Plan:
 
     def result(self, *, diff: bool) -> dict[str, Any]:
         """Return the plan's part of a task's result. It holds no secret."""
-        result = {"changed": self.changes, "moved": self.moved, "drifted": self.drifted, **self.addresses()}
+        result = {
+            "changed": self.changes,
+            **self.addresses(),
+            "forgotten": self.forgotten,
+            "moved": self.moved,
+            "drifted": self.drifted,
+            "actions": [
+                {"address": action.address, "type": action.type, "trigger": action.trigger, "event": action.event}
+                for action in self.actions
+            ],
+            "unknown_parts": self.unknown_parts,
+        }
         return result | {"diff": self.diff()} if diff else result
 
     def refuse_to_destroy(self) -> None:
@@ -140,6 +235,19 @@ class Plan:
 
 def _is_bookmark(path: Path) -> bool:
     return path.stat().st_size < _LARGEST_BOOKMARK and b'"remote_plan_format"' in path.read_bytes()
+
+
+def _invocation(entry: Mapping[str, Any]) -> ActionInvocation:
+    trigger = entry.get("lifecycle_action_trigger") or {}
+    event = trigger.get("action_trigger_event")
+    return ActionInvocation(
+        address=entry["address"],
+        type=entry["type"],
+        config=entry.get("config_values") or {},
+        unknown=entry.get("config_unknown") or {},
+        trigger=trigger.get("triggering_resource_address"),
+        event=event and re.sub(r"(?<=[a-z])(?=[A-Z])", "_", event).lower(),
+    )
 
 
 def _address(resource: Mapping[str, Any]) -> str:

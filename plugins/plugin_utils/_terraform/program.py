@@ -89,6 +89,10 @@ class Program:
         """Return the dependencies whose outputs were made up for the latest command."""
         return []
 
+    def environment_of(self, command: str) -> dict[str, str]:
+        """Return the environment in which Terraform itself runs a command."""
+        return self.env
+
     def output(self, *arguments: str) -> bytes:
         """Return what a command prints, provided that it succeeds."""
         finished = self.run(*arguments)

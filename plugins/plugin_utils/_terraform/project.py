@@ -14,6 +14,7 @@ from typing import Any
 
 from .._common.errors import HandoffError, listing
 from .commands import CommandError, CommandOptions, Commands
+from .coverage import leaves_resources_out
 from .documents import documents, find_document, find_outputs
 from .events import Events
 from .plan import Plan
@@ -106,9 +107,10 @@ class Project:
             return self._plan_without_saving(arguments, events, overrides)
         # A unit often allows its mocks for `plan` alone, so that `show` would fail.
         if mocked := self._program.mocked_dependencies():
-            return Plan(events.planned_changes() if has_changes else {}, mocked=mocked)
+            return Plan(events.planned_changes() if has_changes else {}, mocked=mocked, targets=targets)
         # Showing a plan starts every provider again, which can take as long as making it.
-        return Plan(self.show(path).document if has_changes else {}, path, events.drifted, overrides=overrides)
+        document = self._plan_document(path) if has_changes else {}
+        return Plan(document, path, events.drifted, overrides=overrides, targets=targets)
 
     def show(self, path: Path, *, own_variables: bool = False) -> Plan:
         """Open a saved plan, which another clone may have made.
@@ -116,10 +118,27 @@ class Project:
         Its apply is refused if the project's variables differ from the plan's, unless `own_variables` lets those win.
         """
         path = path.absolute()
-        plan = Plan(find_document(self._commands.output("show", "-json", operand=str(path)), "format_version"), path)
+        plan = Plan(self._plan_document(path), path)
+        if plan.document.get("errored"):
+            raise HandoffError(
+                f"The plan {path} cannot be applied, because planning ended with an error. Nothing was changed. "
+                "Mend that error, and plan again."
+            )
+        if plan.is_encrypted:
+            plan.is_targeted = leaves_resources_out(plan.document, self._program.working_folder)
         if own_variables:
             plan.overrides = self.variables_of(plan)
         return plan
+
+    def check_can_apply(self, plan: Plan) -> None:
+        """Refuse a saved plan that lacks an ephemeral variable. Terraform would say so only when it is applied."""
+        missing = [name for name in plan.apply_time_variables if plan.overrides.get(name) is None]
+        if missing := missing and sorted(set(missing) - self._commands.given_variables()):
+            raise HandoffError(
+                f"The plan {plan.path} needs a value for {listing(f'var.{name}' for name in missing)} again, because "
+                "a plan does not store ephemeral variables. Nothing was changed. Give it in "
+                f"{self._settings.option_prefix}variables, or as TF_VAR_{missing[0]}."
+            )
 
     def variables_of(self, plan: Plan) -> dict[str, Any]:
         """Return the variables that a plan was made with, fit for another plan. They may be secrets."""
@@ -161,6 +180,9 @@ class Project:
         # Where nothing is stored, some versions print nothing and others an empty state with no lineage.
         states = [found for found in documents(self._commands.output("state", "pull")) if found.get("lineage")]
         return json.dumps(states[0]).encode() if states else None
+
+    def _plan_document(self, path: Path) -> dict[str, Any]:
+        return find_document(self._commands.output("show", "-json", operand=str(path)), "format_version")
 
     def _plan_without_saving(self, arguments: list[str], events: Events, overrides: Mapping[str, Any]) -> Plan:
         if not self._commands.plan(arguments, events, overrides):

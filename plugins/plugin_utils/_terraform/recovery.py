@@ -53,13 +53,13 @@ def unstored_state_advice(program: Program) -> str:
     return _advice(program, [errored]) if errored.exists() else ""
 
 
-def lock_advice(program: Program, reason: str) -> str:
+def lock_advice(program: Program, reason: str, option_prefix: str = "") -> str:
     """Return who holds the state's lock and how to free it, if that is why a command failed."""
     if "Error acquiring the state lock" not in reason:
         return ""
     details = dict(re.findall(r"(?m)^\s*(ID|Who|Created): +(\S.*)$", reason))
     holder = details.get("Who", "another run") + (f" since {details['Created'][:19]}" if "Created" in details else "")
-    advice = f"The lock is held by {holder}. To wait for it, set lock_timeout."
+    advice = f"The lock is held by {holder}. To wait for it, set {option_prefix}lock_timeout."
     if "resource temporarily unavailable" in reason:
         return f"{advice} That process is still running: a local state needs no force-unlock once it ends."
     # HCP Terraform's locks go by the name of the workspace.

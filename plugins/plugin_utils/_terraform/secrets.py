@@ -45,6 +45,8 @@ def _marked_values(document: Mapping[str, Any]) -> Iterator[tuple[Any, Any]]:
     for change in (*changes, *document.get("output_changes", {}).values()):
         yield change.get("before"), change.get("before_sensitive")
         yield change.get("after"), change.get("after_sensitive")
+    for action in document.get("action_invocations") or ():
+        yield action.get("config_values"), action.get("config_sensitive")
     declared = document.get("configuration", {}).get("root_module", {}).get("variables", {})
     for name, variable in document.get("variables", {}).items():
         yield variable.get("value"), declared.get(name, {}).get("sensitive")

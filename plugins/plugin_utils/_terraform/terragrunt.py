@@ -76,6 +76,18 @@ class Terragrunt(Program):
         awaited = self._units(block["config_path"] for block in blocks.values() if not block.get("skip"))
         return [unit for unit in mocked if unit in awaited or unit not in meant]
 
+    def environment_of(self, command: str) -> dict[str, str]:
+        unit = find_document(self._ask("render", "--json"), "inputs")
+        env = {
+            f"TF_VAR_{name}": value if isinstance(value, str) else json.dumps(value)
+            for name, value in (unit["inputs"] or {}).items()
+            if value is not None
+        }
+        for extra in ((unit.get("terraform") or {}).get("extra_arguments") or {}).values():
+            if command in (extra.get("commands") or ()):
+                env |= extra.get("env_vars") or {}
+        return env | self.env
+
     def _units(self, paths: Iterable[str]) -> list[Path]:
         """Return the folders of units that are named by their folder or their file, each once."""
         places = [(self.folder / path).resolve() for path in paths]

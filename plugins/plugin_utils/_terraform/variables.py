@@ -4,11 +4,13 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from .._configuration.files import read_folder
+from .._configuration.variables import read_values
 from .._hcl.expressions import Literal
 
 
@@ -21,6 +23,19 @@ def planned_variables(plan: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     values = {name: variable.get("value") for name, variable in plan.get("variables", {}).items()}
     ephemeral = declared_with("ephemeral", values, folder)
     return {name: value for name, value in values.items() if name not in ephemeral}
+
+
+def names_in_environment(env: Mapping[str, str], folder: Path) -> set[str]:
+    """Return the variables that an environment gives to `apply`, by `TF_VAR_name` or in `TF_CLI_ARGS`."""
+    names = {name.removeprefix("TF_VAR_") for name in env if name.startswith("TF_VAR_")}
+    words = iter(shlex.split(f"{env.get('TF_CLI_ARGS', '')} {env.get('TF_CLI_ARGS_apply', '')}"))
+    for word in words:
+        option, _, value = word.lstrip("-").partition("=")
+        if option == "var":
+            names.add((value or next(words, "")).partition("=")[0])
+        elif option == "var-file":
+            names.update(read_values([folder / (value or next(words, ""))], folder))
+    return names
 
 
 def declared_with(switch: str, names: Iterable[str], folder: Path) -> set[str]:

@@ -81,3 +81,32 @@ def test_a_document_is_found_among_the_lines_of_hooks():
     assert find_outputs(noise + b'{"url": {"value": 1}}') == {"url": {"value": 1}}
     with pytest.raises(HandoffError, match="Check binary_path"):
         find_document(noise, "format_version")
+
+
+def test_what_is_forgotten_is_listed():
+    entries = [["forget"], ["create", "forget"], ["forget", "create"], ["create"]]
+    result = plan_of(*(resource(actions, f"a.b{n}") for n, actions in enumerate(entries))).result(diff=False)
+    assert (result["forgotten"], result["created"]) == (["a.b0", "a.b1", "a.b2"], ["a.b1", "a.b2", "a.b3"])
+    assert result["unknown_parts"] == []
+
+
+def test_an_action_alone_is_a_change_and_its_arguments_stay_out_of_the_result():
+    invoked = {"address": "action.x.y", "type": "x", "config_values": {"key": "s3cret"}, "invoke_action_trigger": {}}
+    trigger = {"triggering_resource_address": "a.b[0]", "action_trigger_event": "AfterUpdate"}
+    triggered = {"address": "action.x.z", "type": "x", "config_unknown": {"id": True}}
+    plan = Plan({"action_invocations": [invoked, triggered | {"lifecycle_action_trigger": trigger}]})
+    assert plan.actions == [
+        ("action.x.y", "x", {"key": "s3cret"}, {}, None, None),
+        ("action.x.z", "x", {}, {"id": True}, "a.b[0]", "after_update"),
+    ]
+    result = plan.result(diff=True)
+    assert (result["changed"], result["actions"][1]["event"]) == (True, "after_update")
+    assert "s3cret" not in json.dumps(result)
+
+
+def test_what_we_do_not_know_is_named():
+    plan = Plan({"resource_changes": [resource(["hibernate"])], "deferred_changes": [{}], "empty_novelty": []})
+    assert plan.result(diff=False)["unknown_parts"] == [
+        "a.b has the actions hibernate, which this release does not know.",
+        "The plan has deferred_changes, which this release does not know.",
+    ]
