@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,6 +33,12 @@ class Source:
     @property
     def is_terragrunt_unit(self) -> bool:
         return any(is_terragrunt_unit(Path(path)) for path in self.options.project_path)
+
+    @property
+    def place(self) -> str:
+        """Where the state is, in words that are the same in every clone of the repository."""
+        place = self.options.project_path[0] if self.is_terragrunt_unit else self.origin
+        return os.path.relpath(place, self.options.base) if Path(place).is_absolute() else place
 
     @property
     def is_selected(self) -> bool:

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import fcntl
+import multiprocessing
 import os
 import shutil
 import tempfile
@@ -33,12 +34,23 @@ def private_folder() -> Iterator[PrivateFolder]:
         with suppress(OSError):
             if _is_abandoned(leftover):
                 shutil.rmtree(leftover)
-    with tempfile.TemporaryDirectory(prefix=_PREFIX) as name, Path(name, "starting").open("wb") as lock:
+    run = multiprocessing.parent_process() or multiprocessing.current_process()
+    prefix = f"{_PREFIX}{run.pid}-"
+    with tempfile.TemporaryDirectory(prefix=prefix) as name, Path(name, "starting").open("wb") as lock:
         # The file gets its name only once it is locked, or another run could sweep the folder in between.
         with suppress(OSError):
             fcntl.flock(lock, fcntl.LOCK_EX)
             Path(lock.name).rename(Path(name, _LOCK_NAME))
         yield PrivateFolder(Path(name), lock.fileno())
+
+
+def is_in_use_by(run_pid: int) -> bool:
+    """Tell whether a run of Ansible, which may itself have ended, has a worker or a Terraform in a private folder."""
+    for lock in Path(tempfile.gettempdir()).glob(f"{_PREFIX}{run_pid}-*/{_LOCK_NAME}"):
+        with suppress(OSError):
+            if not _is_abandoned(lock.parent) and lock.exists():
+                return True
+    return False
 
 
 def _is_abandoned(folder: Path) -> bool:

@@ -1,0 +1,53 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A record in a file: beside a local state, or in a folder that the user names."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+from pathlib import Path
+
+from ..._common.errors import HandoffError
+from ..store import ELSEWHERE, Store
+
+
+class FileStore(Store):
+    """Writers take turns by a lock file. Readers need no lock, since the file is replaced whole."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self.place = str(path)
+
+    def read(self) -> tuple[bytes, object] | None:
+        try:
+            data = self._path.read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            raise HandoffError(f"Cannot read the record {self.place}: {error.strerror}.") from None
+        return data, data  # Every write has an id of its own, so the content serves as its version.
+
+    def write(self, data: bytes, version: object | None) -> bool:
+        draft = Path(f"{self._path}.new")
+        try:
+            self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            with open(f"{self._path}.lock", "wb", opener=_private) as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                found = self.read()
+                if (found and found[1]) != version:
+                    return False
+                with open(draft, "wb", opener=_private) as file:
+                    file.write(data)
+                    file.flush()
+                    os.fsync(file.fileno())
+                draft.replace(self._path)
+        except OSError as error:
+            raise HandoffError(
+                f"Cannot write the record {self.place}: {error.strerror}. Make its folder writable. {ELSEWHERE}"
+            ) from None
+        return True
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
