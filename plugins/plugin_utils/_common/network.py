@@ -16,4 +16,9 @@ _PLACEHOLDER = re.compile(r"0\.0\.0\.0|::|169\.254\..*|fe80:.*|auto|dhcp|manual|
 def clean_address(value: object) -> str | None:
     """Return an address or DNS name without brackets or prefix length, or None if it is a placeholder or link-local."""
     match = _ADDRESS.fullmatch(value.strip()) if isinstance(value, str) else None
-    return match[1] if match and not _PLACEHOLDER.fullmatch(match[1]) else None
+    return match[1] if match and not is_placeholder(match[1]) else None
+
+
+def is_placeholder(text: str) -> bool:
+    """Say whether a text stands where an address would, as `dhcp` does, or is an address that leads nowhere."""
+    return bool(_PLACEHOLDER.fullmatch(text))

@@ -135,6 +135,23 @@ class Join(NamedTuple):
     """If this finds a value in theirs, the machine has given up its own public address."""
 
 
+class TrafficTable(NamedTuple):
+    """What a deployment must know about one cloud to run a new machine beside the old one."""
+
+    balancers: Sequence[str] = ()
+    """The types that make a machine a member of a load balancer, a pool or a group, or that list the members."""
+    dns: Sequence[str] = ()
+    """The types of DNS records."""
+    addresses: Sequence[str] = ()
+    """The types of floating and reserved addresses, and of their associations."""
+    by_tag: Mapping[str, Paths] = {}
+    """Maps a type of `balancers` to the tag or label by which it may choose its members."""
+    claims: Mapping[str, Sequence[str | Derived]] = {}
+    """Maps a type of machine to the values that only one machine can have at a time. A `Derived` picks among them."""
+    attachments: Mapping[str, str] = {}
+    """Maps the type that attaches a disk or an interface to the attribute that names the disk or the interface."""
+
+
 def table_key(resource: Resource) -> str:
     """Return the name under which the tables know a resource's type. That of a data source starts with `data.`."""
     return resource.type if resource.managed else f"data.{resource.type}"

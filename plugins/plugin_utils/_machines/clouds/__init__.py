@@ -4,11 +4,10 @@
 
 from __future__ import annotations
 
-from ..table import Table
-from . import aws, azure, containers, google, hosting, hypervisors, ibm, openstack, oracle, proxmox
+from ..table import Table, TrafficTable
+from . import aws, azure, containers, edge, google, hosting, hypervisors, ibm, openstack, oracle, proxmox
 
-TABLES: dict[str, Table] = {
-    kind: table
-    for cloud in (aws, azure, containers, google, hosting, hypervisors, ibm, openstack, oracle, proxmox)
-    for kind, table in cloud.TABLES.items()
-}
+_CLOUDS = (aws, azure, containers, google, hosting, hypervisors, ibm, openstack, oracle, proxmox)
+
+TABLES: dict[str, Table] = {kind: table for cloud in _CLOUDS for kind, table in cloud.TABLES.items()}
+TRAFFIC_TABLES: list[TrafficTable] = [cloud.TRAFFIC for cloud in (*_CLOUDS, edge)]

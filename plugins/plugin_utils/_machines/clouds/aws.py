@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from ..table import Derived, Elsewhere, Join, LoginTable, Paths, Table
+from ..table import Derived, Elsewhere, Join, LoginTable, Paths, Table, TrafficTable
 
 _ID: Paths = ["spot_instance_id", "id"]
 _NIC = "primary_network_interface_id"
@@ -145,3 +145,35 @@ TABLES = {
         ),
     ),
 }
+
+_CLAIMS = (
+    "private_ip",
+    "secondary_private_ips[]",
+    "ipv6_addresses[]",
+    "network_interface[].network_interface_id",
+    "primary_network_interface[].network_interface_id",
+)
+TRAFFIC = TrafficTable(
+    balancers=(
+        "aws_lb_target_group_attachment",
+        "aws_alb_target_group_attachment",
+        "aws_elb",
+        "aws_elb_attachment",
+        "aws_globalaccelerator_endpoint_group",
+        "aws_lightsail_lb_attachment",
+        "aws_vpclattice_target_group_attachment",
+    ),
+    dns=(
+        "aws_route53_record",
+        "aws_route53_records_exclusive",
+        "aws_lightsail_domain_entry",
+        "aws_service_discovery_instance",
+    ),
+    addresses=("aws_eip", "aws_eip_association", "aws_lightsail_static_ip", "aws_lightsail_static_ip_attachment"),
+    claims={"aws_instance": _CLAIMS, "aws_spot_instance_request": _CLAIMS, "aws_lightsail_instance": ["name"]},
+    attachments={
+        "aws_volume_attachment": "volume_id",
+        "aws_network_interface_attachment": "network_interface_id",
+        "aws_lightsail_disk_attachment": "disk_name",
+    },
+)

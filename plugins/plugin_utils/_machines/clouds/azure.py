@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from ..table import Elsewhere, Join, LoginTable, Places, Table
+from ..table import Elsewhere, Join, LoginTable, Places, Table, TrafficTable
 
 _PUBLIC_IP = Join(
     "azurerm_public_ip",
@@ -97,3 +97,29 @@ TABLES = {
         joins=(_INTERFACE,),
     ),
 }
+
+_CLAIMS = ("name", "network_interface_ids[]", "os_disk[].name", "os_managed_disk_id")
+TRAFFIC = TrafficTable(
+    balancers=(
+        "azurerm_application_gateway",
+        "azurerm_cdn_frontdoor_origin",
+        "azurerm_lb_backend_address_pool_address",
+        "azurerm_network_interface_application_gateway_backend_address_pool_association",
+        "azurerm_network_interface_backend_address_pool_association",
+        "azurerm_network_interface_nat_rule_association",
+        "azurerm_traffic_manager_azure_endpoint",
+        "azurerm_traffic_manager_external_endpoint",
+    ),
+    dns=[f"azurerm_{zone}_{kind}_record" for zone in ("dns", "private_dns") for kind in ("a", "aaaa", "cname", "srv")],
+    addresses=("azurerm_public_ip",),
+    claims={
+        "azurerm_linux_virtual_machine": _CLAIMS,
+        "azurerm_windows_virtual_machine": _CLAIMS,
+        "azurerm_virtual_machine": [
+            "name",
+            "network_interface_ids[]",
+            *(f"storage_{disk}_disk[].{field}" for disk in ("os", "data") for field in ("name", "managed_disk_id")),
+        ],
+    },
+    attachments={"azurerm_virtual_machine_data_disk_attachment": "managed_disk_id"},
+)

@@ -10,7 +10,7 @@ from typing import Any
 from ..facts import addresses_at
 from ..guest import Interface, real_addresses, reported
 from ..images import CLOUD_IMAGE_USERS
-from ..table import Derived, LoginTable, Paths, Table, first_text, qualified_name, values
+from ..table import Derived, LoginTable, Paths, Table, TrafficTable, first_text, qualified_name, values
 
 
 def _docker_login(user: object) -> str | None:
@@ -72,3 +72,19 @@ TABLES = {
     "lxd_container": _LXD,
     "lxd_instance": _LXD,
 }
+
+_LXD_CLAIMS = ("name", 'device[].properties["ipv4.address"]', "device[].properties.hwaddr")
+TRAFFIC = TrafficTable(
+    balancers=("incus_network_lb", "lxd_network_lb"),
+    dns=("incus_network_zone_record", "lxd_network_zone_record"),
+    addresses=("incus_network_forward", "lxd_network_forward"),
+    claims={
+        "docker_container": [
+            "name",
+            "ports[].external",
+            "networks_advanced[].ipv4_address",
+            "networks_advanced[].ipv6_address",
+        ],
+        **dict.fromkeys(("incus_instance", "lxd_container", "lxd_instance"), _LXD_CLAIMS),
+    },
+)

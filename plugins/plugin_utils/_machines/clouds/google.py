@@ -6,7 +6,7 @@ from __future__ import annotations
 
 import re
 
-from ..table import Derived, Elsewhere, LoginTable, Paths, Table, is_on
+from ..table import Derived, Elsewhere, LoginTable, Paths, Table, TrafficTable, is_on
 
 
 def _login(keys: object) -> str | None:
@@ -86,3 +86,39 @@ TABLES = {
         secrets=("metadata", "variables"),
     ),
 }
+
+_CLAIMS = (
+    "name",
+    "network_interface[].network_ip",
+    "network_interface[].access_config[].nat_ip",
+    "boot_disk[].source",
+    "attached_disk[mode=READ_WRITE].source",
+)
+TRAFFIC = TrafficTable(
+    balancers=(
+        "google_compute_instance_group",
+        "google_compute_instance_group_membership",
+        "google_compute_network_endpoint",
+        "google_compute_network_endpoints",
+        "google_compute_target_instance",
+        "google_compute_target_pool",
+        "yandex_alb_target_group",
+        "yandex_lb_target_group",
+    ),
+    dns=("google_dns_record_set", "yandex_dns_recordset"),
+    addresses=("google_compute_address", "yandex_vpc_address"),
+    claims={
+        "google_compute_instance": _CLAIMS,
+        "google_compute_instance_from_template": _CLAIMS,
+        "google_compute_instance_from_machine_image": _CLAIMS,
+        "yandex_compute_instance": [
+            "name",
+            "hostname",
+            "network_interface[].ip_address",
+            "network_interface[].nat_ip_address",
+            "boot_disk[].disk_id",
+            "secondary_disk[].disk_id",
+        ],
+    },
+    attachments={"google_compute_attached_disk": "disk"},
+)

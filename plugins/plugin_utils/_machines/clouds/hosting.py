@@ -5,7 +5,7 @@
 from __future__ import annotations
 
 from ..images import CLOUD_IMAGE_USERS
-from ..table import Derived, Elsewhere, Join, LoginTable, Table
+from ..table import Derived, Elsewhere, Join, LoginTable, Table, TrafficTable
 
 _PUBLIC = Table(public_ip="ip_address")
 # These images have no login for root, even where all others do.
@@ -258,3 +258,86 @@ TABLES = {
     "vultr_bare_metal_server": _VULTR._replace(private_ip=None),
     "vultr_instance": _VULTR,
 }
+
+TRAFFIC = TrafficTable(
+    balancers=(
+        "alicloud_alb_server_group",
+        "alicloud_nlb_server_group_server_attachment",
+        "alicloud_slb_attachment",
+        "alicloud_slb_backend_server",
+        "alicloud_slb_server_group",
+        "alicloud_slb_server_group_server_attachment",
+        "digitalocean_loadbalancer",
+        "exoscale_nlb_service",
+        "hcloud_load_balancer",
+        "hcloud_load_balancer_target",
+        "linode_nodebalancer_node",
+        "scaleway_lb_backend",
+        "upcloud_loadbalancer_dynamic_backend_member",
+        "upcloud_loadbalancer_static_backend_member",
+        "vultr_load_balancer",
+    ),
+    dns=(
+        "alicloud_alidns_record",
+        "alicloud_dns_record",
+        "alicloud_pvtz_zone_record",
+        "digitalocean_domain",
+        "digitalocean_record",
+        "exoscale_domain_record",
+        "hcloud_zone_record",
+        "hcloud_zone_rrset",
+        "hetznerdns_record",
+        "linode_domain_record",
+        "scaleway_domain_record",
+        "vultr_dns_domain",
+        "vultr_dns_record",
+    ),
+    addresses=(
+        "alicloud_eip",
+        "alicloud_eip_address",
+        "alicloud_eip_association",
+        "digitalocean_floating_ip",
+        "digitalocean_floating_ip_assignment",
+        "digitalocean_reserved_ip",
+        "digitalocean_reserved_ip_assignment",
+        "digitalocean_reserved_ipv6",
+        "digitalocean_reserved_ipv6_assignment",
+        "equinix_metal_ip_attachment",
+        "exoscale_elastic_ip",
+        "exoscale_secondary_ipaddress",
+        "hcloud_floating_ip",
+        "hcloud_floating_ip_assignment",
+        "hcloud_primary_ip",
+        "linode_instance_shared_ips",
+        "linode_reserved_ip_assignment",
+        "packet_ip_attachment",
+        "scaleway_flexible_ip",
+        "scaleway_instance_ip",
+        "upcloud_floating_ip_address",
+        "vultr_reserved_ip",
+    ),
+    by_tag={"digitalocean_loadbalancer": "droplet_tag", "hcloud_load_balancer_target": "label_selector"},
+    claims={
+        "alicloud_instance": ["private_ip", "network_interfaces[].network_interface_id"],
+        "digitalocean_droplet": ["volume_ids[]"],
+        "exoscale_compute_instance": ["network_interface[].ip_address", "block_storage_volume_ids[]"],
+        "hcloud_server": ["name", "network[].ip", "public_net[].ipv4", "public_net[].ipv6"],
+        "linode_instance": ["label", "ipv4[]", *_LINODE_INTERFACES],
+        "scaleway_instance_server": ["ip_id", "ip_ids[]", "additional_volume_ids[]", "root_volume[].volume_id"],
+        "upcloud_server": ["network_interface[].ip_address", "storage_devices[].storage"],
+        "vultr_instance": ["reserved_ip_id"],
+    },
+    attachments={
+        "alicloud_disk_attachment": "disk_id",
+        "alicloud_ecs_disk_attachment": "disk_id",
+        "alicloud_ecs_network_interface_attachment": "network_interface_id",
+        "alicloud_network_interface_attachment": "network_interface_id",
+        "digitalocean_volume_attachment": "volume_id",
+        "hcloud_server_network": "ip",
+        "hcloud_volume_attachment": "volume_id",
+        # These disks name their machine themselves.
+        "hcloud_volume": "id",
+        "linode_volume": "id",
+        "vultr_block_storage": "id",
+    },
+)

@@ -9,7 +9,7 @@ from typing import Any
 from ..facts import addresses_at
 from ..guest import Interface, real_addresses, reported, unless_internal
 from ..images import CLOUD_IMAGE_USERS
-from ..table import Derived, Elsewhere, Join, LoginTable, Paths, Table, first_text, qualified_name, values
+from ..table import Derived, Elsewhere, Join, LoginTable, Paths, Table, TrafficTable, first_text, qualified_name, values
 
 
 def _libvirt_addresses(attributes: dict[str, Any]) -> list[str]:
@@ -143,3 +143,27 @@ TABLES = {
         asks_guest=True,
     ),
 }
+
+TRAFFIC = TrafficTable(
+    addresses=("nutanix_floating_ip", "nutanix_floating_ip_v2"),
+    claims={
+        "libvirt_domain": [
+            "name",
+            "network_interface[].mac",
+            "network_interface[].addresses[]",
+            "disk[].volume_id",
+            "devices.interfaces[].mac.address",
+            *_LIBVIRT_DISKS,
+        ],
+        "nutanix_virtual_machine": ["nic_list[].mac_address", "nic_list[].ip_endpoint_list[].ip"],
+        "nutanix_virtual_machine_v2": _nutanix_interfaces("ipv4_config[].ip_address[].value"),
+        "vsphere_virtual_machine": [
+            "name",
+            "network_interface[use_static_mac=true].mac_address",
+            "disk[attach=true].path",
+            "clone[].customize[].network_interface[].ipv4_address",
+            "clone[].customize[].network_interface[].ipv6_address",
+        ],
+        "xenorchestra_vm": ["network[].mac_address"],
+    },
+)

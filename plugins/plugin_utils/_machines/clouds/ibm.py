@@ -4,10 +4,10 @@
 
 from __future__ import annotations
 
-from ..table import Elsewhere, Join, LoginTable, Paths, Table, qualified_name
+from ..table import Derived, Elsewhere, Join, LoginTable, Table, TrafficTable, qualified_name
 
 _FLOATING_IP = Table(public_ip="address")
-_VIRTUAL_INTERFACES: Paths = [
+_VIRTUAL_INTERFACES: list[str | Derived] = [
     "primary_network_attachment[0].virtual_network_interface[0].id",
     "network_attachments[].virtual_network_interface[0].id",
 ]
@@ -71,3 +71,26 @@ TABLES = {
     "ibm_compute_vm_instance": _CLASSIC,
     "softlayer_virtual_guest": _CLASSIC,
 }
+
+TRAFFIC = TrafficTable(
+    balancers=("ibm_is_lb_pool_member", "ibm_lb_service", "ibm_lbaas_server_instance_attachment"),
+    dns=("ibm_cis_dns_record", "ibm_dns_record", "ibm_dns_resource_record"),
+    addresses=(
+        "ibm_is_floating_ip",
+        "ibm_is_instance_network_interface_floating_ip",
+        "ibm_is_virtual_network_interface_floating_ip",
+        "ibm_network_public_ip",
+    ),
+    claims={
+        "ibm_is_instance": [
+            "name",
+            "volumes[]",
+            "boot_volume[].volume_id",
+            *_VIRTUAL_INTERFACES,
+            "primary_network_interface[].primary_ip[].address",
+            "primary_network_interface[].primary_ip[].reserved_ip",
+            "network_interfaces[].primary_ip[].address",
+        ],
+    },
+    attachments={"ibm_is_instance_volume_attachment": "volume"},
+)

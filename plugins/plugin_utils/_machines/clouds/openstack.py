@@ -5,7 +5,7 @@
 from __future__ import annotations
 
 from ..images import CLOUD_IMAGE_USERS
-from ..table import Elsewhere, Join, LoginTable, Table
+from ..table import Elsewhere, Join, LoginTable, Table, TrafficTable
 
 _PORTS = "network[].port"
 _FLOATING_IP = Table(public_ip="floating_ip")
@@ -85,3 +85,35 @@ TABLES = {
         ),
     ),
 }
+
+
+def _in_each(*kinds: str) -> list[str]:
+    """Return these types with the prefix of each provider."""
+    return [f"{provider}_{kind}" for provider in ("openstack", "opentelekomcloud", "flexibleengine") for kind in kinds]
+
+
+_CLAIMS = (_PORTS, "network[].fixed_ip_v4", "network[].fixed_ip_v6", "block_device[source_type=volume].uuid")
+TRAFFIC = TrafficTable(
+    balancers=[*_in_each("lb_member_v2", "lb_member_v3", "lb_members_v2"), "cloudstack_loadbalancer_rule"],
+    dns=_in_each("dns_recordset_v2"),
+    addresses=[
+        *_in_each(
+            "compute_floatingip_v2",
+            "compute_floatingip_associate_v2",
+            "networking_floatingip_v2",
+            "networking_floatingip_associate_v2",
+            "vpc_eip",
+            "vpc_eip_v1",
+            "vpc_eip_associate",
+        ),
+        "cloudstack_ipaddress",
+        "cloudstack_port_forward",
+        "cloudstack_static_nat",
+    ],
+    claims={**dict.fromkeys(_in_each("compute_instance_v2"), _CLAIMS), "cloudstack_instance": ["name", "ip_address"]},
+    attachments={
+        **dict.fromkeys(_in_each("compute_volume_attach_v2"), "volume_id"),
+        **dict.fromkeys(_in_each("compute_interface_attach_v2"), "port_id"),
+        "cloudstack_attach_volume": "volume_id",
+    },
+)

@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from ..table import Elsewhere, Join, LoginTable, Paths, Table
+from ..table import Elsewhere, Join, LoginTable, Paths, Table, TrafficTable
 
 _RESERVED_IP = Table(joins=(Join("oci_core_public_ip", {"private_ip_id": "id"}, Table(public_ip="ip_address")),))
 _PRIVATE_IP = Join(
@@ -58,3 +58,17 @@ TABLES = {
         ),
     ),
 }
+
+TRAFFIC = TrafficTable(
+    balancers=("oci_core_instance_pool_instance", "oci_load_balancer_backend", "oci_network_load_balancer_backend"),
+    dns=("oci_dns_record", "oci_dns_rrset"),
+    addresses=("oci_core_public_ip",),
+    claims={
+        "oci_core_instance": [
+            "create_vnic_details[].private_ip",
+            "create_vnic_details[].hostname_label",
+            "source_details[source_type=bootVolume].source_id",
+        ],
+    },
+    attachments={"oci_core_volume_attachment": "volume_id"},
+)

@@ -12,7 +12,7 @@ from ..._common.text import to_text
 from ..facts import addresses_at, clean_addresses
 from ..guest import Interface, real_addresses, reported
 from ..images import CLOUD_IMAGE_USERS
-from ..table import Derived, Elsewhere, LoginTable, Paths, Table, values
+from ..table import Derived, Elsewhere, LoginTable, Paths, Table, TrafficTable, values
 
 _TEMPLATE = "[template=true]"
 _STATIC: Paths = ["initialization[0].ip_config[].ipv4[0].address", "initialization[0].ip_config[].ipv6[0].address"]
@@ -123,3 +123,37 @@ TABLES = {
         asks_guest=True,
     ),
 }
+
+_STATIC_CLAIMS = ("initialization[].ip_config[].ipv4[].address", "initialization[].ip_config[].ipv6[].address")
+TRAFFIC = TrafficTable(
+    claims={
+        "proxmox_cloned_vm": ["id", "network[].mac_address"],
+        "proxmox_virtual_environment_cloned_vm": ["id", "network[].mac_address"],
+        "proxmox_virtual_environment_vm": [
+            "vm_id",
+            "network_device[].mac_address",
+            "disk[].path_in_datastore",
+            *_STATIC_CLAIMS,
+        ],
+        "proxmox_virtual_environment_container": ["vm_id", "network_interface[].mac_address", *_STATIC_CLAIMS],
+        "proxmox_lxc": ["vmid", "network[].hwaddr", "network[].ip", "network[].ip6"],
+        "proxmox_lxc_guest": [
+            "guest_id",
+            "network[].mac",
+            "network[].ipv4_address",
+            "network[].ipv6_address",
+            "networks[].*[].mac",
+            "networks[].*[].*[].address",
+        ],
+        # Older versions of the provider take over a machine of the same name.
+        "proxmox_vm_qemu": [
+            "name",
+            "vmid",
+            "network[].macaddr",
+            *(
+                Derived(f"ipconfig{slot}", lambda text: clean_addresses(_cloud_init_addresses(text)))
+                for slot in range(16)
+            ),
+        ],
+    },
+)
