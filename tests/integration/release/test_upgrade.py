@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from support.command import handoff_terraform
 from support.front_door import Ansible
 from support.programs import require, with_own_mounts
 from support.sshd import serve_sshd, write_program
@@ -114,12 +115,22 @@ def test_an_unfinished_deploy_is_finished(ansible, pins, terraform_calls):
     assert "init" not in terraform_calls()
 
 
-def test_a_converted_project_provisions_only_the_new_machine(ansible, machine):
+def test_a_converted_playbook_says_to_convert_again_and_the_new_one_provisions_only_the_new_machine(ansible, machine):
+    project = ansible.folder / "converted"
     variables = {"var_port": machine.port, "var_user": machine.user, "var_key_file": str(machine.key)}
 
-    run = ansible.playbook("converted/provision.yml", "-e", json.dumps(variables), inventory="converted/terraform.yml")
+    def provision(*arguments, **options):
+        arguments = ("-e", json.dumps(variables), *arguments)
+        return ansible.playbook("converted/provision.yml", *arguments, inventory="converted/terraform.yml", **options)
 
-    assert list(changed_tasks(run)) == ["web-1"]
+    # This is what the release wrote for try(["a"][0], "shop").
+    call = "{{ ['a'] | handoff.terraform.function('get', 0) | default('shop') }}"
+    run = provision("-e", json.dumps({"local_shop": call}), check=False)
+    assert (run.code, "convert the project again" in run.output, changed_tasks(run)) == (2, True, {})
+
+    assert handoff_terraform("convert", project, "--force").code == 0
+    provision("-e", "handoff_adopt=true", "--limit", "all,!web-1")
+    assert list(changed_tasks(provision())) == ["web-1"]
     assert (machine.home / "i-web1.conf").read_text() == "SHOP 10.0.1.6"
     assert (machine.home / "provisioned").read_text() == "i-web1\n"
-    assert (ansible.folder / "converted/noted").read_text() == "i-web1\n"
+    assert ((project / "noted").read_text(), (project / "announced").exists()) == ("i-web1\n", False)
