@@ -14,6 +14,7 @@
         name: "{{ item.name }}"
         ansible_host: "{{ item.ansible_host }}"
         tf_address: "{{ item.tf_address }}"
+        tf_id: "{{ item.tf_id }}"
         tf_source: "{{ item.tf_source }}"
         tf_workspace: "{{ item.tf_workspace }}"
       loop: "{{ _handoff_leaving.added }}"

@@ -11,7 +11,11 @@ version_added: 1.0.0
 author: The handoff.terraform maintainers (!UNKNOWN)
 description:
   - For the arguments that Ansible has no variables for. The result belongs in C(ansible_ssh_extra_args).
-  - As in Terraform, the agent is forwarded unless C(agent) is false, and the bastion's login defaults to the target's.
+  - The agent is forwarded only if C(agent) is true. If it is false, the agent is not used to log in either.
+  - Without C(host_key), the key of the machine at C(ansible_host) is trusted on first use and pinned to that machine,
+    as by the inventory's C(host_keys=per_machine). If the inventory has no machine with that address, the pin
+    belongs to the address and the host's C(tf_id). The same goes for a bastion without C(bastion_host_key).
+  - As in Terraform, the bastion's login defaults to the target's.
   - A bastion that takes only a password needs C(sshpass) on the controller.
 options:
   _input:
@@ -37,15 +41,25 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ansible.errors import AnsibleFilterError
+from jinja2 import pass_context
+from jinja2.runtime import Context
 
+from ..plugin_utils._ansible import compat
 from ..plugin_utils._common.errors import HandoffError
+from ..plugin_utils._inventory.records import inventory_records
+from ..plugin_utils._provisioning.pins import Pins
 from ..plugin_utils._ssh.connection_block import ssh_arguments
+from ..plugin_utils._ssh.host_keys import PINS_FILE
 from .private_file import private_file
 
 
-def ssh_args(connection: Mapping[str, Any]) -> str:
+@pass_context
+def ssh_args(context: Context, connection: Mapping[str, Any]) -> str:
+    pins = Pins(compat.ansible_home() / PINS_FILE, inventory_records(), str(context.get("tf_id", "")))
+    host = context.get("ansible_host") or context.get("inventory_hostname")
+    port = connection.get("port") or context.get("ansible_port")
     try:
-        return ssh_arguments(connection, private_file)
+        return ssh_arguments({**connection, "host": host, "port": port}, private_file, pins.options)
     except HandoffError as error:
         raise AnsibleFilterError(str(error)) from error
 

@@ -81,6 +81,11 @@ folder:
   description: The project's folder.
   returned: when due
   type: str
+ssh_args:
+  description: The host's setting of this name, for a step that puts options before it.
+  returned: when due
+  type: str
+  version_added: 1.2.0
 as_value:
   description: The options with which P(handoff.terraform.expression#lookup) sees what the instance's provisioners saw.
   returned: when due

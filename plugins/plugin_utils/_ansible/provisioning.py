@@ -54,7 +54,8 @@ class InstanceAction(Action):
         if values:
             files.append(variables_file(values, make_secret_folder(compat.run_folder() / "handoff-variables")))
         namesakes = [one for one in read_stacks(inventory_records()) if one.source.name == stack.source.name]
-        return describe(stack, resource, files, with_workspace=len(namesakes) > 1)
+        ssh_args = self.setting(variables, "ansible_ssh_args") or compat.ssh_setting("ssh_args")
+        return describe(stack, resource, files, with_workspace=len(namesakes) > 1) | {"ssh_args": ssh_args}
 
 
 def shared_folder() -> Path:

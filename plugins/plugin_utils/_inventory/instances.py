@@ -92,7 +92,7 @@ class Instances:
         addresses = {machine.resource.address for machine in machines}
         self._sources.append(source)
         for resource in sorted(resources, key=lambda resource: natural_order(resource.address)):
-            identity = _identity(resource, state.lineage or source.workspace)
+            identity = instance_id(source, state, resource)
             is_machine = resource.address in addresses
             self._found.append(_Found(source, resource._replace(attributes={}), identity, is_machine))
 
@@ -152,14 +152,14 @@ def instance_variables(source: Source, resource: Resource, identity: str) -> dic
     }
 
 
-def _identity(resource: Resource, state: str) -> str:
+def instance_id(source: Source, state: State, resource: Resource) -> str:
     """Return what tells an instance from every other. It stays the same when a `moved` block renames the instance."""
-    own = to_text(resource.attributes.get("id"))
+    own, lineage = to_text(resource.attributes.get("id")), state.lineage or source.workspace
     if resource.type in RANDOM_IDS:
         return own
     if own and not resource.type.startswith(_SHARED_IDS):
         stamps = filter(None, (to_text(resource.attributes.get(name)) for name in _CREATION_STAMPS))
-        return f"{' '.join([own, *stamps])} in {state}"
+        return f"{' '.join([own, *stamps])} in {lineage}"
     keys = [part.key for part in parse_address(resource.address) if part.key is not None]
     # The id of a random_string is its value.
-    return f"{fingerprint([own, keys])} in {state}"
+    return f"{fingerprint([own, keys])} in {lineage}"

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from .._common.errors import HandoffError, listing
 from .._common.options import Spec
-from .._inventory.instances import block_address, instance_name, instance_variables
+from .._inventory.instances import block_address, instance_id, instance_name, instance_variables
 from .._sources.layout import is_project
 from .._state.addresses import natural_order
 from .._state.model import Resource
@@ -43,7 +43,8 @@ class Leaving(NamedTuple):
                 return {"name": host.name}
         # An added host outlasts `refresh_inventory`, so it must not take the name of its replacement.
         name = instance_name(self.resource, "old", source.name, source.workspace)
-        return {"name": name, **instance_variables(source, self.resource, "")}
+        identity = instance_id(source, self.stack.state, self.resource)
+        return {"name": name, **instance_variables(source, self.resource, identity)}
 
 
 def leaving_instances(stack: Stack, plan: Mapping[str, Any], blocks: Sequence[str]) -> Iterator[Leaving]:

@@ -41,13 +41,11 @@ def pin_recorded(keys: list[str]) -> list[str]:
     ]
 
 
-def trust_only(host_key: str | None, store: Callable[[str], str]) -> list[str]:
+def trust_only(host_key: str, store: Callable[[str], str]) -> list[str]:
     """Return the options that check a host only against this key or authority, as Terraform does.
 
     `store` puts text in a private file, and returns its path.
     """
-    if not host_key:
-        return ["UserKnownHostsFile=/dev/null", "LogLevel=ERROR"]
     known_hosts = store(f"* {host_key.strip()}\n@cert-authority * {host_key.strip()}")
     only = path_options(UserKnownHostsFile=known_hosts)
     return [*only, "GlobalKnownHostsFile=/dev/null", "StrictHostKeyChecking=yes"]

@@ -7,6 +7,7 @@ import yaml
 
 from support.command import handoff_terraform
 from support.converted import HOSTS, NAMES, SIMPLE, copy_project, written
+from support.programs import serve
 from support.sshd import make_key, serve_sshd, write_program
 from support.states import ec2, marked, resource, write_state
 from support.steps import read_tree, write_tree
@@ -260,7 +261,7 @@ def login(project, ansible, arguments):
     path = project / "tasks/provision/null_resource.a.yml"
     (block,) = yaml.safe_load(path.read_text())
     values = {**block["vars"], "script_path": block["block"][0]["handoff.terraform.remote_exec"].get("script_path")}
-    others = {name: value for name, value in block["vars"].items() if not name.startswith("ansible_")}
+    others = {name: value for name, value in block["vars"].items() if name != "ansible_connection"}
     ansible.write(path, [{"name": "Show", "debug": {"msg": values}, "vars": others}])
     return provision(ansible, project, "-e", "var_kind=winrm").result("Show")["msg"]
 
@@ -295,6 +296,31 @@ def test_a_host_key_is_checked(project, ansible, tmp_path, right):
         convert(project, f'resource "null_resource" "a" {{\n{body}\n}}\n')
         provision(ansible, project, check=right)
         assert (machine.home / "in").exists() == right
+
+
+@pytest.mark.every_core
+def test_a_key_is_pinned_to_the_machine_and_the_agent_is_forwarded_only_if_asked_for(project, ansible, tmp_path):
+    def note(name):
+        return f'provisioner "remote-exec" {{\n inline = ["echo {name} $${{SSH_AUTH_SOCK:+agent}} >> log"]\n}}'
+
+    def run(machine_id, setup_id):
+        web = ec2("web", id=machine_id, private_ip="127.0.0.1", public_ip="")
+        write_state(project, web, resource("terraform_data", "a", id=setup_id))
+        return provision(ansible, project, env={"SSH_AUTH_SOCK": str(socket)}, check=False)
+
+    folder, socket = tmp_path / "machine", tmp_path / "agent"
+    ansible.env["ANSIBLE_SSH_COMMON_ARGS"] = "-F /dev/null"
+    with serve(["ssh-agent", "-D", "-a", socket], ready=socket.exists, log=tmp_path / "agent.log"):
+        with serve_sshd(folder) as machine:
+            text = f'resource "aws_instance" "web" {{\n{on_machine(machine, note("web"))}\n}}\n'
+            later = on_machine(machine, note("a"), "agent = true") + "\ndepends_on = [aws_instance.web]"
+            summary = convert(project, f'{text}resource "terraform_data" "a" {{\n{later}\n}}\n').output
+            assert ("checks SSH host keys" in summary, "the agent: main.tf:21: agent = true" in summary) == (True, True)
+            assert run("i-1", "1").code == 0
+        with serve_sshd(folder, port=machine.port, host_key=tmp_path / "other"):
+            assert "HOST IDENTIFICATION HAS CHANGED" in run("i-1", "2").output
+            assert run("i-2", "2").code == 0
+    assert (machine.home / "log").read_text() == "web\na agent\n" * 2
 
 
 def test_the_documented_salt_example_runs_the_role_once(project, ansible, tmp_path):

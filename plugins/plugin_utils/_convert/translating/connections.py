@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from ..._common.network import NO_ADDRESS
 from ..._hcl.expressions import Call, Expression, Literal, Template
-from ..._ssh.connection_block import ssh_arguments
+from ..reading.references import references
 from .problems import Unconvertible
-from .values import Jinja, Values
+from .values import INSTANCE, Jinja, Values
 
 SECRET_ARGUMENTS = ("password", "private_key", "bastion_password", "bastion_private_key", "proxy_user_password")
 
@@ -25,6 +25,11 @@ _OF_BASTION = tuple(
 _INHERITED = ("user", "port", "password", "private_key")
 _OF_WINRM = ("https", "insecure", "use_ntlm", "cacert")
 _KNOWN = {"type", "host", "timeout", "script_path", "target_platform", *_INHERITED, *_OF_SSH, *_OF_BASTION, *_OF_WINRM}
+
+_CONTROL_PATH = Jinja("%(directory)s/{{ ((ansible_host ~ ansible_ssh_extra_args) | hash)[:12] }}-%%p-%%r")
+"""A connection that is shared skips the check of the host key, and keeps the first login's forwarding of the agent."""
+_OWN_OPTIONS_FIRST = Jinja(f"{Jinja.of('ansible_ssh_extra_args')} {Jinja.of(f'{INSTANCE}.ssh_args')}")
+"""For a machine's step on another machine. The inventory may pin the first one's key, and ssh's first option wins."""
 
 _Condition = bool | str
 """What is decided already, or the Jinja expression that decides when the playbook runs."""
@@ -60,6 +65,8 @@ def translate_connection(arguments: Mapping[str, Expression], values: Values, *,
         variables["ansible_password"] = block.value("password")
     if winrm is not True:
         variables |= _ssh_variables(block, variables["ansible_user"])
+        if on_machine and "host" in arguments and all(one.root != "self" for one in references(arguments["host"])):
+            variables["ansible_ssh_args"] = _OWN_OPTIONS_FIRST
     if winrm:
         variables |= _winrm_variables(block)
     script_path = None
@@ -69,6 +76,11 @@ def translate_connection(arguments: Mapping[str, Expression], values: Values, *,
         batch_file = _either(winrm, "C:/Temp/terraform_%RAND%.cmd", "C:/windows/temp/terraform_%RAND%.cmd")
         script_path = _either(windows, batch_file, "")
     return Connection(variables, block.timeout(), block.value("script_path", script_path))
+
+
+def may_be_on(argument: Expression | None) -> bool:
+    """Tell whether a switch such as `agent` is true, or may turn out to be."""
+    return argument is not None and (not isinstance(argument, Literal) or argument.value in (True, "true", "1"))
 
 
 class _Block:
@@ -120,17 +132,14 @@ class _Block:
 def _ssh_variables(block: _Block, user: Any) -> dict[str, Any]:
     given = block.arguments
     variables = {"ansible_ssh_private_key_file": key} if (key := block.value("private_key")) else {}
-    host_key = block.value("host_key")
-    is_optional = isinstance(host_key, Jinja) and not isinstance(given["host_key"], Template)
-    variables["ansible_host_key_checking"] = (
-        Jinja.of(f"{_as_code(host_key)} is truthy") if is_optional else bool(host_key)
-    )
     names = (*_OF_SSH, *_INHERITED, *_OF_BASTION) if "bastion_host" in given else _OF_SSH
     options = {name: user if name == "user" else block.value(name) for name in names if name in given}
-    if all(name == "agent" and not isinstance(value, Jinja) for name, value in options.items()):
-        return variables | {"ansible_ssh_extra_args": ssh_arguments(options, str)}
-    name = block.values.define("ssh_options", options)
-    return variables | {"ansible_ssh_extra_args": Jinja.of(f"{name} | handoff.terraform.ssh_args")}
+    name = block.values.define("ssh_options", options) if options else "{}"
+    return variables | {
+        "ansible_host_key_checking": True,
+        "ansible_ssh_extra_args": Jinja.of(f"{name} | handoff.terraform.ssh_args"),
+        "ansible_control_path": _CONTROL_PATH,
+    }
 
 
 def _winrm_variables(block: _Block) -> dict[str, Any]:

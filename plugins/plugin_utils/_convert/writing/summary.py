@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from ..._inventory.instances import RANDOM_IDS
 from ..._provisioning.records import FOLDER
+from ..._ssh.host_keys import PINS_FILE
 from ..reading.results import NeededResult
+from ..translating.connections import may_be_on
 from ..translating.steps import ConvertedStep
 from .files import INVENTORY, PLAYBOOK
 
@@ -29,6 +31,11 @@ If you rename one of these resources with a moved block, the playbook stops and 
 _SHARE = f"""\
 Share the folder {FOLDER}/ that the playbook fills: commit it, or set handoff_provisioned_path.
 A teammate or a CI runner that lacks it repeats these steps, even after adoption:"""
+_HOST_KEYS = f"""\
+Unlike Terraform, the playbook checks SSH host keys. Without a host_key it trusts a machine's key on first use, and
+pins it in ~/.ansible/{PINS_FILE}. Keep that file between CI jobs.
+It forwards the SSH agent only where a connection says agent = true. Add that if a step needs your keys, as
+git clone may, and convert again."""
 
 
 class Findings(NamedTuple):
@@ -51,6 +58,7 @@ def summarise(findings: Findings, written: list[str]) -> str:
         _section(_NEEDED, map(str, findings.needed)),
         _section("Supply these variables, from a vault or with -e:", findings.supplied),
         _section("Apply these moves first. The playbook stops while one is pending:", findings.moves),
+        *_about_logins(steps),
         _ADOPT if creates else "",
         _section("Delete these blocks, and the connection blocks that are left without one:", _deletable(findings)),
     ]
@@ -66,6 +74,18 @@ def summarise(findings: Findings, written: list[str]) -> str:
             f"  {_COMMAND} handoff.terraform.destroy -e handoff_confirm_destroy=true"
         )
     return "\n\n".join(filter(None, sections))
+
+
+def _about_logins(steps: list[ConvertedStep]) -> list[str]:
+    def switched_on(argument: str, variable: str) -> list[str]:
+        given = (step.provisioner.connection.get(argument) for step in steps if variable in step.login)
+        return [f"{value.span.where}: {argument} = {value.span.text}" for value in given if value and may_be_on(value)]
+
+    return [
+        _HOST_KEYS if any("ansible_ssh_extra_args" in step.login for step in steps) else "",
+        _section("These connections forward the agent:", switched_on("agent", "ansible_ssh_extra_args")),
+        _section("These do not check WinRM's certificate:", switched_on("insecure", "ansible_winrm_scheme")),
+    ]
 
 
 def _deletable(findings: Findings) -> list[str]:
