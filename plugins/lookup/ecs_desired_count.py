@@ -13,7 +13,8 @@ description:
   - Returns the service's live desired count, so that a deployment does not undo what autoscaling did.
   - A service that is not deployed (no cluster, missing, C(INACTIVE) or C(DRAINING)) gives O(default), else O(minimum).
   - Every other failure, such as expired credentials or an unreachable endpoint, is an error and never a number.
-  - The options that say where state is are used only for a term that is a Terraform address.
+  - An address follows C(moved) and C(import) blocks. One that the configuration does not declare is an error.
+  - The state is read only for an address, and to check the name of a service that is not deployed.
 requirements:
   - boto3
 options:
@@ -39,9 +40,11 @@ options:
     description: The count of a service that is not deployed.
     type: int
   must_exist:
-    description: Fail when a service is not deployed. A mistyped name or region looks just like a first deployment.
+    description:
+      - With V(true), fail when a service is not deployed.
+      - When it is not set, fail only if the state has a service that was probably meant.
+      - With V(false), take a service that is not deployed for a new one.
     type: bool
-    default: false
   autoscaling_bounds:
     description: Also keep a live count within the service's scalable target, which wins over O(minimum) and O(maximum).
     type: bool
@@ -110,9 +113,9 @@ from typing import Any
 
 from ..plugin_utils._ansible.lookup import Lookup
 from ..plugin_utils._common.errors import HandoffError
-from ..plugin_utils._desired_count.counts import count_services
+from ..plugin_utils._desired_count.counts import Counter
 from ..plugin_utils._desired_count.options import read_options
-from ..plugin_utils._desired_count.terms import is_address
+from ..plugin_utils._desired_count.project import ServiceProject
 
 
 class LookupModule(Lookup):
@@ -120,7 +123,12 @@ class LookupModule(Lookup):
         checked = read_options({name: value for name, value in options.items() if name != "source"})
         if not terms:
             raise HandoffError("No service is named. Give its name, ARN or Terraform address as a term.")
-        readings = self.read_states(options) if any(map(is_address, terms)) else []
-        resources = [resource for _, state in readings for resource in state.resources]
-        counts = count_services(terms, checked, resources, self.log)
+
+        def read_projects() -> list[ServiceProject]:
+            return [
+                ServiceProject(source, state, binary_path=self.deployed_binary(source))
+                for source, state in self.read_states(options)
+            ]
+
+        counts = Counter(checked, read_projects, self.log).counts(terms)
         return [count._asdict() if checked.details else count.desired_count for count in counts]

@@ -102,10 +102,6 @@ class LookupModule(Lookup):
         super().__init__(*arguments, **named)
         rename_lookup_option("variables", _RENAMED)
 
-    def run(self, terms: Any, variables: dict[str, Any] | None = None, **options: Any) -> list[Any]:
-        self._variables = variables or {}
-        return super().run(terms, variables, **options)
-
     def find(self, terms: list[str], options: dict[str, Any]) -> list[Any]:
         if not terms:
             raise HandoffError("No expression is given. Give one, such as local.name, as a term.")
@@ -118,6 +114,7 @@ class LookupModule(Lookup):
         request = Request(
             given=self._given(self.get_option("variables"), self.get_option("var_files"), folder),
             deployed=lambda: self._deployed(source, folder),
+            binary_path=self.deployed_binary(source),
             module=self.get_option("module"),
             resource=self.get_option("resource"),
             host_resource=host.resource.address if host else None,

@@ -9,7 +9,6 @@ from typing import Any
 
 from ansible.template import Templar
 
-from .._deploy.settings import read_settings
 from .._sources.source import Source
 from .templating import resolve
 
@@ -28,5 +27,16 @@ def deployed_variables(
             value = {key: value[key] for key in (source.name, f"{source.name}/{source.workspace}") if key in value}
         return None if value is None else resolve(templar, name, value)
 
+    from .._deploy.settings import read_settings
+
     settings = read_settings(setting).of_source(source.name, source.workspace)
     return settings["variables"] or {}, settings["variables_files"] or []
+
+
+def deployed_binary(templar: Templar, variables: Mapping[str, Any], source: Source) -> str | None:
+    """Return `binary_path` for one state. No other setting is rendered, since it may hold the very lookup that asks."""
+    value, per_source = variables.get("handoff_binary_path"), variables.get("handoff_per_source")
+    for key in (source.name, f"{source.name}/{source.workspace}"):
+        if isinstance(per_source, Mapping) and isinstance(own := per_source.get(key), Mapping):
+            value = own.get("binary_path") or value
+    return (value and resolve(templar, "handoff_binary_path", value)) or source.options.binary_path

@@ -6,10 +6,11 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
+from ansible.template import Templar
 from ansible.utils.display import Display
 
 from .._common.errors import HandoffError, listing
@@ -21,6 +22,7 @@ from .._sources.cache import Reading, has_read_newer
 from .._sources.options import SOURCE_OPTIONS
 from .._sources.source import Source
 from . import compat
+from .deployed_variables import deployed_binary
 from .folders import base_folder
 from .lookup_head_start import head_start
 
@@ -41,6 +43,7 @@ class Lookup(LookupBase):
 
     def run(self, terms: Any, variables: dict[str, Any] | None = None, **options: Any) -> list[Any]:
         head_start().ask_for(type(self).__module__.rpartition(".")[2])
+        self._variables = variables or {}
         self.base = base_folder(variables or {})
         self.host_name = str((variables or {}).get("inventory_hostname", ""))
         self.chooser = StateChooser(inventory_records(), self.host_name, self.base, self.log)
@@ -83,6 +86,10 @@ class Lookup(LookupBase):
             origins = listing(source.origin for source, _ in readings) or "none"
             raise HandoffError(f"This needs exactly one state, and found: {origins}. Choose with source or workspace.")
         return readings[0]
+
+    def deployed_binary(self, source: Source) -> str | None:
+        """Return the program that a deployment would run for this state, if the user has named one."""
+        return deployed_binary(cast(Templar, self._templar), self._variables, source)
 
     def host_in(self, source: Source) -> Host | None:
         """Return the current host, if it came from this state. Its `resource.address` says which resource it is."""

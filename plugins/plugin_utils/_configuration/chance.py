@@ -27,7 +27,19 @@ def _now() -> datetime:
     return datetime.now(UTC)
 
 
-class RunChance:
+class Chance:
+    """Gives `uuid` and `timestamp` a new result at each call."""
+
+    def direct_world(self, folder: Path) -> World:
+        """Return the world of an expression that the user gives directly."""
+        return fresh_world(folder)
+
+    def named_world(self, folder: Path, name: str) -> World:
+        """Return the world of a named value, such as a local."""
+        return fresh_world(folder)
+
+
+class RunChance(Chance):
     """Gives a local that calls `uuid` or `timestamp` one value in a run, whichever process works it out.
 
     The first process that needs it leaves a random seed in the run's folder. The file's time is the run's time.
@@ -37,11 +49,10 @@ class RunChance:
         self._path = run_folder / "handoff-seed"
 
     def direct_world(self, folder: Path) -> World:
-        """Return the world of an expression that the user gives directly."""
         return fresh_world(folder)._replace(started=self._time)
 
     def named_world(self, folder: Path, name: str) -> World:
-        """Return the world of a named value. It gives the same bytes each time for the same folder and name."""
+        """This world gives the same bytes each time for the same folder and name."""
         calls = itertools.count()
 
         def random_bytes(size: int) -> bytes:

@@ -6,6 +6,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 from .._common.errors import HandoffError
@@ -17,6 +18,25 @@ MAX_BYTES = 16 << 20
 
 _TOFU_SUFFIXES = (".tofu", ".tofu.json")
 _SUFFIXES = (".tf", ".tf.json", *_TOFU_SUFFIXES)
+
+
+def is_meant_for_tofu(folder: Path) -> bool:
+    """Tell whether a project has files of OpenTofu's own, or a lock file that OpenTofu wrote."""
+    lock = folder / ".terraform.lock.hcl"
+    has_own_files = any(path for suffix in _TOFU_SUFFIXES for path in folder.glob(f"*{suffix}"))
+    return has_own_files or (lock.is_file() and b'"tofu init"' in lock.read_bytes())
+
+
+def reads_tofu_files(folder: Path, binary_path: str | None) -> bool:
+    """Tell whether the program that runs a project is OpenTofu. This goes by its name: reading runs nothing."""
+    if binary_path:
+        found = Path(shutil.which(binary_path) or binary_path)
+        # The name terraform may be a link to OpenTofu.
+        if "tofu" in found.name or "tofu" in found.resolve().name:
+            return True
+        if "terraform" in found.name:
+            return False
+    return is_meant_for_tofu(folder) or not shutil.which("terraform")
 
 
 def configuration_files(folder: Path, *, tofu: bool = True) -> list[Path]:

@@ -13,14 +13,15 @@ from .._common.errors import HandoffError
 from .._hcl.blocks import Block
 from .._hcl.expressions import Expression, Literal
 from .._hcl.folder import Folder
-from .files import parse_file, read_folder
+from .files import parse_file, read_folder, reads_tofu_files
 
 
 class Configuration:
     """The files of a project and of the modules that it calls."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, binary_path: str | None = None) -> None:
         self.folder = folder
+        self._tofu = reads_tofu_files(folder, binary_path)
         self.root = Module(self, folder)
         self._folders: dict[Path, Folder] = {}
 
@@ -31,7 +32,7 @@ class Configuration:
         return self._folders[path]
 
     def _read(self, folder: Path) -> Folder:
-        return read_folder(folder, base=self.folder)
+        return read_folder(folder, tofu=self._tofu, base=self.folder)
 
     @cached_property
     def downloads(self) -> dict[str, Path]:

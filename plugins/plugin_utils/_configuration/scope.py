@@ -13,19 +13,19 @@ from pathlib import Path
 from .._common.errors import suggest
 from .._hcl.blocks import Block
 from .._hcl.expressions import Expression
-from .._language.conversion import to_number
+from .._language.conversion import convert, to_bool, to_number
 from .._language.errors import Invalid, Unavailable
 from .._language.evaluator import Evaluator
 from .._language.limits import Budget, check_items
 from .._language.numbers import whole
-from .._language.values import LazyObject, ListOrSet, Set, Value, mark, unmark
+from .._language.values import NULL, LazyObject, ListOrSet, Set, Value, mark, unmark
 from .._language.world import Namespace, World
 from .._state.addresses import Key, format_key
 from .._state.model import Resource
-from .chance import RunChance
+from .chance import Chance
 from .modules import Configuration, Module
 from .state_values import StateValues
-from .variables import Declaration, Inputs, is_secret
+from .variables import Declaration, Inputs, declared_type, is_secret
 
 Names = Callable[[str], Value]
 """Gives the meaning of the first name of a reference."""
@@ -42,7 +42,7 @@ class Evaluation:
     state: StateValues
     workspace: str
     inputs: Inputs
-    chance: RunChance
+    chance: Chance
     trusts_defaults: bool = True
     """False where something that we cannot read may give the root module's variables other values."""
     budget: Budget = field(default_factory=Budget)
@@ -79,8 +79,8 @@ class ModuleScope:
         """Tell whether the state or the configuration has this instance."""
         if not self._parent or self.evaluation.state.has_module(self.address):
             return True
-        call = self._parent.exists() and self._parent._module.files.find("module", self._name)
-        return isinstance(call, Block) and self._key in self._parent._repetitions(call, f"module.{self._name}")
+        call = self._parent.exists() and self._parent.module.files.find("module", self._name)
+        return isinstance(call, Block) and self._key in self._parent.repetitions(call, f"module.{self._name}")
 
     def resolve(self, name: str) -> Value:
         """Return the meaning of the first name of a reference."""
@@ -113,10 +113,16 @@ class ModuleScope:
         repeated = self._repetition_names(block, label, key, others)
         return lambda name: self.evaluation.state.instance(resource) if name == "self" else repeated(name)
 
+    def value_in(self, block: Block, label: str, key: Key | None, expression: Expression) -> Value:
+        """Evaluate a part of one instance of a block in this module. `label` tells the block from all others."""
+        names = self._repetition_names(lambda: block, label, key, self.resolve)
+        world = self.evaluation.chance.direct_world(self.evaluation.folder)
+        return self.evaluation.evaluator(world, names).evaluate(expression)
+
     @cached_property
-    def _module(self) -> Module:
+    def module(self) -> Module:
         if self._parent:
-            if module := self._parent._module.child(self._name):
+            if module := self._parent.module.child(self._name):
                 return module
             raise Unavailable(f"The files of {self.address} are not on disk. Run terraform init.")
         if not self._has_files or not self.evaluation.configuration:
@@ -128,7 +134,7 @@ class ModuleScope:
     @property
     def _has_files(self) -> bool:
         if self._parent:
-            return self._parent._has_files and bool(self._parent._module.child(self._name))
+            return self._parent._has_files and bool(self._parent.module.child(self._name))
         return bool(self.evaluation.configuration and self.evaluation.configuration.root.files)
 
     def _once(self, label: str, work: Callable[[], Value]) -> Value:
@@ -153,15 +159,15 @@ class ModuleScope:
     def _local(self, name: str) -> Value:
         if f"local.{name}" in self._values:
             return self._values[f"local.{name}"]
-        if not (expression := self._module.local(name)):
-            raise Unavailable(f"There is no local value {name!r}. {suggest(name, self._module.local_names())}")
+        if not (expression := self.module.local(name)):
+            raise Unavailable(f"There is no local value {name!r}. {suggest(name, self.module.local_names())}")
         return self._evaluate(f"local.{name}", expression)
 
     def _variable(self, name: str) -> Value:
         return self._once(f"var.{name}", partial(self._read_variable, name))
 
     def _read_variable(self, name: str) -> Value:
-        files = self._module.files
+        files = self.module.files
         if not (block := files.find("variable", name)):
             raise Unavailable(f"There is no variable {name!r}. {suggest(name, files.names('variable'))}")
         declaration = Declaration(block, self.evaluation.constants)
@@ -175,7 +181,7 @@ class ModuleScope:
 
     def _argument(self, child: ModuleScope, name: str) -> Value | None:
         """Return what this module's `module` block gives to a variable of a child, if anything."""
-        call = child._module.call
+        call = child.module.call
         if not (call and (expression := call.get(name))):
             return None
         label = f"module.{child._name}"
@@ -186,26 +192,29 @@ class ModuleScope:
         return self._once(f"module.{name}", partial(self._read_call, name))
 
     def _read_call(self, name: str) -> Value:
-        files = self._module.files
+        files = self.module.files
         if not (call := files.find("module", name)):
             raise Unavailable(f"There is no module {name!r}. {suggest(name, files.names('module'))}")
-        outputs = {key: self.child(name, key)._outputs() for key in self._repetitions(call, f"module.{name}")}
-        if call.get("count"):
-            return tuple(outputs.values())
-        return outputs if call.get("for_each") else outputs[None]
+        outputs = {key: self.child(name, key)._outputs() for key in self.repetitions(call, f"module.{name}")}
+        return _whole(call, outputs)
 
     def _outputs(self) -> Value:
-        return LazyObject(self._module.files.names("output"), self._output)
+        return LazyObject(self.module.files.names("output"), self._output)
 
     def _output(self, name: str) -> Value:
-        block = self._module.files.find("output", name)
+        block = self.module.files.find("output", name)
         if not (block and (expression := block.get("value"))):
             raise Unavailable(f"The output {name!r} of {self.address} has no value.")
-        return mark(self._evaluate(f"output.{name}", expression), is_secret(block, self.evaluation.constants))
+        value, constants = self._evaluate(f"output.{name}", expression), self.evaluation.constants
+        try:
+            return mark(convert(value, declared_type(block, constants)), is_secret(block, constants))
+        except Invalid as error:
+            where = block.span.where
+            raise Unavailable(f"The output {name!r} does not suit its type at {where}. {error.cause}") from None
 
     def _path(self, name: str) -> Value:
         if name == "module":
-            return self._module.path if self._parent else "."
+            return self.module.path if self._parent else "."
         return _choose("path", name, {"root": ".", "cwd": str(self.evaluation.folder.absolute()), "module": "."})
 
     def _terraform(self, name: str) -> Value:
@@ -225,14 +234,14 @@ class ModuleScope:
         if not block:
             known = suggest(label, state.names(self.address))
             raise Unavailable(f"The state has no {self._prefix}{label}. {known}")
-        if self._repetitions(block, label):
+        if self.repetitions(block, label):
             raise Unavailable(f"{self._prefix}{label} is not in the state yet. Apply first.")
-        return () if block.get("count") else {}
+        return _whole(block, {})
 
     def _resource_block(self, managed: bool, kind: str, name: str) -> Block | None:
-        return self._module.files.find("resource" if managed else "data", kind, name)
+        return self.module.files.find("resource" if managed else "data", kind, name)
 
-    def _repetitions(self, block: Block, label: str) -> Mapping[Key | None, Value]:
+    def repetitions(self, block: Block, label: str) -> Mapping[Key | None, Value]:
         """Return the key of each instance that a block asks for, with its `each.value`."""
         if count := block.get("count"):
             number, _ = unmark(self._evaluate(f"{label}.count", count))
@@ -243,7 +252,7 @@ class ModuleScope:
             check_items(size)
             return dict.fromkeys(range(size))
         if not (for_each := block.get("for_each")):
-            return {None: None}
+            return {None: None} if self._is_enabled(block, label) else {}
         items = self._evaluate(f"{label}.for_each", for_each)
         if isinstance(items, Set | ListOrSet) and all(isinstance(item, str) for item in items):
             return {item: item for item in items}
@@ -252,13 +261,24 @@ class ModuleScope:
             raise Unavailable(f"The for_each at {for_each.span.where} {cause}.")
         return items
 
+    def _is_enabled(self, block: Block, label: str) -> bool:
+        """Tell whether OpenTofu's `lifecycle { enabled = ... }` lets the block have its one instance."""
+        switch = next(filter(None, (lifecycle.get("enabled") for lifecycle in block.blocks("lifecycle"))), None)
+        if not switch:
+            return True
+        value, _ = unmark(self._evaluate(f"{label}.enabled", switch))
+        try:
+            return to_bool(value)
+        except Invalid:
+            raise Unavailable(f"enabled at {switch.span.where} is neither true nor false.") from None
+
     def _repetition_names(self, block: Callable[[], Block | None], label: str, key: Key | None, others: Names) -> Names:
         """Return `others` with `count` or `each` added. Only `each.value` needs the block."""
 
         def each(name: str) -> Value:
             if name != "value":
                 return _choose("each", name, {"key": key, "value": None})
-            values = self._repetitions(found, label) if (found := block()) else {}
+            values = self.repetitions(found, label) if (found := block()) else {}
             if key not in values:
                 raise Unavailable(f"{self._prefix}{label}{format_key(key)} is not configured, so it has no each.value.")
             return values[key]
@@ -273,6 +293,13 @@ class ModuleScope:
             return others(name)
 
         return resolve
+
+
+def _whole(block: Block, instances: Mapping[Key | None, Value]) -> Value:
+    """Return what a reference to a whole block means. One that is not enabled is null."""
+    if block.get("count"):
+        return tuple(instances.values())
+    return instances if block.get("for_each") else instances.get(None, NULL)
 
 
 def _choose(namespace: str, name: str, members: Mapping[str, Value]) -> Value:

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._hcl.blocks import Block
-from .._hcl.expressions import Expression, Literal
-from .._hcl.parser import parse_expression
+from .._hcl.expressions import Expression
+from .._hcl.parser import parse_expression, unquoted
 from .._language.constraints import read_variable_type
 from .._language.conversion import convert, to_bool
 from .._language.data import from_data
@@ -40,6 +40,12 @@ def is_secret(block: Block, constants: Evaluator) -> bool:
     return any(to_bool(constants.evaluate(switch)) for switch in switches)
 
 
+def declared_type(block: Block, constants: Evaluator) -> Type:
+    """Return the type of a `variable` or `output` block."""
+    written = block.get("type")
+    return read_variable_type(unquoted(written), constants.evaluate) if written else ANY
+
+
 class Declaration:
     """A `variable` block. `constants` evaluates its arguments, which can refer to nothing."""
 
@@ -50,11 +56,12 @@ class Declaration:
 
     @cached_property
     def type(self) -> Type:
-        written = self._block.get("type")
-        # JSON and Terraform 0.11 put the type in quotes.
-        if isinstance(written, Literal):
-            written = parse_expression(str(written.value), written.span.where)
-        return read_variable_type(written, self.constants.evaluate) if written else ANY
+        return declared_type(self._block, self.constants)
+
+    @property
+    def default(self) -> Value | None:
+        written = self._block.get("default")
+        return self.constants.evaluate(written) if written else None
 
     def from_text(self, text: str, origin: str) -> Value:
         """Read a value as from the command line, where a list or map is written in Terraform's syntax."""
@@ -67,10 +74,8 @@ class Declaration:
         nullable = self._block.get("nullable")
         if isinstance(unmark(given)[0], Null) and nullable and not to_bool(self.constants.evaluate(nullable)):
             given = None
-        if given is None:
-            if not (default := self._block.get("default")):
-                return None
-            given = self.constants.evaluate(default)
+        if given is None and (given := self.default) is None:
+            return None
         try:
             return mark(convert(given, self.type), is_secret(self._block, self.constants))
         except Invalid as error:

@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from .._common.markers import Marker, fingerprint
+from .._desired_count.plan_check import CountOrigins, check_counts_kept
+from .._desired_count.variables import live_counts
 from .._machines.find import Machine, find_machines
 from .._sources.discovery import selected_workspace
 from .._sources.reader import read_states
@@ -25,7 +27,6 @@ from .._terraform.project import ApplyError, Project
 from .approval import unapproved_changes
 from .batches import roll_order
 from .changes import Change, read_changes
-from .counts import live_counts
 from .ownership import Ownership
 from .progress import Progress, ProgressFile
 from .run import Run, Workplace
@@ -74,6 +75,7 @@ class Stack:
         """The variables of the approved plan, which every later plan is given."""
         self.targets: list[str] = self.options["targets"] or []
         self.counts: dict[str, Any] = {}
+        self.count_origins = CountOrigins()
         self.ready: Plan | None = None
         """A whole plan that can be applied as it is. Any apply outdates it."""
         self.pending: dict[str, Change] = {}
@@ -124,10 +126,14 @@ class Stack:
             for path in (Path(name).expanduser() for name in self.options["variables_files"] or ())
         ]
         given = (self.options["variables"] or {}) | self.variables
-        return live_counts(self.services, self.source, state, given, run.log, variables_files=files)
+        binary = self.options["binary_path"]
+        counts, self.count_origins = live_counts(
+            self.services, self.source, state, given, run.log, variables_files=files, binary_path=binary
+        )
+        return counts
 
     def plan(self, project: Project, run: Run, *, targets: list[str], replace: Collection[str]) -> Plan:
-        return project.plan(
+        plan = project.plan(
             self.new_file(),
             run.events,
             destroy=self.destroy,
@@ -135,6 +141,8 @@ class Stack:
             replace=list(replace),
             variables=self.variables | self.counts,
         )
+        check_counts_kept(plan.document, self.count_origins)
+        return plan
 
     def follow(self, plan: Plan, run: Run) -> None:
         """Take a whole plan as what is still to be done."""

@@ -21,7 +21,7 @@ SPEC: Spec = {
     "minimum": _COUNT,
     "maximum": _COUNT,
     "default": _COUNT,
-    "must_exist": _SWITCH,
+    "must_exist": {"type": "bool", "empty": "unset"},
     "autoscaling_bounds": _SWITCH,
     "details": _SWITCH,
     "region": {**_TEXT, "aliases": ["aws_region"]},
@@ -32,7 +32,7 @@ SPEC: Spec = {
     "session_token": {**_TEXT, "aliases": ["aws_session_token"]},
     "assume_role_arn": {**_TEXT, "aliases": ["iam_role_arn"]},
     "assume_role_external_id": _TEXT,
-    # These are checked when a state is read, which only an address calls for.
+    # These are checked when a state is read, which only an address or a missing service calls for.
     **{name: {"type": "raw"} for name in SOURCE_OPTIONS},
 }
 """Empty text counts as not given, since the query of Terraform's `external` data source cannot hold null."""
@@ -42,7 +42,8 @@ class Options(NamedTuple):
     minimum: int | None
     maximum: int | None
     default: int | None
-    must_exist: bool
+    must_exist: bool | None
+    """None leaves it to the state: a service must exist if one like it is recorded."""
     autoscaling_bounds: bool
     details: bool
     cluster: str | None

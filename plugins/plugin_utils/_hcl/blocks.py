@@ -42,8 +42,13 @@ class Block:
         return {name: literal(value) for name, value in self.arguments.items()}
 
     def overridden_by(self, other: Block) -> Block:
-        names = {name for name, _ in other.members}
-        return replace(self, members=[member for member in self.members if member[0] not in names] + other.members)
+        """Merge the block of an override file. It replaces a nested block whole, except for `lifecycle`."""
+        members = other.members
+        if (own := self.blocks("lifecycle")) and (theirs := other.blocks("lifecycle")):
+            merged = own[0].overridden_by(theirs[0])
+            members = [(name, merged if name == "lifecycle" else member) for name, member in members]
+        names = {name for name, _ in members}
+        return replace(self, members=[member for member in self.members if member[0] not in names] + members)
 
 
 def _as_expression(member: Expression | Block) -> Expression:

@@ -65,9 +65,10 @@ class Folder:
         found = self._blocks((kind, *labels), len(labels), holding)
         return [block for block in found if block.labels == labels]
 
-    def names(self, kind: str) -> list[str]:
-        """Return the label of each block of a kind that has one, such as `output`."""
-        return list(dict.fromkeys(block.labels[0] for block in self._blocks((kind,), 1)))
+    def names(self, kind: str, *labels: str) -> list[str]:
+        """Return the last label of each block that starts with these words, such as `output`, or `data` and a type."""
+        found = self._blocks((kind, *labels), len(labels) + 1)
+        return list(dict.fromkeys(block.labels[-1] for block in found if block.labels[:-1] == labels))
 
     def _blocks(self, header: tuple[str, ...], labels: int, holding: str = "") -> list[Block]:
         if (header, labels, holding) in self._found:

@@ -138,3 +138,10 @@ def _json_value(value: Any, span: Span, strings: Iterator[Span], *, templates: b
     if isinstance(value, Decimal):
         return Literal(span, float(value), str(value))
     return Literal(span, value)
+
+
+def unquoted(expression: Expression) -> Expression:
+    """Return a type or an address as an expression. JSON and Terraform 0.11 put those in quotes."""
+    if isinstance(expression, Literal):
+        return parse_expression(str(expression.value), expression.span.where)
+    return expression

@@ -33,6 +33,8 @@ class Request(NamedTuple):
     given: Given = Given({}, [])
     deployed: Callable[[], Given] = lambda: Given({}, [])
     """Returns the variables that a deployment gives to Terraform."""
+    binary_path: str | None = None
+    """The program of a deployment, which wins over the source's."""
     module: str | None = None
     resource: str | None = None
     host_resource: str | None = None
@@ -48,9 +50,10 @@ class Expressions:
     def __init__(self, source: Source, state: State, request: Request, run_folder: Path) -> None:
         corrected = partial(index_of(source, state).corrected, include_sensitive=request.include_sensitive)
         folder = source.folder or source.options.base
+        binary_path = request.binary_path or source.options.binary_path
         self._evaluation = Evaluation(
             folder,
-            Configuration(source.folder) if source.folder else None,
+            Configuration(source.folder, binary_path) if source.folder else None,
             StateValues(state, corrected),
             source.workspace,
             Inputs(folder, request.given, request.deployed),

@@ -7,7 +7,7 @@ import boto3
 import pytest
 
 from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
-from ansible_collections.handoff.terraform.plugins.plugin_utils._deploy.counts import live_counts
+from ansible_collections.handoff.terraform.plugins.plugin_utils._desired_count.variables import live_counts
 from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.options import read_source_options
 from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.reader import read_states
 
@@ -57,7 +57,8 @@ def count(cluster, tmp_path, monkeypatch):
         write_state(tmp_path, resources or [])
         ((source, state),) = read_states(read_source_options({}, tmp_path), Mock())
         variables = {} if given is None else {"n": given}
-        return live_counts({"n": entry}, source, state if resources else None, variables, count.log, **options)["n"]
+        values, count.origins = live_counts({"n": entry}, source, state, variables, count.log, **options)
+        return values["n"]
 
     count.log = Mock()
     return count
@@ -73,7 +74,7 @@ def count(cluster, tmp_path, monkeypatch):
     ],
 )
 def test_one_service_gives_a_number(count, entry, expected):
-    assert count(entry, project("type = number"), BOTH) == expected
+    assert count(entry, project("type = number", 'toset(["api", "jobs", "new"])'), BOTH) == expected
 
 
 @pytest.mark.parametrize("variable", ["type = number", 'type = "string"', "default = 1", ""])

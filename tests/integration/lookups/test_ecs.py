@@ -35,7 +35,7 @@ COUNTS = {
     "'api', 'idle', 's12', HERE, minimum=2, maximum='10'": [7, 2, 10],
     "'idle', HERE, default=3": [0],
     "'new', 'deleted', HERE, default=0, minimum=2": [0, 0],
-    f"'api', cluster='none', aws_region='{REGION}', minimum=2": [2],
+    f"'api', cluster='none', aws_region='{REGION}', minimum=2, must_exist=false": [2],
     f"{list(MANY)}, 'new', 's12', HERE, default=99": [*MANY.values(), 99, 12],
     f"'{ACCOUNT}:service/shop/api', cluster='other', region='us-east-1'": [7],
     f"'api', cluster='{ACCOUNT}:cluster/shop'": [7],
@@ -65,6 +65,10 @@ ERRORS = {
     "'api', HERE, minimum=2, endpoint_url='http://127.0.0.1:9'": "Could not connect",
     "'api', HERE, minumum=2": "Did you mean 'minimum'",
     "'aws_ecs_service.old', minimum=2": "several services",
+    "'aws_ecs_service.apj', minimum=2": "the state has aws_ecs_service.api",
+    "'apj', HERE, minimum=2": "the state has aws_ecs_service.api",
+    f"'api', cluster='shpo', region='{REGION}', minimum=2": f"api in the cluster shop in {REGION}",
+    "'api', cluster='shop', region='eu-west-2', minimum=2": f"api in the cluster shop in {REGION}",
 }
 
 
