@@ -15,7 +15,7 @@ description:
   - The file may have any name that ends in C(.yml) or C(.yaml). With only the C(plugin) line it reads the project
     beside it.
   - Options accept lookups and vaulted values, except those that hold expressions.
-  - JinjaOptions see every C(tf_) variable, and every attribute by its bare name.
+  - Expressions see every C(tf_) variable, and every attribute by its bare name.
   - The C(ansible_host) and C(ansible_user) that come from a state lose to any that you set, wherever you set them.
   - Text from a state is never templated, and secrets become variables only when named.
 options:
@@ -81,7 +81,7 @@ options:
     type: dict
   filters:
     description:
-      - JinjaOptions that choose hosts, one in each entry. The first that is true decides.
+      - Expressions that choose hosts, one in each entry. The first that is true decides.
       - A host that matches none is kept, unless every entry is an C(include).
     type: list
     elements: dict
@@ -163,7 +163,7 @@ options:
     default: false
     version_added: 1.1.0
   include_sensitive:
-    description: Let sensitive tags, attributes and outputs through without naming each.
+    description: List sensitive tags, attributes, outputs and declared variables in clear, without naming each.
     type: bool
     default: false
   autoscaling:
@@ -266,7 +266,6 @@ from ..plugin_utils._ansible.folders import deployment_folder
 from ..plugin_utils._ansible.inventory import describe_controller, publish
 from ..plugin_utils._ansible.templating import resolve
 from ..plugin_utils._common.errors import HandoffError
-from ..plugin_utils._common.garbage import without_garbage_collection
 from ..plugin_utils._inventory.build import build
 from ..plugin_utils._inventory.controller import JinjaOptions
 from ..plugin_utils._inventory.groups import Groups
@@ -295,8 +294,7 @@ class InventoryModule(BaseInventoryPlugin):
     def parse(self, inventory: InventoryData, loader: DataLoader, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path)
         try:
-            with without_garbage_collection():
-                self._populate(inventory, loader, Path(path).absolute(), self._load_options(path))
+            self._populate(inventory, loader, Path(path).absolute(), self._load_options(path))
             return
         except HandoffError as error:
             message = str(error)

@@ -5,11 +5,11 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 name: _login
-short_description: Internal to the inventory's login option
+short_description: Internal to the inventory's secret variables
 version_added: 1.1.0
 author: The handoff.terraform maintainers (!UNKNOWN)
 description:
-  - The variables that C(login) sets call this when a connection needs a key or a password. Do not call it yourself.
+  - The inventory's secret variables call this when a play needs their values. Do not call it yourself.
 options:
   _terms:
     description: The inventory file, percent-encoded, and the name of the secret.
@@ -26,9 +26,9 @@ login: auto
 
 RETURN = r"""
 _raw:
-  description: A password, or the path of a file with a private key.
+  description: A variable's value, a password, or the path of a file with a private key.
   type: list
-  elements: str
+  elements: raw
 """
 
 from pathlib import Path

@@ -5,12 +5,16 @@ from types import SimpleNamespace
 
 from ansible_collections.handoff.terraform.plugins.plugin_utils._machines.find import find_machines
 from ansible_collections.handoff.terraform.plugins.plugin_utils._machines.login.find import LoginFinder
-from ansible_collections.handoff.terraform.plugins.plugin_utils._state.formats import parse_state
+from ansible_collections.handoff.terraform.plugins.plugin_utils._state.formats import decode, read_document
 from support.states import state_of
 
 
+def state_in(data, origin="state"):
+    return read_document(decode(data, origin), origin)
+
+
 def parsed(*resources):
-    return parse_state(json.dumps(state_of(*resources)).encode(), "state")
+    return state_in(json.dumps(state_of(*resources)).encode())
 
 
 def machines_in(*resources, **options):
@@ -25,4 +29,6 @@ def login_in(*resources):
     """The login of the only machine, on a controller that has no key files."""
     state = parsed(*resources)
     (machine,) = find_machines(state)
-    return LoginFinder(state, SimpleNamespace(find=lambda public: None, read=lambda path: None)).find(machine)
+    return LoginFinder(
+        state, SimpleNamespace(find=lambda public: None, read=lambda path: None, text=lambda path: "")
+    ).find(machine)

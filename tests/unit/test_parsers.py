@@ -17,10 +17,10 @@ from ansible_collections.handoff.terraform.plugins.plugin_utils._state.addresses
     parse_address,
 )
 from ansible_collections.handoff.terraform.plugins.plugin_utils._state.flatmap import unflatten
-from ansible_collections.handoff.terraform.plugins.plugin_utils._state.formats import parse_state
 from ansible_collections.handoff.terraform.plugins.plugin_utils._state.paths import parse_path, select
 from ansible_collections.handoff.terraform.plugins.plugin_utils._state.patterns import parse_pattern
-from support.states import ec2, resource, state_of
+from support.machines import parsed
+from support.states import ec2, resource
 
 NAMES = st.from_regex(r"[a-z][a-z0-9_-]{0,5}", fullmatch=True)
 KEYS = st.none() | st.integers(0, 10**9) | st.lists(st.characters(codec="utf-8") | st.just("${")).map("".join)
@@ -119,4 +119,4 @@ def test_an_attribute_of_any_shape_loses_no_machine(name, value):
     machine, address = ec2("web"), resource("aws_eip", "web", instance="i-web", public_ip="192.0.2.9")
     for each in (machine, address):
         each["instances"][0]["attributes"][name] = value
-    assert len(find_machines(parse_state(json.dumps(state_of(machine, address)).encode(), "s"))) == 1
+    assert len(find_machines(parsed(machine, address))) == 1

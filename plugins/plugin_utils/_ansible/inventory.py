@@ -75,7 +75,7 @@ def publish(inventory: InventoryData, hosts: list[Host], groups: Groups, loader:
     actual = {name: inventory.groups[inventory.add_group(name)] for name in wanted}
     for name, group in groups.details.items():
         for key, value in group.variables.items():
-            actual[name].set_variable(key, as_data(value))
+            actual[name].set_variable(key, _prepared(value))
         for child in group.children:
             actual[name].add_child_group(actual[child])
     for host in hosts:

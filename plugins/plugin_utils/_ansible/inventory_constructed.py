@@ -17,6 +17,7 @@ from .._common.log import Log
 from .._common.options import Spec, check_options, check_value
 from .._inventory.expressions import JinjaExpression, Undecided, parse_expression
 from .._inventory.groups import Groups
+from .._inventory.hidden import in_clear
 from .._inventory.model import Host
 from . import compat
 from .templating import as_data, as_template
@@ -133,7 +134,7 @@ class Constructor(Constructable):
         known |= {"inventory_hostname": host.name, "inventory_hostname_short": host.name.partition(".")[0]}
         if "group_names" in self.mentioned:
             known["group_names"] = sorted(set(host.groups))
-        scope: dict[str, Any] = as_data({name: known[name] for name in self.mentioned if name in known})
+        scope: dict[str, Any] = as_data({name: in_clear(known[name]) for name in self.mentioned if name in known})
         return scope
 
     def _is_member(self, condition: Any, scope: dict[str, Any], host: Host) -> bool:

@@ -61,6 +61,8 @@ def _get_vars(
         return get_vars(play, host, task)
     written = {name: value for name, value in host.vars.items() if name not in inferred}
     fallbacks = _fallbacks(inferred, play, task)
+    if "ansible_user" in inferred and _is_default_of_awx(get_vars, play, task):
+        fallbacks["ansible_user"] = inferred["ansible_user"]
     if play is not None and "{{" in str(play.vars_files):
         # Ansible renders the names of these files on the way, and they may use an inferred variable.
         from_inventory = get_vars(None, compat.host_with_variables(host, written), None)
@@ -71,6 +73,15 @@ def _get_vars(
         if isinstance(copy := variables.get("vars"), dict):
             copy.setdefault(name, value)
     return variables
+
+
+def _is_default_of_awx(get_vars: Callable[..., dict[str, Any]], play: Any, task: Any) -> bool:
+    """AWX passes `-u root` when a job's credential names no user, so that is no choice of the user's."""
+    return (
+        compat.command_line("remote_user") == "root"
+        and not compat.writes_keyword("remote_user", play, task)
+        and "awx_job_id" in get_vars(None, None, None)
+    )
 
 
 def _fallbacks(inferred: dict[str, Any], play: Any, task: Any) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from .._state.model import State
 from .collect import Collector
 from .controller import Controller, JinjaOptions
 from .groups import Groups, own_groups
+from .hidden import in_clear
 from .model import Host, KeptName
 from .names import assign_names
 from .options import InventoryOptions
@@ -70,6 +71,7 @@ def build(
         set_routes(hosts, every, options, collector.tunnels, base, controller)
 
     _warn_of_missing_addresses(hosts, options, log)
+    _warn_of_awaited_addresses(hosts, log)
     groups.check_for_loops()
     groups.warn_of_merges(log)
     _warn_of_shared_addresses(hosts, log)
@@ -126,6 +128,16 @@ def _warn_of_missing_addresses(hosts: list[Host], options: InventoryOptions, log
         )
 
 
+def _warn_of_awaited_addresses(hosts: list[Host], log: Log) -> None:
+    waiting = (host for host in hosts if host.awaited_public_ip and "ansible_host" in host.inferred)
+    if names := [f"{host.name} ({host.awaited_public_ip})" for host in waiting]:
+        log.warning(
+            f"These hosts have a public address that the state does not hold, so it is not used: {listing(names)}. "
+            "Run `terraform apply -refresh-only` while they run, or read the address with a data source. "
+            "To use their private addresses, set `connect_via: private_ip`."
+        )
+
+
 def _warn_of_shared_addresses(hosts: list[Host], log: Log) -> None:
     """Warn where we chose one address for different machines, since a play would miss all but one of them."""
     by_route: dict[tuple[str, str, str], list[Host]] = defaultdict(list)
@@ -134,7 +146,9 @@ def _warn_of_shared_addresses(hosts: list[Host], log: Log) -> None:
         is_our_choice = host.has_address and "ansible_host" in host.inferred
         if is_our_choice and "tf_type" in variables and "tf_tunnel" not in variables:
             bastion = to_text(variables.get("tf_bastion", {}).get("address"))
-            by_route[variables["ansible_host"], to_text(variables.get("ansible_port", 22)), bastion].append(host)
+            by_route[variables["ansible_host"], to_text(in_clear(variables.get("ansible_port", 22))), bastion].append(
+                host
+            )
     clashes = []
     for (address, _, _), sharing in by_route.items():
         if len(sharing) > 1 and len({host.machine for host in sharing}) > 1:

@@ -15,8 +15,9 @@ from .._sources.source import Source
 from .._state.formats import too_deep
 from .._state.model import Resource, State
 from .controller import Controller
-from .declarations import declares, read_declarations
+from .declarations import declares, hide_secrets, read_declarations
 from .groups import Groups
+from .hidden import Hider
 from .machines import MachineHosts
 from .model import SCALING_GROUP, Host, KeptName
 from .options import InventoryOptions, names_in
@@ -81,7 +82,7 @@ class Collector:
             self.tunnels.add(source, pairs)
         hosts = [host for host, _ in pairs]
         if declaring := list(filter(declares, state.resources)):
-            hosts += self._declared(declaring, hosts, source)
+            hosts += self._declared(declaring, hosts, source, state)
         self._hosts += hosts
         for entry in self._options.hosts_from_outputs:
             if entry.output in state.outputs:
@@ -143,11 +144,14 @@ class Collector:
             pairs.append((host, machine))
         return pairs
 
-    def _declared(self, resources: list[Resource], machines: list[Host], source: Source) -> list[Host]:
+    def _declared(self, resources: list[Resource], machines: list[Host], source: Source, state: State) -> list[Host]:
         from .declared import declare_groups, declare_hosts
 
         try:
             hosts, groups = read_declarations(resources, decode_json=self._options.decode_json)
+            if not self._options.include_sensitive:
+                hider = Hider(self._inventory_file, len(self.shared) - 1, source, state)
+                hosts, groups = hide_secrets(hosts, hider, "host"), hide_secrets(groups, hider, "group")
         except RecursionError:
             raise too_deep(source.origin) from None
         declare_groups(groups, self._groups, source, self._log)

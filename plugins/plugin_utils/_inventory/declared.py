@@ -12,7 +12,9 @@ from .._common.log import Log
 from .._common.text import to_text
 from .._sources.source import Source
 from .declarations import HostOrGroup
+from .explanations import shown_value
 from .groups import Groups, safe_group
+from .hidden import in_clear
 from .model import Host, KeptName
 from .names import safe_name
 
@@ -24,7 +26,7 @@ def declare_groups(declarations: list[HostOrGroup], groups: Groups, source: Sour
     for name, parts in _by_name(declarations).items():
         group, variables = groups.details[_group_name(name)], _variables(parts)
         for key in variables.keys() & group.variables.keys():
-            if variables[key] != group.variables[key]:
+            if in_clear(variables[key]) != in_clear(group.variables[key]):
                 log.warning(
                     f"Several states declare {key} for the group {name}, and every host gets that of {source.origin}. "
                     "Give the groups different names, or read one state at a time."
@@ -81,11 +83,16 @@ def _declared_hosts(declarations: list[HostOrGroup], source: Source) -> list[Hos
     for parts in _by_name(declarations).values():
         whole = [part for part in parts if not part.only_adds]
         additions = [part for part in parts if part.only_adds]
-        if len({to_text(part.variables.get("ansible_host")) for part in whole} - {""}) > 1:
+        if len({_text(part.variables, "host") for part in whole} - {""}) > 1:
             hosts += [_host([part, *additions], source) for part in whole]
         else:
             hosts.append(_host([*whole, *additions], source))
     return hosts
+
+
+def _text(variables: dict[str, Any], fact: str) -> str:
+    """Return the declared `host` or `port`, in either of Ansible's spellings."""
+    return to_text(in_clear(variables.get(f"ansible_ssh_{fact}") or variables.get(f"ansible_{fact}")))
 
 
 def _by_name(declarations: list[HostOrGroup]) -> dict[str, list[HostOrGroup]]:
@@ -119,7 +126,7 @@ def _host(parts: list[HostOrGroup], source: Source) -> Host:
     if not resource.managed:  # A data source lists many hosts.
         host.member = host.part = name
     host.assign({"tf_address": resource.address} | _variables(parts), resource.address)
-    host.addresses = [to_text(host.variables.get("ansible_host")) or name]
+    host.addresses = [_text(host.variables, "host") or name]
     host.groups = _group_names(parts)
     return host
 
@@ -128,18 +135,29 @@ def _same_machine(host: Host, by_address: dict[str, list[Host]], by_name: dict[s
     (address,) = host.addresses
     at_address, namesakes = by_address.get(address, []), by_name.get(host.wanted, [])
     candidates = [machine for machine in at_address if machine.wanted == host.wanted]
-    if not candidates and to_text(host.variables.get("ansible_port")) in _OWN_PORTS:
-        candidates = [machine for machine in at_address if address in machine.addresses] or at_address
-    if not candidates and "ansible_host" not in host.variables:
+    if not candidates:
+        port = _text(host.variables, "port")
+        at_port = [
+            one
+            for one in at_address
+            if (port == str(one.ports[address]) if address in one.ports else port in _OWN_PORTS)
+        ]
+        candidates = [machine for machine in at_port if address in machine.addresses] or at_port
+    if not candidates and not _text(host.variables, "host"):
         candidates = namesakes
     return candidates[0] if len(candidates) == 1 else None
 
 
 def _merge(declared: Host, machine: Host) -> None:
     variables = {name: value for name, value in declared.variables.items() if name != "tf_address"}
-    if "ansible_host" in variables and to_text(variables["ansible_host"]) not in machine.addresses:
-        stale = variables.pop("ansible_host")
-        machine.notes.append(f"passed over: {stale} from {declared.resource.address}, which the machine no longer has")
+    for name in variables.keys() & {"ansible_host", "ansible_ssh_host"}:
+        if to_text(address := in_clear(variables[name])) in machine.addresses:
+            variables[name] = address  # The machine's own addresses are no secret.
+        else:
+            stale = shown_value("address", variables.pop(name))
+            machine.notes.append(
+                f"passed over: {stale} from {declared.resource.address}, which the machine no longer has"
+            )
     machine.assign(variables, declared.resource.address)
     machine.groups += declared.groups
     # `data.ansible_inventory` usually lists a machine by its bare address, which is no better a name than its own.

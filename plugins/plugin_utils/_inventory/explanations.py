@@ -12,6 +12,7 @@ from .._common.errors import listing
 from .._common.secrets import contains_secret
 from .._common.text import to_text
 from .._machines.table import ADDRESS_KINDS
+from .hidden import in_clear
 from .model import Host, OwnTemplate
 
 FACTS = {
@@ -97,7 +98,7 @@ def _describe_bastion(bastion: Mapping[str, Any]) -> str:
 
 def _unused_addresses(host: Host) -> Iterator[str]:
     kinds = {host.variables.get(f"tf_{kind}"): f" ({kind})" for kind in ADDRESS_KINDS}
-    if others := sorted(set(host.addresses) - {to_text(host.variables.get("ansible_host"))}):
+    if others := sorted(set(host.addresses) - {to_text(in_clear(host.variables.get("ansible_host")))}):
         yield f"passed over: its other addresses, {listing(address + kinds.get(address, '') for address in others)}"
     if host.stale_addresses:
         yield f"passed over: {listing(sorted(host.stale_addresses))}, which it no longer has"

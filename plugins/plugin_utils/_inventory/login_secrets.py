@@ -2,16 +2,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Keeps the keys and passwords of `login: auto` out of the inventory.
 
-A host's variable is only a template, which calls the lookup `_login` with the inventory file and the name of a secret.
-AWX stores these templates, so their form is a format: this is version 1. A name is a digest of the public key, or of
-what identifies the machine, so it tells nothing, and never stands for another key or another machine's password.
+A host's variable is only a template of `hidden`. The name in it is a digest of the public key, or of what identifies
+the machine, so it tells nothing, and never stands for another key or another machine's password.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
-from urllib.parse import quote
 
 from .._common.errors import HandoffError
 from .._machines.find import Machine, find_machines
@@ -21,6 +19,7 @@ from .._sources.source import Source
 from .._ssh.host_keys import digest
 from .._ssh.key_files import KeyFiles, read_key_file
 from .._state.model import State
+from .hidden import secret_template
 from .model import OwnTemplate
 from .options import InventoryOptions
 
@@ -91,10 +90,7 @@ def reveal(secret: Secret) -> str:
 
 def _keep(inventory_file: Path, name: str, secret: Secret) -> OwnTemplate:
     _KEPT[name] = secret
-    # Without `string`, Ansible before 2.19 would turn a password such as [1] into a list.
-    return OwnTemplate(
-        f"{{{{ lookup('handoff.terraform._login', '{quote(str(inventory_file))}', '{name}') | string }}}}"
-    )
+    return secret_template(inventory_file, name)
 
 
 def _key_name(public: str) -> str:

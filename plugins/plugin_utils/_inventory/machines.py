@@ -38,7 +38,7 @@ class MachineHosts:
         host.category_tags = machine.category_tags
         host.resource_addresses = (resource.address,) if resource.managed else ()
         host.addresses, host.stale_addresses = machine.every_address, machine.stale_addresses
-        host.shared_addresses = machine.shared_addresses
+        host.shared_addresses, host.ports = machine.shared_addresses, machine.ports
         host.public_addresses = [address.value for kind, address in addresses.items() if kind.startswith("public")]
         self._choose_address(host, machine)
         if machine.user:
@@ -96,7 +96,11 @@ class MachineHosts:
                 giver = address.given_by
                 is_own = giver is machine.resource or giver.address == machine.resource.address
                 host.infer("ansible_host", address.value, kind if is_own else f"{kind} of {giver.address}")
+                if port := machine.ports.get(address.value):
+                    host.infer("ansible_port", port, f"the state, by which {address.value} forwards this port")
                 return
+            if kind == "public_ip":
+                host.awaited_public_ip = machine.awaited_public_ip
 
     def _note_matches(self, host: Host, machine: Machine) -> None:
         if self._options.attributes:

@@ -47,6 +47,10 @@ class Host:
         self.stale_addresses: Collection[str] = ()
         self.shared_addresses: Mapping[str, list[str]] = {}
         """The addresses that may lead to another machine, each with the resource addresses of those others."""
+        self.ports: Mapping[str, int] = {}
+        """The port for SSH at each of its addresses that is a forwarder's."""
+        self.awaited_public_ip = ""
+        """The resource with the public address that `connect_via` would have chosen, if the state held it."""
         self.category_tags: Collection[str] = ()
         """vSphere's tags, as `category:name`."""
         self.host_keys: list[str] = []

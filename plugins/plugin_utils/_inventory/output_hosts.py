@@ -20,6 +20,7 @@ from .._sources.source import Source
 from .._state.model import Resource, State
 from .controller import Controller
 from .groups import Groups
+from .hidden import in_clear
 from .machines import is_usable_target
 from .model import Host
 from .names import safe_name
@@ -178,5 +179,5 @@ def _twins(host: Host, at_address: list[Host], has_machines: bool) -> list[Host]
     return [
         other
         for other in twins
-        if not port or port == to_text(other.variables.get("ansible_port", 22)) or other.wanted == host.wanted
+        if not port or port == to_text(in_clear(other.variables.get("ansible_port", 22))) or other.wanted == host.wanted
     ]

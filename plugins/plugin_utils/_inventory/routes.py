@@ -18,6 +18,7 @@ from .._ssh.arguments import flags
 from .._ssh.bastion import PROXY_TEMPLATE
 from .._ssh.host_keys import PINS_FILE, digest, pin_on_first_use, pin_recorded
 from .controller import Controller
+from .hidden import with_arguments
 from .model import Host, OwnTemplate
 from .options import InventoryOptions
 
@@ -74,7 +75,7 @@ def _pin_keys(hosts: list[Host], pins: Path, usual_arguments: str, log: Log) -> 
             theirs = written.get("ansible_ssh_common_args", usual_arguments)
             host.assign(
                 {
-                    "ansible_ssh_common_args": f"{ours} {theirs}".strip(),
+                    "ansible_ssh_common_args": with_arguments(ours, theirs),
                     "ansible_host_key_checking": True,
                     "ansible_control_path": _control_path(host),
                 },

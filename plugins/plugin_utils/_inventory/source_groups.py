@@ -44,7 +44,8 @@ def group_sources(shared: SourceVariables, groups: Groups, taken: Collection[str
     """Return the groups of each state's hosts. Those in `taken` carry the variables of an earlier inventory file."""
     every = groups.details[EVERY_HOST]
     if len(shared) == 1 and EVERY_HOST not in taken:
-        ((source, every.variables),) = shared.items()
+        ((source, variables),) = shared.items()
+        every.variables |= variables
         return {source: [EVERY_HOST]}
     workspaces = Counter(source.name for source in shared)
     parents = {name: groups.unused(f"tf_source_{name}", taken) for name in sorted(workspaces)}

@@ -17,6 +17,7 @@ from .._sources.arguments import Arguments
 from .._sources.source import Source
 from .._ssh.arguments import flags
 from .._ssh.tunnel import TUNNELS, check_programs, is_plain_argument, proxy_option
+from .hidden import in_clear, with_arguments
 from .model import Host
 
 _FILES_OF_PROFILES = {"shared_config_file": "AWS_CONFIG_FILE", "shared_credentials_file": "AWS_SHARED_CREDENTIALS_FILE"}
@@ -83,7 +84,7 @@ class Tunnels:
         ours = shlex.join(flags([proxy_option(self._kind, target, caller.before, caller.after)]))
         theirs = host.variables.get("ansible_ssh_common_args", usual_arguments)
         host.assign(
-            {"tf_tunnel": self._kind, "ansible_ssh_common_args": f"{ours} {theirs}".strip()},
+            {"tf_tunnel": self._kind, "ansible_ssh_common_args": with_arguments(ours, theirs)},
             f"the tunnel {self._kind} to {', '.join(target.values())}, with {caller.description}",
         )
 
@@ -92,7 +93,7 @@ def _obstacle(host: Host, target: Mapping[str, str]) -> str:
     """Return why a machine of the tunnel's cloud cannot take it, or empty text."""
     if lacking := [field for field, value in target.items() if not value]:
         return f"the state lacks its {lacking[0]}"
-    if str(host.variables.get("ansible_connection")).endswith(("winrm", "psrp")):
+    if str(in_clear(host.variables.get("ansible_connection"))).endswith(("winrm", "psrp")):
         return "it is not reached over SSH"
     return ""
 

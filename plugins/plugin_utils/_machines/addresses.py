@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from .._state.model import Resource
 from .candidates import Candidate
+from .facts import forwarded_ports
 from .guest import is_gateway
 from .joins import Findings, Report
 
@@ -42,14 +43,16 @@ def choose_addresses(candidates: list[Candidate], every_finding: list[Findings])
         for candidate, findings in zip(candidates, every_finding, strict=True)
     ]
     holders = defaultdict(list)
-    for candidate, choice in zip(candidates, choices, strict=True):
+    # One address leads to different machines at different ports.
+    ports = [forwarded_ports(candidate.resource.attributes, candidate.table) for candidate in candidates]
+    for candidate, choice, port in zip(candidates, choices, ports, strict=True):
         for address in choice.current:
-            holders[address].append(candidate)
-    for candidate, choice in zip(candidates, choices, strict=True):
+            holders[address, port.get(address)].append(candidate)
+    for candidate, choice, port in zip(candidates, choices, ports, strict=True):
         for kind, (address, _) in choice.best.items():
             may_float = kind == "public_ip" or (candidate.table.asks_guest and kind != "private_dns")
-            if may_float and len(holders[address]) > 1:
-                others = [other for other in holders[address][:_MOST_NAMED] if other is not candidate]
+            if may_float and len(sharing := holders[address, port.get(address)]) > 1:
+                others = [other for other in sharing[:_MOST_NAMED] if other is not candidate]
                 choice.shared[address] = [other.resource.address for other in others]
     return choices
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from .._common.network import clean_address
 from .._common.text import to_text
-from .table import Paths, Table, values
+from .table import Paths, Table, first_text, values
 
 
 def read_addresses(attributes: Mapping[str, Any], table: Table) -> dict[str, list[str]]:
@@ -56,3 +56,12 @@ def read_tags(attributes: Mapping[str, Any], table: Table) -> tuple[dict[str, st
 def pair_key(pair: dict[str, Any]) -> str:
     """Return the key of an object that holds a key and a `value`. Providers have three names for it."""
     return to_text(pair.get("key") or pair.get("name") or pair.get("label"))
+
+
+def forwarded_ports(attributes: Mapping[str, Any], table: Table) -> dict[str, int]:
+    """Return the address of another machine that forwards SSH to this one, with the port, if there is one."""
+    if not table.forwarded:
+        return {}
+    address, port = table.forwarded[0], first_text(attributes, table.forwarded[1])
+    is_other_port = re.fullmatch("[1-9][0-9]{0,4}", port) and port != "22"
+    return dict.fromkeys(addresses_at(attributes, address), int(port)) if is_other_port else {}

@@ -14,6 +14,7 @@ from .._state.sensitive import unmarked_attributes
 from .addresses import Address, Choice, choose_addresses
 from .candidates import Candidate, find_candidates
 from .clouds import TABLES
+from .facts import forwarded_ports
 from .joins import Findings, Joiner
 from .table import Paths, Table, first_text, values
 
@@ -37,6 +38,10 @@ class Machine(NamedTuple):
     """The addresses that the state still records and the machine no longer has."""
     shared_addresses: dict[str, list[str]]
     """For each best address that may lead to another machine, the resource addresses of those other machines."""
+    ports: dict[str, int]
+    """The port for SSH at each of its addresses that is a forwarder's."""
+    awaited_public_ip: str
+    """The resource that gives it a public address which the state does not hold, or empty text."""
     tags: dict[str, str]
     tag_list: list[str]
     category_tags: list[str]
@@ -99,6 +104,7 @@ def _machine(candidate: Candidate, attributes: dict[str, Any], findings: Finding
     if choice.stale or len(findings.reports) > 1:
         corrections |= _corrected_addresses(attributes, table, choice)
         corrections |= _corrected_tags(resource, table, joined_tags)
+    expecting = [report.resource.address for report in findings.reports if report.expects_public_ip]
     return Machine(
         resource=resource,
         table=table,
@@ -110,6 +116,8 @@ def _machine(candidate: Candidate, attributes: dict[str, Any], findings: Finding
         every_address=choice.current,
         stale_addresses=choice.stale,
         shared_addresses=choice.shared,
+        ports=forwarded_ports(attributes, table),
+        awaited_public_ip=expecting[-1] if expecting and "public_ip" not in choice.best else "",
         tags=tags,
         tag_list=sorted({tag for report in findings.reports for tag in report.tag_list if tag}),
         category_tags=sorted(findings.newer.get("category_tags", ())),

@@ -22,6 +22,7 @@ class Report(NamedTuple):
     tag_list: list[str]
     rank: int
     """Lower is better: negative for a join that wins, 0 for the machine itself, positive for a join that adds."""
+    expects_public_ip: bool
 
 
 class Findings(NamedTuple):
@@ -62,7 +63,8 @@ class Joiner:
                 newer |= {name: value for name, path in join.attributes.items() for value in values(theirs, path)}
                 released = released or bool(values(theirs, join.releases))
         attributes = self._readable(resource) | newer if newer else self._readable(resource)
-        own = Report(resource, read_addresses(attributes, table), *read_tags(attributes, table), rank)
+        expects = bool(values(attributes, table.expects_public_ip))
+        own = Report(resource, read_addresses(attributes, table), *read_tags(attributes, table), rank, expects)
         if rank:
             return Findings([own, *(report._replace(rank=rank) for report in reports)], newer, released)
         return Findings(sorted([own, *reports], key=lambda report: report.rank), newer, released)

@@ -53,17 +53,23 @@ class LoginTable(NamedTuple):
     key_files: Places = ()
     """The paths at which a provider saved the private key of a pair that it generated."""
     user_data: Places = "user_data"
+    user_data_files: Places = ()
+    """The paths of local files that a provider uploads as user data."""
     image: Places = ()
     """The names of the image, which may tell its user, and whether it is Windows."""
     user: Places = ()
     """The user, where a resource other than the machine states it."""
+    guesses_user: bool = False
+    """Whether the machine's `user` is only what its image probably has, which cloud-init may rename or leave out."""
     image_users: Mapping[str, str] = {}
     """Maps a pattern for an image's name to the user that this cloud gives it. The first match wins."""
     usual_user: str = ""
     """The user that the cloud gives every other image."""
     host_keys: Places = ()
     ssh_password: Places = ()
-    """The password of a machine that has no key at all."""
+    """The password of Linux. It is used only if the machine has no key at all."""
+    ssh_password_user: str = ""
+    """Whose password that is, if it is not that of the user who would get the keys."""
     windows: Places = ()
     """If this finds a value, the machine runs Windows."""
     windows_ssh: Places = ()
@@ -103,10 +109,16 @@ class Table(NamedTuple):
     """What tells a replacement with the same id from the old machine, beyond the attributes in `_state.identity`."""
     asks_guest: bool = False
     """Whether the private addresses are what the guest system reports, which may include one that floats."""
+    forwarded: tuple[str, str] | None = None
+    """The paths of an address and of its port for SSH. With a port other than 22, the address is a forwarder's."""
+    expects_public_ip: Paths = None
+    """If this finds a value, there is a public address, although the state may not hold it."""
     login: LoginTable = LoginTable()
 
 
-USER_FIELDS = tuple(field for field in Table._fields if field not in ("asks_guest", "login"))
+USER_FIELDS = tuple(
+    field for field in Table._fields if field not in ("asks_guest", "forwarded", "expects_public_ip", "login")
+)
 """The fields that the inventory's `machine_types` option may set."""
 
 
@@ -123,7 +135,7 @@ class Join(NamedTuple):
     """Their addresses and tags, and the joins that lead on from them."""
     wins: bool = False
     """Whether their addresses replace the machine's own, which were recorded earlier."""
-    attributes: Mapping[str, str] = {}
+    attributes: Mapping[str, Paths] = {}
     """Maps an attribute of ours to the path of its newer value in theirs."""
     lists: Mapping[str, Paths] = {}
     """Maps a new list attribute of ours to the path of what each match adds to it."""

@@ -7,6 +7,7 @@ from __future__ import annotations
 import functools
 from pathlib import Path
 
+from .._machines.documents import LARGEST
 from .._machines.login.keys import PrivateKey, public_half, public_key
 from .._state.model import Resource
 
@@ -40,6 +41,10 @@ class KeyFiles:
             return None
         return self._already_read.setdefault(public, PrivateKey(public, str(file), path=str(file)))
 
+    def text(self, path: str) -> str:
+        """Return the text at a path that the state gives, or empty text if it cannot be read."""
+        return read_key_file(self._folder / path, LARGEST)
+
     @functools.cached_property
     def _lone_keys(self) -> dict[str, PrivateKey]:
         """The keys whose public half has to be worked out, which is slow."""
@@ -58,10 +63,10 @@ class KeyFiles:
         return found
 
 
-def read_key_file(path: Path) -> str:
+def read_key_file(path: Path, largest: int = _LARGEST) -> str:
     """Return the text of a file that may hold a key, or empty text if it is missing, unreadable or too large."""
     try:
-        is_small = path.is_file() and path.stat().st_size <= _LARGEST
+        is_small = path.is_file() and path.stat().st_size <= largest
         return path.read_text(encoding="utf-8-sig", errors="replace") if is_small else ""
-    except OSError:
+    except (OSError, ValueError):
         return ""

@@ -22,10 +22,6 @@ class Incomplete(HandoffError):
     """The document is empty or cut off, as it is for a moment while Terraform rewrites it."""
 
 
-def parse_state(data: bytes, origin: str) -> State:
-    return read_document(decode(data, origin), origin)
-
-
 def decode(data: bytes, origin: str) -> dict[str, Any]:
     if not data or data.isspace():
         raise Incomplete(f"{origin} is empty. If no apply is writing it, restore it from its backup.")

@@ -3,9 +3,10 @@
 import os
 
 import boto3
+import pytest
 
 from support.sshd import write_program
-from support.states import marked, resource
+from support.states import marked, resource, write_state
 
 
 def declared(label, kind="ansible_host", **attributes):
@@ -13,15 +14,37 @@ def declared(label, kind="ansible_host", **attributes):
 
 
 def test_the_provider_of_ansible(listed):
-    variables = {"ansible_port": "2222", "peers": '["a"]', "pin": "1234"}
+    variables = {"ansible_port": "2222", "peers": '["a"]'}
     run = listed(
-        declared("h", name="www.example.com", groups=["web"], variables=variables, record=marked(("variables", "pin"))),
+        declared("h", name="www.example.com", groups=["web"], variables=variables),
         declared("g", "ansible_group", name="prod", children=["web", "idle"], variables={"tier": "1"}),
         declared("all", "ansible_group", name="all", children=None, variables={"site": "a"}),
     )
     host = run.hosts["www.example.com"]
     assert host.items() >= (variables | {"tier": "1", "site": "a", "ansible_host": "www.example.com"}).items()
     assert (run.json["prod"]["children"], run.stderr) == (["web", "idle"], "")
+
+
+@pytest.mark.every_core
+def test_sensitive_variables_reach_a_play_and_no_listing(ansible, tmp_path):
+    secrets = {"pin": "S3cret {{ 6 * 7 }}\n", "peers": '["S3cret {{ 6 * 7 }}"]', "code": "[S3cret]"}
+    write_state(
+        tmp_path / "sync",
+        declared("h", name="h", groups=["web"], variables=secrets, record=marked(("variables",))),
+        declared(
+            "g", "ansible_group", name="web", variables={"shared": "S3cret"}, record=marked(("variables", "shared"))
+        ),
+    )
+    config = ansible.configure("sync/terraform.yml", decode_json=True, groups={"seen": "code is search('^.S3')"})
+    listing = ansible.inventory(config, "--export", "-vvv")
+    assert ("S3cret" in listing.output, "'seen'" in listing.stdout.replace('"', "'")) == (False, True)
+    stored = ansible.write("listing.json", listing.stdout[listing.stdout.index("\n{\n") :])
+    script = ansible.write("stored", f"#!/bin/sh\ncat {stored}\n")
+    script.chmod(0o755)
+    show = {"name": "show", "debug": {"msg": ["{{ pin }}", "{{ peers }}", "{{ code }}", "{{ shared }}"]}}
+    for inventory in (config, script):
+        run = ansible.playbook([{"hosts": "h", "gather_facts": False, "tasks": [show]}], inventory=inventory)
+        assert run.result("show", "h")["msg"] == [secrets["pin"], ["S3cret {{ 6 * 7 }}"], "[S3cret]", "S3cret"]
 
 
 def test_an_output_address_of_a_known_machine_makes_no_twin(estate):

@@ -66,3 +66,23 @@ def test_group_vars_all_wins_but_not_over_what_was_written_for_the_host(reposito
 def test_the_command_line_wins(repository):
     run = repository.run("ansible", "plain", "-i", "inventory", "-u", "typed", "-m", "debug", "-a", "var=ansible_user")
     assert '"ansible_user": "typed"' in run.output
+
+
+def test_the_command_line_of_awx(repository):
+    """AWX always passes `-u`, which is `root` unless the job's credential names a user."""
+    plays = [
+        {"hosts": "plain", "gather_facts": False, "tasks": [show("plain"), show("keyword", remote_user="root")]},
+    ]
+    of_job = ["-e", f"@{repository.write('env/extravars', {'awx_job_id': 7})}"]
+    stored = repository.write("listing.json", repository.inventory("inventory", "--export").stdout)
+    imported = repository.write("hosts", f"#!/bin/sh\ncat {stored}\n")
+    imported.chmod(0o755)
+
+    def users(inventory, *arguments):
+        run = repository.playbook(plays, *arguments, inventory=inventory)
+        return [run.result(task, "plain")["msg"].partition("@")[0] for task in ("plain", "keyword")]
+
+    assert users("inventory", "-u", "root", *of_job) == ["azureuser", "root"]
+    assert users("inventory", "-u", "credential", *of_job) == ["credential", "root"]
+    assert users("inventory", "-u", "root") == ["root", "root"]
+    assert users(imported, "-u", "credential", *of_job) == ["azureuser", "azureuser"]

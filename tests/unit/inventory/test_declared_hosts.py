@@ -3,8 +3,9 @@ import json
 import pytest
 
 from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
+from ansible_collections.handoff.terraform.plugins.plugin_utils._inventory.hidden import in_clear
 from support.inventory import list_inventory
-from support.states import ec2, resource, write_state
+from support.states import ec2, marked, resource, write_state
 
 
 def declared(label, kind="ansible_host", **attributes):
@@ -86,3 +87,48 @@ def test_states_that_disagree_on_a_groups_variable_draw_a_warning(tmp_path):
     for name in "ab":
         write_state(tmp_path / name, declared("g", "ansible_group", name="web", variables={"site": name}))
     assert "Several states declare site for the group web" in list_inventory(tmp_path, project_path=["a", "b"]).output
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        declared("h", name="h", variables={"pin": "S3cret"}, record=marked(("variables", "pin"))),
+        declared("h", name="h", variables={"pin": "S3cret", "ansible_host": "S3cret"}, record=marked(("variables",))),
+        declared("h", "ansible_host_var", inventory_hostname="h", key="pin", value="S3cret", record=marked(("value",))),
+        declared("h", name="h", variables={"pin": "postgres://app:S3cret@db"}),
+        declared("h", name="h", variables={"pin": '[{"db_pwd": "S3cret"}]'}),
+        resource(
+            "ansible_inventory",
+            "h",
+            mode="data",
+            group=[{"host": [{"pin": "S3cret"}]}],
+            json=json.dumps({"g": {"hosts": {"h": {"pin": "S3cret"}}}}),
+            record=marked(("group", 0, "host", 0, "pin")),
+        ),
+    ],
+)
+def test_a_secret_variable_is_hidden_unless_asked_for(listed, declaration):
+    run = listed(declaration)
+    assert "S3cret" not in f"{run.hosts}{run.output}"
+    assert "S3cret" in in_clear(run.hosts["h"]["pin"])
+    assert "S3cret" in listed(declaration, include_sensitive=True).hosts["h"]["pin"]
+
+
+def test_a_host_whose_variables_are_all_marked_is_still_its_machine(listed):
+    variables = {"ansible_host": "192.0.2.1", "ansible_port": "22", "ansible_ssh_common_args": "-o S3cret"}
+    run = listed(
+        ec2("a"), declared("h", name="h", variables=variables, record=marked(("variables",))), host_keys="per_machine"
+    )
+    host = run.hosts["h"]
+    assert (list(run.hosts), host["ansible_host"], "S3cret" in str(host)) == (["h"], "192.0.2.1", False)
+    assert (type(host["ansible_ssh_common_args"]).__name__, host["ansible_ssh_common_args"][-2:]) == (
+        "OwnTemplate",
+        "}}",
+    )
+
+
+def test_a_state_and_its_copy_keep_their_own_secrets(tmp_path):
+    for name in "ab":
+        write_state(tmp_path / name, declared("h", name="h", variables={"password": name}))
+    passwords = list_inventory(tmp_path, project_path=["a", "b"]).values("password")
+    assert {name: in_clear(value) for name, value in passwords.items()} == {"h-a": "a", "h-b": "b"}

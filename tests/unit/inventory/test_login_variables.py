@@ -129,3 +129,13 @@ def test_namesakes_in_two_states_keep_their_own_passwords(tmp_path):
         write_state(tmp_path / name, machine)  # Both have one lineage, as a state and its copy do.
     passwords = list_inventory(tmp_path, project_path=["a", "b"], login="auto").values("ansible_password")
     assert {name: revealed(template) for name, template in passwords.items()} == {"a": "for a", "b": "for b"}
+
+
+def test_a_snippet_is_read_from_the_state_or_from_its_file(listed, tmp_path):
+    machine = resource("proxmox_virtual_environment_vm", "web", initialization=[{"user_data_file_id": "local:a"}])
+    snippet = resource("proxmox_virtual_environment_file", "it", id="local:a", source_file=[{"path": "./a.yml"}])
+    assert "whose file is not here" in listed(machine, snippet, login="auto").output
+    (tmp_path / "a.yml").write_text("#cloud-config\r\nuser: disk\r\n", encoding="utf-8-sig")
+    assert listed(machine, snippet, login="auto").hosts["web"]["ansible_user"] == "disk"
+    written = resource("local_file", "it", filename="a.yml", content="#cloud-config\nuser: state")
+    assert listed(machine, snippet, written, login="auto").hosts["web"]["ansible_user"] == "state"

@@ -126,3 +126,35 @@ def test_a_kept_name_outlasts_the_one_that_the_state_gives(listed):
         return {"aws_instance.a": "old"}.get(address)
 
     assert list(listed(ec2("a", tags={"Name": "new"}), ec2("b"), kept_name=kept).hosts) == ["old", "b"]
+
+
+def test_a_forwarded_port_goes_with_the_forwarders_address(listed):
+    def guest(name, port, **more):
+        return resource("proxmox_vm_qemu", name, ssh_host="192.0.2.1", ssh_port=port, **more)
+
+    def declared(name, **variables):
+        return resource("ansible_host", name, name=name, variables={"ansible_host": "192.0.2.1", **variables})
+
+    run = listed(
+        guest("a", "2200"),
+        guest("b", "2201"),
+        guest("own", "2202", default_ipv4_address="192.0.2.2"),
+        declared("second", ansible_port="2201"),
+        declared("gate"),
+    )
+    assert run.values("ansible_port") == {"a": 2200, "second": "2201", "own": None, "gate": None}
+    assert (run.hosts["gate"].get("tf_type"), run.warnings) == (None, [])
+    assert "Different machines have one address" in listed(guest("a", "2200"), guest("b", "2200")).output
+
+
+def test_a_public_address_that_azure_has_not_yet_told_draws_a_warning(listed):
+    machine = resource(
+        "azurerm_linux_virtual_machine", "it", network_interface_ids=["nic"], private_ip_address="192.0.2.1"
+    )
+    nic = resource("azurerm_network_interface", "it", id="nic", ip_configuration=[{"public_ip_address_id": "ip"}])
+    empty = resource("azurerm_public_ip", "it", id="ip", ip_address="")
+    assert "it (azurerm_public_ip.it)" in listed(machine, nic, empty).warnings[0]
+    assert "it (azurerm_network_interface.it)" in listed(machine, nic).warnings[0]
+    assert listed(machine, nic, empty, connect_via="private_ip").warnings == []
+    read = resource("azurerm_public_ip", "it", mode="data", id="ip", ip_address="192.0.2.2")
+    assert listed(machine, nic, empty, read).warnings == []

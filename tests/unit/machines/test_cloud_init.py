@@ -120,3 +120,22 @@ HOST_KEY_FILE = [{"path": "/etc/ssh/ssh_host_ed25519_key", "content": HOST.opens
 )
 def test_only_a_host_key_that_sshd_gets_is_pinned(settings, pinned):
     assert [key.value for key in on_ubuntu(config(**settings)).host_keys] == ([HOST.public] if pinned else [])
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"user": "ops", "password": "one"}, ("ops", "one")),
+        ({"user": "ops", "password": "one", "chpasswd": {"list": ["ops:two"]}}, ("ops", "two")),
+        ({"chpasswd": {"list": "root:one\nops:t:wo\n"}}, ("ops", "t:wo")),
+        ({"chpasswd": {"users": [{"name": "root", "password": "one", "type": "text"}]}}, ("root", "one")),
+        ({"users": [{"name": "ops", "plain_text_passwd": "one", "lock_passwd": False}]}, ("ops", "one")),
+        ({"users": [{"name": "ops", "plain_text_passwd": "locked"}]}, ("", None)),
+        ({"chpasswd": {"list": "ops:RANDOM", "users": [{"name": "root", "password": "a hash"}]}}, ("", None)),
+        ({"user": "ops", "password": "one", "ssh_pwauth": False}, ("ops", None)),
+        ({"user": "ops", "password": "one", "ssh_authorized_keys": [LOST.public]}, ("ops", None)),
+    ],
+)
+def test_passwords(settings, expected):
+    login = login_in(ec2("web", user_data=config(**settings)))
+    assert (login.user.value, login.password and login.password.text) == expected

@@ -123,9 +123,9 @@ LOGINS = {
     "xenorchestra_vm": ({"cloud_config": CONFIG}, {}, "ops"),
     "yandex_compute_instance": ({"metadata": {"user-data": CONFIG}}, {}, "ops"),
     "yandex_compute_instance_group": (
-        {"instances": [{"name": "one"}], "instance_template": [{"metadata": {"ssh-keys": f"ops:{LINE}"}}]},
+        {"instances": [{"name": "one"}], "instance_template": [{"metadata": {"ssh-keys": f"ubuntu:{LINE}"}}]},
         {},
-        "ops",
+        "ubuntu",
     ),
 }
 RECORD_NO_KEY = {
@@ -268,3 +268,99 @@ def test_the_password_of_windows(kind, own, others, user):
 def test_linux_on_azure_gets_its_password_only_without_a_key(own, password):
     login = login_of("azurerm_linux_virtual_machine", own, {})
     assert (login.password and login.password.text) == password
+
+
+ACCOUNT = {"initialization": [{"user_account": [{"username": "ops", "password": "S3cret"}]}]}
+SNIPPET = "#cloud-config\nuser: ops\npassword: S3cret\n"
+FILE = {"proxmox_virtual_environment_file": {"node_name": "b", "source_raw": [{"data": SNIPPET}]}}
+
+
+@pytest.mark.parametrize(
+    ("kind", "own", "others", "user"),
+    [
+        ("alicloud_instance", {"password": "S3cret"}, {}, "root"),
+        ("equinix_metal_device", {"root_password": "S3cret"}, {}, "root"),
+        ("exoscale_compute", {"username": "ops", "password": "S3cret"}, {}, "ops"),
+        ("linode_instance", {"root_pass": "S3cret"}, {}, "root"),
+        ("openstack_compute_instance_v2", {"image_name": "ubuntu", "admin_pass": "S3cret"}, {}, "root"),
+        ("proxmox_lxc", {"password": "S3cret"}, {}, "root"),
+        ("proxmox_lxc_guest", {"password": "S3cret"}, {}, "root"),
+        ("proxmox_virtual_environment_container", ACCOUNT, {}, "root"),
+        ("proxmox_virtual_environment_vm", ACCOUNT | {"clone": [{"vm_id": 9000}]}, {}, "ops"),
+        (
+            "proxmox_virtual_environment_vm",
+            {"node_name": "a", "initialization": [{"user_data_file_id": "k"}]},
+            FILE,
+            "ops",
+        ),
+        ("proxmox_vm_qemu", {"ciuser": "ops", "cipassword": "S3cret"}, {}, "ops"),
+        ("proxmox_vm_qemu", {"cicustom": "network=n,user=k"}, FILE, "ops"),
+        (
+            "proxmox_vm_qemu",
+            {"disks": [{"ide": [{"ide2": [{"cdrom": [{"iso": "k"}]}]}]}]},
+            {"proxmox_cloud_init_disk": {"user_data": SNIPPET}},
+            "ops",
+        ),
+        ("scaleway_baremetal_server", {"user": "ops", "password": "S3cret"}, {}, "ops"),
+        ("upcloud_server", {"login": [{"user": "ops", "password": "S3cret"}]}, {}, "ops"),
+        ("vsphere_virtual_machine", {"vapp": [{"properties": {"password": "S3cret"}}]}, {}, ""),
+        ("vultr_instance", {"user_scheme": "root", "default_password": "S3cret"}, {}, "root"),
+    ],
+)
+def test_the_password_of_linux(kind, own, others, user):
+    login = login_of(kind, own, others)
+    assert (login.windows, login.user.value, login.password.text) == (None, user, "S3cret")
+
+
+@pytest.mark.parametrize(
+    ("kind", "own"),
+    [
+        ("vultr_instance", {"default_password": "S3cret", "ssh_key_ids": ["not in the state"]}),
+        ("linode_instance", {"root_pass": base64.b64encode(hashlib.sha3_512(b"S3cret").digest()).decode()}),
+        ("proxmox_vm_qemu", {"cipassword": "$y$j9T$salt$hash"}),
+        ("proxmox_vm_qemu", {"cipassword": "**********"}),
+    ],
+)
+def test_no_password_beside_a_key_pair_or_from_a_hash(kind, own):
+    assert login_of(kind, own, {}).password is None
+
+
+@pytest.mark.parametrize(
+    ("image", "user"),
+    [("Standard_Debian_12_latest", "linux"), ("Standard_Ubuntu_24.04_latest", "ubuntu"), ("debian-12", "debian")],
+)
+def test_the_user_of_an_image_on_open_telekom_cloud(image, user):
+    assert login_of("opentelekomcloud_compute_instance_v2", {"image_name": image}, {}).user.value == user
+
+
+def test_windows_on_open_telekom_cloud():
+    kind = "opentelekomcloud_compute_instance_v2"
+    clear = login_of(kind, {"password": "S3cret"}, {})
+    assert (bool(clear.windows), clear.user.value, clear.password.text) == (True, "Administrator", "S3cret")
+    own, others, _ = LOGINS[kind]
+    encrypted = login_of(kind, own | {"encrypted_password": "AAAA"}, others).password
+    assert (encrypted.text, encrypted.key.origin) == ("AAAA", "tls_private_key.key")
+
+
+def test_an_image_on_flexible_engine():
+    image = {"flexibleengine_images_image": {"name": "OBS Windows 2022"}}
+    assert login_of("flexibleengine_compute_instance_v2", {"image_id": "k"}, image).windows
+
+
+DEBIAN = {"yandex_compute_image": {"family": "debian-12"}}
+
+
+@pytest.mark.parametrize(
+    ("named", "disk", "others", "user_data", "user"),
+    [
+        ("ubuntu", {"initialize_params": [{"image_id": "k"}]}, DEBIAN, "", "debian"),
+        ("ops", {"disk_id": "d"}, DEBIAN | {"yandex_compute_disk": {"id": "d", "image_id": "k"}}, "", "debian"),
+        ("ubuntu", {}, {}, "", "ubuntu"),
+        ("ops", {}, {}, "", ""),
+        ("ubuntu", {}, {}, CONFIG, "ops"),
+    ],
+)
+def test_yandex_gives_the_key_to_the_user_of_the_image(named, disk, others, user_data, user):
+    own = {"metadata": {"ssh-keys": f"{named}:{LINE}", "user-data": user_data}, "boot_disk": [disk]}
+    login = login_of("yandex_compute_instance", own, others)
+    assert (login.user.value, login.key.origin) == (user, "tls_private_key.key")

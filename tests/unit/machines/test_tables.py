@@ -1,13 +1,11 @@
 """Each built-in type and join, with attributes shaped as its provider stores them."""
 
-import json
-
 import pytest
 
 from ansible_collections.handoff.terraform.plugins.plugin_utils._machines.clouds import TABLES
 from ansible_collections.handoff.terraform.plugins.plugin_utils._machines.find import find_machines
-from ansible_collections.handoff.terraform.plugins.plugin_utils._state.formats import parse_state
-from support.states import SAMPLES, resource, state_of
+from support.machines import parsed, state_in
+from support.states import SAMPLES, resource
 
 OUT, IN, NEW = "203.0.113.1", "192.0.2.1", "203.0.113.2"
 MAP, BARE = {"Role": "web"}, ["web"]
@@ -149,6 +147,11 @@ JOINS = [
         {"openstack_compute_floatingip_associate_v2": {"instance_id": "vm", "floating_ip": NEW}},
     ),
     ("openstack_compute_instance_v2", {"openstack_networking_floatingip_v2": {"port_id": "port", "address": NEW}}),
+    (
+        "opentelekomcloud_compute_instance_v2",
+        {"opentelekomcloud_vpc_eip_v1": {"publicip": [{"port_id": "port", "ip_address": NEW}]}},
+    ),
+    ("flexibleengine_compute_instance_v2", {"flexibleengine_vpc_eip_associate": {"port_id": "port", "public_ip": NEW}}),
     ("scaleway_instance_server", {"scaleway_instance_ip": {"address": NEW}}),
     ("upcloud_server", {"upcloud_floating_ip_address": {"mac_address": "mac", "ip_address": NEW}}),
     ("vultr_instance", {"vultr_reserved_ip": {"instance_id": "vm", "subnet": NEW}}),
@@ -159,7 +162,7 @@ def machine_of(kind, others=()):
     mode = "data" if kind.startswith("data.") else "managed"
     own = resource(kind.removeprefix("data."), "it", mode=mode, **{"id": "vm", "name": "web"} | TYPES[kind][0])
     joined = [resource(other, "it", **{"id": "ip"} | attributes) for other, attributes in dict(others).items()]
-    (machine,) = find_machines(parse_state(json.dumps(state_of(own, *joined)).encode(), "state"))
+    (machine,) = find_machines(parsed(own, *joined))
     return machine
 
 
@@ -195,12 +198,12 @@ def test_vsphere_tags_come_by_name():
 
 @pytest.mark.parametrize("name", ["v3.terraform-0.11.tfstate", "v4-attributes-flat.terraform-0.12.tfstate"])
 def test_dotted_tag_keys_of_a_flatmap(name):
-    machines = find_machines(parse_state((SAMPLES / name).read_bytes(), name))
+    machines = find_machines(state_in((SAMPLES / name).read_bytes(), name))
     tags = {machine.resource.address: machine.tags for machine in machines}
     assert tags["aws_instance.web[1]"] == {"Name": "web", "a.#": "y", "a.0": "x", "kubernetes.io/role": "node"}
 
 
 @pytest.mark.parametrize("name", ["v4.terraform-1.15.tfstate", "show.json"])
 def test_a_sensitive_tag_and_its_copy_are_left_out(name):
-    (machine,) = find_machines(parse_state((SAMPLES / name).read_bytes(), name))
+    (machine,) = find_machines(state_in((SAMPLES / name).read_bytes(), name))
     assert machine.tags == {"Name": "web", "kubernetes.io/role": "node"}

@@ -9,7 +9,8 @@ from ..table import Elsewhere, Join, LoginTable, Places, Table, TrafficTable
 _PUBLIC_IP = Join(
     "azurerm_public_ip",
     on={"id": ["ip_configuration[primary=true].public_ip_address_id", "ip_configuration[].public_ip_address_id"]},
-    gives=Table(public_ip="ip_address", public_dns="fqdn"),
+    # A dynamic address is given out when the machine starts, after Terraform has recorded this resource.
+    gives=Table(public_ip="ip_address", public_dns="fqdn", expects_public_ip="id"),
 )
 _INTERFACE = Join(
     "azurerm_network_interface",
@@ -20,6 +21,7 @@ _INTERFACE = Join(
             "private_ip_address",
             "ip_configuration[].private_ip_address",
         ],
+        expects_public_ip="ip_configuration[].public_ip_address_id",
         joins=(_PUBLIC_IP,),
     ),
     wins=True,

@@ -10,6 +10,7 @@ from typing import Any
 from ..facts import addresses_at
 from ..guest import Interface, real_addresses, reported
 from ..images import CLOUD_IMAGE_USERS
+from ..network_config import static_addresses
 from ..table import Derived, LoginTable, Paths, Table, TrafficTable, first_text, qualified_name, values
 
 
@@ -47,7 +48,10 @@ def _lxd_addresses(attributes: dict[str, Any]) -> list[str]:
 
 
 _LXD = Table(
-    private_ip=Derived("", _lxd_addresses),
+    private_ip=[
+        Derived("", _lxd_addresses),
+        *(Derived(f'config["{prefix}.network-config"]', static_addresses) for prefix in ("cloud-init", "user")),
+    ],
     tags=Derived("config", _user_keys),
     zone=["location", "target", "remote"],
     secrets=("user.meta-data", "user.network-config", "file", "exec", "execs"),

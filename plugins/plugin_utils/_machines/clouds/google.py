@@ -5,8 +5,10 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
-from ..table import Derived, Elsewhere, LoginTable, Paths, Table, TrafficTable, is_on
+from ..images import CLOUD_IMAGE_USERS, image_user
+from ..table import Derived, Elsewhere, Join, LoginTable, Paths, Table, TrafficTable, first_text, is_on
 
 
 def _login(keys: object) -> str | None:
@@ -55,6 +57,25 @@ _INSTANCE = Table(
     secrets=("metadata", "raw_key"),
     login=_LOGIN,
 )
+
+
+def _yandex_user(attributes: dict[str, Any]) -> str | None:
+    """Return the image's own user, who gets the key whatever name stands before it.
+
+    Where the state does not name the image, that name is believed only if some image has such a user.
+    """
+    named = _login(first_text(attributes, [*_YANDEX_KEYS]))
+    of_image = named and image_user(first_text(attributes, "image_family"), CLOUD_IMAGE_USERS)
+    return of_image or (named if named in CLOUD_IMAGE_USERS.values() else None)
+
+
+def _yandex_image(image_id: Paths) -> Join:
+    family = Derived("", lambda image: first_text(image, ["family", "source_family", "name"]))
+    return Join("yandex_compute_image", {"id": image_id}, attributes={"image_family": family})
+
+
+_YANDEX_KEYS = ("metadata.ssh-keys", "instance_template[].metadata.ssh-keys")
+_YANDEX_DISK = "boot_disk[].initialize_params[].image_id"
 _YANDEX = Table(
     name=["name", "hostname"],
     public_ip="network_interface[].nat_ip_address",
@@ -63,10 +84,20 @@ _YANDEX = Table(
     private_dns="fqdn",
     tags="labels",
     zone="zone",
-    user=_USER,
+    user=Derived("", _yandex_user),
     secrets=("metadata",),
+    joins=(
+        _yandex_image([_YANDEX_DISK, f"instance_template[].{_YANDEX_DISK}"]),
+        Join(
+            "yandex_compute_disk",
+            {"id": "boot_disk[].disk_id"},
+            Table(joins=(_yandex_image("image_id"),)),
+            attributes={"image_family": "image_family"},
+        ),
+    ),
     login=LoginTable(
-        keys=["metadata.ssh-keys", "instance_template[].metadata.ssh-keys"],
+        keys=[Derived(path, lambda keys: re.sub(r"(?m)^\s*[\w.@-]+:", "", str(keys))) for path in _YANDEX_KEYS],
+        guesses_user=True,
         user_data=["metadata.user-data", "instance_template[].metadata.user-data"],
     ),
 )
@@ -81,7 +112,6 @@ TABLES = {
         id="instance_id",
         tags=["instance_template[0].labels", "labels"],
         zone="zone_id",
-        user=Derived("instance_template[0].metadata.ssh-keys", _login),
         skip_if=["[status=DELETING_INSTANCE]", "[status=DELETED]"],
         secrets=("metadata", "variables"),
     ),

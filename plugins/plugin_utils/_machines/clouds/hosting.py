@@ -39,6 +39,7 @@ _ALICLOUD = Table(
         key_files=_alicloud_key_pairs("key_file"),
         image=["image_id", "os_type"],
         user=Derived("image_options[login_as_non_root=true]", lambda _: "ecs-user"),
+        ssh_password="password",
         password="password",
     ),
     joins=(
@@ -83,6 +84,7 @@ _EQUINIX = Table(
         ],
         image="operating_system",
         administrator="Admin",
+        ssh_password="root_password",
         password="root_password",
     ),
 )
@@ -105,6 +107,8 @@ _EXOSCALE = Table(
             Elsewhere("exoscale_template", {"id": "template_id"}, "default_user"),
             Elsewhere("exoscale_compute_template", {"id": "template_id"}, "username"),
         ],
+        ssh_password="password",
+        password="password",
     ),
     joins=(Join("exoscale_elastic_ip", {"id": "elastic_ip_ids[]"}, _PUBLIC),),
 )
@@ -154,6 +158,7 @@ _LINODE = Table(
             Elsewhere("linode_instance_disk", {"linode_id": "id"}, "authorized_keys[]"),
         ],
         user_data="metadata[].user_data",
+        ssh_password="root_pass",
     ),
     joins=(
         Join(
@@ -205,6 +210,7 @@ _SCALEWAY_METAL = Table(
         user_data="cloud_init",
         image="os_name",
         image_users=CLOUD_IMAGE_USERS,
+        ssh_password="password",
         password="password",
     ),
     joins=(Join("scaleway_flexible_ip", {"server_id": "id"}, _PUBLIC),),
@@ -222,7 +228,9 @@ _UPCLOUD = Table(
     tags=["labels", "tags"],
     zone="zone",
     user="login[0].user",
-    login=_ROOT._replace(keys="login[].keys[]", image="template[].storage"),
+    login=_ROOT._replace(
+        keys="login[].keys[]", image="template[].storage", ssh_password="login[].password", password="login[].password"
+    ),
     joins=(Join("upcloud_floating_ip_address", {"mac_address": "network_interface[].mac_address"}, _PUBLIC),),
 )
 
@@ -236,7 +244,10 @@ _VULTR = Table(
     user=Derived("user_scheme", lambda scheme: "linuxuser" if scheme == "limited" else "root"),
     secrets=("kvm", "app_variables"),
     login=LoginTable(
-        keys=Elsewhere("vultr_ssh_key", {"id": "ssh_key_ids[]"}, "ssh_key"), image="os", password="default_password"
+        keys=Elsewhere("vultr_ssh_key", {"id": "ssh_key_ids[]"}, "ssh_key"),
+        image="os",
+        ssh_password="default_password",
+        password="default_password",
     ),
     joins=(Join("vultr_reserved_ip", {"instance_id": "id"}, Table(public_ip="subnet")),),
 )

@@ -9,6 +9,7 @@ from typing import Any
 from ..facts import addresses_at
 from ..guest import Interface, real_addresses, reported, unless_internal
 from ..images import CLOUD_IMAGE_USERS
+from ..network_config import static_addresses
 from ..table import Derived, Elsewhere, Join, LoginTable, Paths, Table, TrafficTable, first_text, qualified_name, values
 
 
@@ -35,14 +36,15 @@ _WITH_CATEGORY = Derived("", lambda tag: tag.get("category") and tag.get("name")
 _LIBVIRT_IMAGE = ["source", "base_volume_name", "create.content.url"]
 _LIBVIRT_DISKS = ["devices.disks[].source.volume.volume", "devices.disks[].source.file.file"]
 _LIBVIRT_VOLUMES: dict[str, Paths] = {"id": "disk[0].volume_id", "name": [*_LIBVIRT_DISKS], "path": [*_LIBVIRT_DISKS]}
+_LIBVIRT_CLOUD_INIT: dict[str, Paths] = {"id": "cloudinit", "path": [*_LIBVIRT_DISKS]}
+_LIBVIRT_UPLOADED: dict[str, Paths] = {"path": "create.content.url"}
+"""From provider 0.9 the disk of cloud-init is uploaded as a volume."""
+_LIBVIRT_STATIC = Table(private_ip=Derived("network_config", static_addresses))
 _LIBVIRT_LOGIN = LoginTable(
     user_data=[
-        Elsewhere("libvirt_cloudinit_disk", {"id": "cloudinit", "path": [*_LIBVIRT_DISKS]}, "user_data"),
-        # From provider 0.9 the disk is uploaded as a volume.
+        Elsewhere("libvirt_cloudinit_disk", _LIBVIRT_CLOUD_INIT, "user_data"),
         Elsewhere(
-            "libvirt_volume",
-            _LIBVIRT_VOLUMES,
-            Elsewhere("libvirt_cloudinit_disk", {"path": "create.content.url"}, "user_data"),
+            "libvirt_volume", _LIBVIRT_VOLUMES, Elsewhere("libvirt_cloudinit_disk", _LIBVIRT_UPLOADED, "user_data")
         ),
     ],
     image=Elsewhere(
@@ -58,6 +60,7 @@ _LIBVIRT_LOGIN = LoginTable(
 _VSPHERE_LOGIN = LoginTable(
     keys="vapp[].properties.public-keys",
     user_data=['extra_config["guestinfo.userdata"]', "vapp[].properties.user-data"],
+    ssh_password="vapp[].properties.password",
     windows=Derived("guest_id", lambda guest: str(guest).startswith("win")),
     password="clone[].customize[].windows_options[].admin_password",
 )
@@ -73,6 +76,12 @@ TABLES = {
                 "libvirt_domain_interface_addresses",
                 on={"domain": ["uuid", "id", "name"]},
                 gives=Table(private_ip=Derived("", _libvirt_addresses)),
+            ),
+            Join("libvirt_cloudinit_disk", _LIBVIRT_CLOUD_INIT, _LIBVIRT_STATIC),
+            Join(
+                "libvirt_volume",
+                _LIBVIRT_VOLUMES,
+                Table(joins=(Join("libvirt_cloudinit_disk", _LIBVIRT_UPLOADED, _LIBVIRT_STATIC),)),
             ),
         ),
         asks_guest=True,
@@ -123,6 +132,7 @@ TABLES = {
                     "clone[0].customize[0].network_interface[].ipv4_address",
                     "clone[0].customize[0].network_interface[].ipv6_address",
                     "network_interface[].ipv4_address",
+                    Derived('extra_config["guestinfo.metadata"]', static_addresses),
                 ],
             ),
         ],
@@ -135,7 +145,8 @@ TABLES = {
     "xenorchestra_vm": Table(
         name="name_label",
         private_ip=reported(
-            ["network[].ipv4_addresses", "ipv4_addresses", "network[].ipv6_addresses", "ipv6_addresses"]
+            ["network[].ipv4_addresses", "ipv4_addresses", "network[].ipv6_addresses", "ipv6_addresses"],
+            configured=Derived("cloud_network_config", static_addresses),
         ),
         tags="tags",
         secrets=("cloud_network_config", "xenstore"),

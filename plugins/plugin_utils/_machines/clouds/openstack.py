@@ -5,10 +5,12 @@
 from __future__ import annotations
 
 from ..images import CLOUD_IMAGE_USERS
-from ..table import Elsewhere, Join, LoginTable, Table, TrafficTable
+from ..table import Elsewhere, Join, LoginTable, Paths, Table, TrafficTable
 
 _PORTS = "network[].port"
 _FLOATING_IP = Table(public_ip="floating_ip")
+_ELASTIC_IP = Table(public_ip=["publicip[].ip_address", "address"])
+_IMAGE: dict[str, Paths] = {"id": ["image_id", "block_device[0].uuid"]}
 
 
 def _instance(provider: str) -> Table:
@@ -18,6 +20,11 @@ def _instance(provider: str) -> Table:
         return (
             Join(f"{provider}_networking_floatingip_associate_v2", {"port_id": port}, _FLOATING_IP, wins=wins),
             Join(f"{provider}_networking_floatingip_v2", {"port_id": port}, Table(public_ip="address"), wins=wins),
+            Join(f"{provider}_vpc_eip_associate", {"port_id": port}, Table(public_ip="public_ip"), wins=wins),
+            *(
+                Join(f"{provider}_{kind}", {"publicip[].port_id": port}, _ELASTIC_IP, wins=wins)
+                for kind in ("vpc_eip_v1", "vpc_eip")
+            ),
         )
 
     port = Table(private_ip="all_fixed_ips", private_dns="dns_assignment[].fqdn", joins=floating_ips("id"))
@@ -41,9 +48,11 @@ def _instance(provider: str) -> Table:
             ),
             image=[
                 "image_name",
-                Elsewhere(f"{provider}_images_image_v2", {"id": ["image_id", "block_device[0].uuid"]}, "name"),
+                *(Elsewhere(f"{provider}_{kind}", _IMAGE, "name") for kind in ("images_image_v2", "images_image")),
             ],
             image_users=CLOUD_IMAGE_USERS,
+            ssh_password="admin_pass",
+            ssh_password_user="root",
             # Cloudbase-Init's own default is Admin, and many images change it.
             administrator="",
             password=["admin_pass", "metadata.admin_pass"],
@@ -51,6 +60,13 @@ def _instance(provider: str) -> Table:
         joins=(
             Join(f"{provider}_compute_floatingip_associate_v2", {"instance_id": "id"}, _FLOATING_IP, wins=True),
             *floating_ips(_PORTS, wins=True),
+            Join(
+                f"{provider}_vpc_eip_associate",
+                {"fixed_ip": "network[].fixed_ip_v4"},
+                Table(public_ip="public_ip"),
+                same={"network_id": "network[0].uuid"},
+                wins=True,
+            ),
             Join(f"{provider}_networking_port_v2", {"id": _PORTS}, port),
             Join(f"{provider}_compute_interface_attach_v2", {"instance_id": "id"}, attached_port),
             Join(f"{provider}_networking_port_v2", {"device_id": "id"}, port),
@@ -58,9 +74,22 @@ def _instance(provider: str) -> Table:
     )
 
 
+def _telekom_instance() -> Table:
+    table = _instance("opentelekomcloud")
+    login = table.login._replace(
+        image_users={"ubuntu": "ubuntu", "^(standard|enterprise|preview|beta)_": "linux", **CLOUD_IMAGE_USERS},
+        windows=["password", "encrypted_password"],
+        administrator="Administrator",
+        password=["password", "admin_pass", "metadata.admin_pass"],
+        password_data="encrypted_password",
+        key_files="ssh_private_key_path",
+    )
+    return table._replace(login=login)
+
+
 TABLES = {
     "openstack_compute_instance_v2": _instance("openstack"),
-    "opentelekomcloud_compute_instance_v2": _instance("opentelekomcloud"),
+    "opentelekomcloud_compute_instance_v2": _telekom_instance(),
     "flexibleengine_compute_instance_v2": _instance("flexibleengine"),
     "cloudstack_instance": Table(
         name=["name", "display_name"],

@@ -12,7 +12,8 @@ from ..._common.text import to_text
 from ..facts import addresses_at, clean_addresses
 from ..guest import Interface, real_addresses, reported
 from ..images import CLOUD_IMAGE_USERS
-from ..table import Derived, Elsewhere, LoginTable, Paths, Table, TrafficTable, values
+from ..network_config import static_addresses
+from ..table import Derived, Elsewhere, Join, LoginTable, Paths, Table, TrafficTable, values
 
 _TEMPLATE = "[template=true]"
 _STATIC: Paths = ["initialization[0].ip_config[].ipv4[0].address", "initialization[0].ip_config[].ipv6[0].address"]
@@ -52,19 +53,34 @@ def _is_windows(system: object) -> bool:
     return str(system).startswith("w")
 
 
+def _custom_user_data(setting: object) -> str:
+    """Read a text such as `user=local:snippets/a.yml,network=local:snippets/b.yml`."""
+    return next(iter(re.findall("(?:^|,) *user=([^,]+)", str(setting))), "")
+
+
+def _snippet(file_id: str | Derived, gives: str, node: Paths) -> list[Elsewhere]:
+    """Describe a file on the machine's node, or else on a storage other than `local`, which the nodes may share."""
+    shared = Derived(
+        "", lambda own: next((one for one in values(own, file_id) if not str(one).startswith("local:")), None)
+    )
+    return [Elsewhere(_FILE, {"id": file_id}, gives, same={"node_name": node}), Elsewhere(_FILE, {"id": shared}, gives)]
+
+
+_FILE = "proxmox_virtual_environment_file"
+_USER_DATA_ID = "initialization[].user_data_file_id"
+_CUSTOM_USER_DATA = Derived("cicustom", _custom_user_data)
+_CLOUD_INIT_DISK: dict[str, Paths] = {"id": ["disks[].*[].*[].cdrom[].iso", "disk[].iso", "iso"]}
+_PASSWORD = "initialization[].user_account[].password"
 _KEYS = "initialization[].user_account[].keys[]"
 _LOGIN = LoginTable(
     keys=_KEYS,
-    user_data=Elsewhere(
-        "proxmox_virtual_environment_file",
-        {"id": "initialization[].user_data_file_id"},
-        "source_raw[].data",
-        same={"node_name": "node_name"},
-    ),
+    user_data=_snippet(_USER_DATA_ID, "source_raw[].data", "node_name"),
+    user_data_files=_snippet(_USER_DATA_ID, "source_file[].path", "node_name"),
+    ssh_password=_PASSWORD,
     image=["disk[].file_id", "disk[].import_from"],
     image_users=CLOUD_IMAGE_USERS,
     windows=Derived("operating_system[].type", _is_windows),
-    password="initialization[].user_account[].password",
+    password=_PASSWORD,
 )
 _VM = Table(
     private_ip=Derived("", _vm_addresses),
@@ -74,10 +90,19 @@ _VM = Table(
     skip_if=_TEMPLATE,
     asks_guest=True,
     login=_LOGIN,
+    joins=(
+        Join(
+            _FILE,
+            {"id": "initialization[].network_data_file_id"},
+            Table(private_ip=Derived("source_raw[].data", static_addresses)),
+            same={"node_name": "node_name"},
+        ),
+    ),
 )
+_CONTAINER_LOGIN = LoginTable(keys="ssh_public_keys", ssh_password="password", usual_user="root")
 
 TABLES = {
-    # A cloned machine records no address today. It is a host all the same, which an `ansible_host` can complete.
+    # These two types record no address and no login. They are hosts all the same, which an `ansible_host` can complete.
     "proxmox_cloned_vm": _VM,
     "proxmox_virtual_environment_cloned_vm": _VM,
     "proxmox_virtual_environment_vm": _VM,
@@ -89,7 +114,7 @@ TABLES = {
         skip_if=_TEMPLATE,
         secrets=("environment_variables",),
         set_at_creation="network_interface[].mac_address",
-        login=LoginTable(keys=_KEYS, usual_user="root"),
+        login=LoginTable(keys=_KEYS, ssh_password=_PASSWORD, usual_user="root"),
         asks_guest=True,
     ),
     "proxmox_lxc": Table(
@@ -97,7 +122,7 @@ TABLES = {
         private_ip="network[].ip",
         ipv6="network[].ip6",
         set_at_creation="network[].hwaddr",
-        login=LoginTable(keys="ssh_public_keys", usual_user="root"),
+        login=_CONTAINER_LOGIN,
         tags="tags",
         zone=["current_node", "target_node"],
         skip_if=_TEMPLATE,
@@ -107,7 +132,7 @@ TABLES = {
         ipv6=["network[].ipv6_address", *(f"networks[0].net{slot}[0].ipv6[0].address" for slot in range(16))],
         tags="tags",
         zone="target_node",
-        login=LoginTable(keys="ssh_public_keys", usual_user="root"),
+        login=_CONTAINER_LOGIN,
     ),
     "proxmox_vm_qemu": Table(
         private_ip=reported(
@@ -118,8 +143,24 @@ TABLES = {
         zone=["current_node", "target_node"],
         user=["ciuser", "ssh_user"],
         login=LoginTable(
-            keys=["sshkeys", "ssh_private_key"], windows=Derived("qemu_os", _is_windows), password="cipassword"
+            keys=["sshkeys", "ssh_private_key"],
+            user_data=[
+                Elsewhere("proxmox_cloud_init_disk", _CLOUD_INIT_DISK, "user_data"),
+                *_snippet(_CUSTOM_USER_DATA, "source_raw[].data", "target_node"),
+            ],
+            user_data_files=_snippet(_CUSTOM_USER_DATA, "source_file[].path", "target_node"),
+            ssh_password="cipassword",
+            windows=Derived("qemu_os", _is_windows),
+            password="cipassword",
         ),
+        joins=(
+            Join(
+                "proxmox_cloud_init_disk",
+                _CLOUD_INIT_DISK,
+                Table(private_ip=Derived("network_config", static_addresses)),
+            ),
+        ),
+        forwarded=("ssh_host", "ssh_port"),
         asks_guest=True,
     ),
 }

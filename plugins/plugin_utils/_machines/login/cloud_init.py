@@ -1,36 +1,30 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Reads the users and the host keys from user data, as cloud-init would set them up."""
+"""Reads the users, their keys and passwords, and the host keys from user data, as cloud-init would set them up."""
 
 from __future__ import annotations
 
 import base64
 import functools
 import hashlib
+import posixpath
 import re
-import zlib
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-import yaml
-
 from ..._state.model import Resource
-from ..table import values
+from ..documents import Unreadable, decoded, load_yaml, without_base64
+from ..table import Paths, first_text, values
 from .keys import public_key
 
-LARGEST = 1 << 20
-"""The most bytes of user data that are read. Clouds allow 16 to 256 KiB."""
-
-_DEEPEST = 64
 _DIGEST = r"[0-9a-f]{40}|[A-Za-z0-9+/]{27}="
 _RENDERERS = ("cloudinit_config", "template_cloudinit_config", "template_file", "local_file", "local_sensitive_file")
+_TEXT_OF_FILE: Paths = ["content", "sensitive_content", "content_base64"]
 _CLOUD_CONFIG = r"\s*(## *template:.*\n\s*)?#cloud-config\s"
-_SETTINGS = r"""\b(users?|ssh[_-]authorized[_-]keys|ssh_keys|default_user|ssh_deletekeys)["']?\s*:"""
-
-
-class Unreadable(Exception):
-    """User data that gives no login. The message completes "the user data ...", and quotes none of it."""
+_SETTINGS = (
+    r"""\b(users?|ssh[_-]authorized[_-]keys|ssh_(keys|deletekeys|pwauth)|default_user|password|chpasswd)["']?\s*:"""
+)
+_OFF = ("false", "no", "off", "0")
 
 
 class User(NamedTuple):
@@ -39,6 +33,7 @@ class User(NamedTuple):
     name: str
     keys: list[str]
     is_admin: bool
+    password: str
 
 
 class CloudInit(NamedTuple):
@@ -52,6 +47,10 @@ class CloudInit(NamedTuple):
     """Whether it lists users without `default`, so that the image's own user is not created."""
     users: tuple[User, ...] = ()
     host_keys: tuple[str, ...] = ()
+    default_password: str = ""
+    passwords: Mapping[str, str] = {}
+    """Those that `chpasswd` sets, by user. They replace any other."""
+    forbids_passwords: bool = False
 
 
 class UserData:
@@ -66,7 +65,16 @@ class UserData:
             if recorded not in self._by_digest:
                 raise Unreadable("is recorded only as a hash, and no cloudinit_config of the state has that hash")
             recorded = self._by_digest[recorded]
-        return _decoded(recorded)
+        return decoded(recorded)
+
+    def written_to(self, path: str) -> str:
+        """Return the text that Terraform writes to a local file, or empty text if the state has no such file."""
+        return self._by_path.get(posixpath.normpath(path), "")
+
+    @functools.cached_property
+    def _by_path(self) -> dict[str, str]:
+        files = (resource.attributes for resource in self._renderers)
+        return {posixpath.normpath(first_text(file, "filename")): first_text(file, _TEXT_OF_FILE) for file in files}
 
     @functools.cached_property
     def _by_digest(self) -> dict[str, str]:
@@ -74,7 +82,7 @@ class UserData:
         found = {}
         for resource in self._renderers:
             for text in map(str, values(resource.attributes, ["rendered", "content"])):
-                for data in (text.encode(errors="replace"), _without_base64(text)):
+                for data in (text.encode(errors="replace"), without_base64(text)):
                     digest = hashlib.sha1(data, usedforsecurity=False).digest()
                     found[digest.hex()] = found[base64.b64encode(digest).decode()] = text
         return found
@@ -86,7 +94,7 @@ def read_cloud_init(text: str) -> CloudInit:
         return CloudInit()
     config: dict[str, Any] = {}
     for part, merging in _parts(text):
-        document = _load(part)
+        document = load_yaml(part)
         appends = "append" in f"{merging}{_words(document.get('merge_how'))}{_words(document.get('merge_type'))}"
         for name, value in document.items():
             both_are_lists = isinstance(value, list) and isinstance(config.get(name), list)
@@ -102,27 +110,12 @@ def read_cloud_init(text: str) -> CloudInit:
         default_user=next((user.name for user in renamed if user.name), ""),
         default_keys=(*_keys(config), *(key for user in renamed for key in user.keys)),
         drops_default=entries is not None and "default" not in entries and "user" not in config,
-        users=tuple(user for user in users if user.name and user.keys),
+        users=tuple(user for user in users if user.name),
         host_keys=tuple(dict.fromkeys(filter(None, _host_keys(config)))),
+        default_password=_words(config.get("password")) or next((user.password for user in renamed), ""),
+        passwords=dict(_changed_passwords(config)),
+        forbids_passwords=_words(config.get("ssh_pwauth")).lower() in _OFF,
     )
-
-
-def _without_base64(text: str) -> bytes:
-    with suppress(ValueError):
-        return base64.b64decode("".join(text.split()), validate=True)
-    return text.encode(errors="replace")
-
-
-def _decoded(recorded: str) -> str:
-    data = _without_base64(recorded)
-    if data.startswith(b"\x1f\x8b"):
-        try:
-            data = zlib.decompressobj(wbits=31).decompress(data, LARGEST + 1)
-        except zlib.error:
-            raise Unreadable("is broken gzip") from None
-    if len(data) > LARGEST:
-        raise Unreadable("is larger than 1 MiB")
-    return data.decode("utf-8-sig", errors="replace")
 
 
 def _is_archive(text: str) -> bool:
@@ -148,30 +141,6 @@ def _parts(text: str) -> Iterator[tuple[str, str]]:
                 yield body, str(part.get("X-Merge-Type") or part.get("Merge-Type") or "")
 
 
-def _load(text: str) -> dict[str, Any]:
-    """Load YAML with every scalar as text."""
-    loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
-    try:
-        # The loader in C is ten times as fast, but nesting of some thousand levels would crash the process.
-        if sum(map(text.count, ("[", "{", "- ", "? "))) > _DEEPEST:
-            _refuse_deep_nesting(yaml.parse(text, loader))
-        document = yaml.load(text, loader)
-    except (yaml.YAMLError, RecursionError):
-        raise Unreadable("is not valid YAML") from None
-    return document if isinstance(document, dict) else {}
-
-
-def _refuse_deep_nesting(events: Iterator[yaml.Event]) -> None:
-    depth = 0
-    for event in events:
-        if isinstance(event, yaml.CollectionStartEvent):
-            depth += 1
-        elif isinstance(event, yaml.CollectionEndEvent):
-            depth -= 1
-        if depth > _DEEPEST:
-            raise Unreadable("is nested too deeply")
-
-
 def _words(value: object) -> str:
     """Return the text in a setting that is text, a list of texts, or a list of mergers."""
     items = value if isinstance(value, list) else [value]
@@ -184,7 +153,20 @@ def _user(entry: object) -> User:
     has_sudo = _words(settings.get("sudo")).lower() not in ("", "false", "null", "~") or "doas" in settings
     name = _words(settings.get("name"))
     is_admin = name == "root" or has_sudo or bool(re.search(r"\b(sudo|wheel|admin)\b", _words(settings.get("groups"))))
-    return User(name, _keys(settings), is_admin)
+    is_unlocked = _words(settings.get("lock_passwd", settings.get("lock-passwd"))).lower() in _OFF
+    password = _words(settings.get("plain_text_passwd", settings.get("plain-text-passwd"))) if is_unlocked else ""
+    return User(name, _keys(settings), is_admin, password)
+
+
+def _changed_passwords(config: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Yield each user of `chpasswd` with its password. That is empty if cloud-init makes one up, or has only a hash."""
+    for lines in values(config, "chpasswd.list"):
+        for line in _words(lines).splitlines():
+            name, _, password = line.partition(":")
+            yield name.strip(), "" if password in ("R", "RANDOM") else password
+    for entry in values(config, "chpasswd.users[]"):
+        if isinstance(entry, dict):
+            yield _words(entry.get("name")), _words(entry.get("password")) if entry.get("type") == "text" else ""
 
 
 def _keys(settings: dict[str, Any]) -> list[str]:
@@ -199,7 +181,7 @@ def _host_keys(config: dict[str, Any]) -> Iterator[str]:
         if private := _words(config["ssh_keys"].get(f"{kind}_private")):
             yield public_key(_words(config["ssh_keys"].get(f"{kind}_public"))) or public_key(private)
     # Unless it is told not to, cloud-init deletes the host keys that it has just written as files.
-    if _words(config.get("ssh_deletekeys")).lower() in ("false", "no", "off"):
+    if _words(config.get("ssh_deletekeys")).lower() in _OFF:
         for file in values(config, "write_files[]"):
             if isinstance(file, dict) and re.fullmatch(r"/etc/ssh/ssh_host_\w+_key", _words(file.get("path"))):
-                yield public_key(_decoded(_words(file.get("content"))))
+                yield public_key(decoded(_words(file.get("content"))))

@@ -11,17 +11,18 @@ from typing import Any, NamedTuple, Protocol
 
 from ..._common.errors import listing
 from ..._state.model import Resource, State
+from ..documents import Unreadable
 from ..find import Machine
 from ..images import image_user, is_windows_image
 from ..joins import Joiner
 from ..table import Derived, Elsewhere, Places, first_text, is_on, values
-from .cloud_init import CloudInit, Unreadable, UserData, read_cloud_init
+from .cloud_init import CloudInit, UserData, read_cloud_init
 from .keys import Keyring, PrivateKey, authorized_keys
 
 # ssh expands tokens in a user's name, and a name from a template of cloud-init's is not known yet.
 _USER_NAME = r"\w[\w.@-]*"
 # What providers record where they cannot read a password back.
-_NO_PASSWORD = r"ignored-as-imported|\*+|[0-9a-f]{40}|\$\d\w?\$.*"
+_NO_PASSWORD = r"ignored-as-imported|\*+|[0-9a-f]{40}|[A-Za-z0-9+/]{86}==|\$(\d\w?|g?y)\$.*"
 
 
 class Fact(NamedTuple):
@@ -65,7 +66,7 @@ class MachineLogin(NamedTuple):
 
 
 class KeyFinder(Protocol):
-    """The private keys that are files on the controller."""
+    """The private keys and the user data that are files on the controller."""
 
     def find(self, public: str) -> PrivateKey | None:
         """Return the private half of a key, or None if no file is known to hold it."""
@@ -73,12 +74,16 @@ class KeyFinder(Protocol):
     def read(self, path: str) -> PrivateKey | None:
         """Return the key at a path that the state gives, or None if there is none."""
 
+    def text(self, path: str) -> str:
+        """Return the text at a path that the state gives, or empty text if it cannot be read."""
+
 
 class _Account(NamedTuple):
-    """A user of the machine, whose name may be unknown, and the public keys that it accepts."""
+    """A user of the machine, whose name may be unknown, and the public keys and the password that it accepts."""
 
     user: Fact
     keys: list[Fact]
+    password: Password | None = None
 
 
 class LoginFinder:
@@ -88,7 +93,8 @@ class LoginFinder:
         self._joiner = Joiner(state.resources, lambda resource: resource.attributes)
         self._keyring, self._files = Keyring(state.resources), files
         # Machines often share their user data.
-        self._user_data = functools.lru_cache(64)(UserData(state.resources).text)
+        user_data = UserData(state.resources)
+        self._user_data, self._written_to = functools.lru_cache(64)(user_data.text), user_data.written_to
         self._cloud_init = functools.lru_cache(64)(read_cloud_init)
 
     def find(self, machine: Machine) -> MachineLogin:
@@ -99,15 +105,19 @@ class LoginFinder:
         windows = self._windows(machine, images, script)
         default = self._administrator(machine) if windows else self._default_user(machine, cloud_init, images)
         installed = self._installed_keys(machine, notes)
-        accounts = self._accounts(machine, default, installed, cloud_init)
+        usual, ranked = self._accounts(machine, default, installed, cloud_init)
+        accounts = [account for account in ranked if account.keys]
+        if not (accounts or windows or cloud_init.forbids_passwords or _names_a_key(machine)):
+            accounts = [account for account in ranked if account.password][:1]
+        accounts = accounts or [usual._replace(password=None)]
         user, key, key_origin = self._choose(accounts, notes)
         if user.value and not re.fullmatch(_USER_NAME, user.value):
             user = Fact("", f"the name in {user.origin} is not a plain one")
         password = None
         if windows:
             password = self._windows_password(machine, key, notes)
-        elif not any(account.keys for account in accounts):
-            password = self._password(resource, table.ssh_password)
+        elif not accounts[0].keys:
+            password = accounts[0].password
         if not user.value:
             notes.append(f"login: the user is left unset, since {user.origin or 'the state does not tell it'}")
         if not key and not password and not windows:
@@ -127,7 +137,7 @@ class LoginFinder:
 
     def _facts(self, resource: Resource, places: Places) -> list[Fact]:
         found = self._found(resource, places)
-        return [Fact(value, holder.address) for value, holder in found if isinstance(value, str)]
+        return list(dict.fromkeys(Fact(value, holder.address) for value, holder in found if isinstance(value, str)))
 
     def _public_keys(self, resource: Resource, places: Places) -> list[tuple[str, Fact]]:
         """Return each key at the places, after the user that its line names, if it names one."""
@@ -135,7 +145,13 @@ class LoginFinder:
         return [(user, Fact(public, origin)) for text, origin in lists for user, public in authorized_keys(text)]
 
     def _read_user_data(self, machine: Machine, notes: list[str]) -> tuple[str, CloudInit]:
-        for recorded, origin in self._facts(machine.resource, machine.table.login.user_data):
+        found = self._facts(machine.resource, machine.table.login.user_data)
+        for path, origin in self._facts(machine.resource, machine.table.login.user_data_files):
+            if text := self._written_to(path) or self._files.text(path):
+                found.append(Fact(text, origin))
+            else:
+                notes.append(f"passed over: the user data of {origin}, whose file is not here")
+        for recorded, origin in found:
             try:
                 text = self._user_data(recorded)
                 return text, self._cloud_init(text)
@@ -154,7 +170,7 @@ class LoginFinder:
     def _default_user(self, machine: Machine, cloud_init: CloudInit, images: list[Fact]) -> Fact:
         """Return the user to whom the cloud gives the machine's keys."""
         table = machine.table.login
-        if cloud_init.default_user and machine.user in ("", "root"):
+        if cloud_init.default_user and (table.guesses_user or machine.user in ("", "root")):
             return Fact(cloud_init.default_user, _in_cloud_init(machine.resource))
         if stated := self._stated_user(machine):
             return stated
@@ -179,35 +195,48 @@ class LoginFinder:
 
     def _accounts(
         self, machine: Machine, default: Fact, installed: list[tuple[str, Fact]], cloud_init: CloudInit
-    ) -> list[_Account]:
-        """Return the users that have a key, best first, or else the default user."""
+    ) -> tuple[_Account, list[_Account]]:
+        """Return the default user, and all the users, best first."""
         resource, table, here = machine.resource, machine.table.login, _in_cloud_init(machine.resource)
         named = [_Account(Fact(user, f"the keys in {key.origin}"), [key]) for user, key in installed if user]
         keys = [key for user, key in installed if not user] + [Fact(key, here) for key in cloud_init.default_keys]
         for path, origin in self._facts(resource, table.key_files):
             if saved := self._files.read(path):
                 keys.append(Fact(saved.public, origin))
+
+        def password(name: str, otherwise: str = "") -> Password | None:
+            return _usable_password([Fact(cloud_init.passwords.get(name, otherwise), here)])
+
         admins: list[_Account] = []
         others: list[_Account] = []
         for user in cloud_init.users:
-            account = _Account(Fact(user.name, here), [Fact(key, here) for key in user.keys])
+            account = _Account(
+                Fact(user.name, here), [Fact(key, here) for key in user.keys], password(user.name, user.password)
+            )
             (admins if user.is_admin else others).append(account)
+        others += [_Account(Fact(name, here), [], password(name)) for name in cloud_init.passwords if name != "root"]
+        recorded = self._password(resource, table.ssh_password)
+        if table.ssh_password_user and recorded:
+            others.append(_Account(Fact(table.ssh_password_user, f"the password in {recorded.origin}"), [], recorded))
+            recorded = None
+        # Most images do not let root log in with a password, so it comes last.
+        others.append(_Account(Fact("root", here), [], password("root")))
 
-        own = _Account(default, keys)
+        own = _Account(default, keys, password(default.value, cloud_init.default_password) or recorded)
         if default.value == "root":
             # Those who make an administrator of their own usually forbid root to log in.
             ranked = [*named, *admins, own, *others]
-        elif cloud_init.drops_default and not machine.user:
+        elif cloud_init.drops_default and (table.guesses_user or not machine.user):
             ranked, own = [*named, *admins, *others], _Account(Fact("", "cloud-init does not create the usual one"), [])
         else:
             # A user whose name is unknown is of no use while another accepts a key that we have.
             ranked = [*named, own, *admins, *others] if default.value else [*named, *admins, own, *others]
-        return [account for account in ranked if account.keys] or [own]
+        return own, ranked
 
     def _choose(self, accounts: list[_Account], notes: list[str]) -> tuple[Fact, PrivateKey | None, str]:
         """Return the best user whose private key is at hand, that key, and its origin. Else return the best user."""
         lacking: list[str] = []
-        for user, keys in accounts:
+        for user, keys, _ in accounts:
             for public, origin in keys:
                 if key := self._keyring.find(public) or self._files.find(public):
                     if lacking:
@@ -240,8 +269,7 @@ class LoginFinder:
         return Windows(signs[0], shell if has_ssh and not protocols else "", protocols == {"http"})
 
     def _password(self, resource: Resource, places: Places) -> Password | None:
-        found = self._facts(resource, places)
-        return next((Password(*fact) for fact in found if not re.fullmatch(_NO_PASSWORD, fact.value)), None)
+        return _usable_password(self._facts(resource, places))
 
     def _windows_password(self, machine: Machine, key: PrivateKey | None, notes: list[str]) -> Password | None:
         table = machine.table.login
@@ -253,9 +281,24 @@ class LoginFinder:
         if encrypted:
             reason = "the private key for its password_data is not at hand"
         else:
-            reason = "the state does not hold it" + ("; set get_password_data" if table.password_data else "")
+            reason = "the state does not hold it" + (
+                "; set get_password_data" if table.password_data == "password_data" else ""
+            )
         notes.append(f"login: the password is left unset, since {reason}")
         return None
+
+
+def _usable_password(found: list[Fact]) -> Password | None:
+    return next((Password(*fact) for fact in found if fact.value and not re.fullmatch(_NO_PASSWORD, fact.value)), None)
+
+
+def _names_a_key(machine: Machine) -> bool:
+    """Say whether a machine refers to a key pair, which it has even if the state does not hold that pair."""
+    keys = machine.table.login.keys
+    places = [keys] if isinstance(keys, str | Derived | Elsewhere) else keys
+    references = (paths for place in places if isinstance(place, Elsewhere) for paths in place.on.values())
+    # What is found by the machine's own id refers to the machine, and not the other way round.
+    return any(values(machine.resource.attributes, paths) for paths in references if paths != "id")
 
 
 def _in_cloud_init(resource: Resource) -> str:
