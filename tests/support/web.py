@@ -6,8 +6,10 @@ import socket
 import ssl
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from socketserver import BaseRequestHandler
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -18,6 +20,8 @@ class Request(NamedTuple):
     query: dict
     headers: object
     body: bytes
+    target: str = ""
+    """The path and the query, as they were sent."""
 
 
 class Reply(NamedTuple):
@@ -52,9 +56,11 @@ def serve_web(answer, certificate=None, *, mutual=False):
     class Handler(BaseHTTPRequestHandler):
         def respond(self):
             url = urlsplit(self.path)
+            if self.headers.get("Expect") == "100-continue":
+                self.wfile.write(b"HTTP/1.1 100 Continue\r\n\r\n")
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             query = dict(parse_qsl(url.query, keep_blank_values=True))
-            reply = answer(Request(self.command, unquote(url.path), query, self.headers, body))
+            reply = answer(Request(self.command, unquote(url.path), query, self.headers, body, self.path))
             pieces, headers = reply.body, {"Content-Type": "application/json"}
             if not isinstance(pieces, Iterator):
                 data = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
@@ -87,9 +93,37 @@ def serve_tunnel(ports):
             self.send_response_only(200 if port else 403)
             self.end_headers()
             if port:
-                with socket.create_connection(("127.0.0.1", port)) as far, suppress(OSError):
-                    other = {self.connection: far, far: self.connection}
-                    while data := (ready := select.select(list(other), [], [])[0][0]).recv(65536):
-                        other[ready].sendall(data)
+                with socket.create_connection(("127.0.0.1", port)) as far:
+                    _relay(self.connection, far)
 
     return _running(Handler)
+
+
+def forward(request, url):
+    """Pass a request on to the plain HTTP server at `url`, and return its answer."""
+    connection = HTTPConnection(urlsplit(url).netloc, timeout=30)
+    connection.request(request.method, request.target, request.body, dict(request.headers))
+    with closing(connection), connection.getresponse() as answer:
+        headers = [pair for pair in answer.getheaders() if pair[0].lower() != "transfer-encoding"]
+        return Reply(answer.status, answer.read(), tuple(headers))
+
+
+@contextmanager
+def serve_relay(port):
+    """Yield a port that leads to another, and an event. While that is set, every connection is cut."""
+    broken = threading.Event()
+
+    class Handler(BaseRequestHandler):
+        def handle(self):
+            with socket.create_connection(("127.0.0.1", port)) as far:
+                _relay(self.request, far, broken.is_set)
+
+    with _running(Handler) as url:
+        yield urlsplit(url).port, broken
+
+
+def _relay(near, far, is_broken=lambda: False):
+    other = {near: far, far: near}
+    with suppress(OSError):
+        while (data := (ready := select.select(list(other), [], [])[0][0]).recv(65536)) and not is_broken():
+            other[ready].sendall(data)

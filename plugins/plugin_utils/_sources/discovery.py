@@ -41,7 +41,7 @@ def find_backend(folder: Path, options: SourceOptions, log: Log) -> Settings:
             found = found._replace(role=unit.role(log))
     else:
         found = _own_backend(folder, given, log)
-    arguments = _without_nulls(found.arguments | given)
+    arguments = without_nulls(found.arguments | given)
     return found._replace(arguments=arguments, initialised=found.initialised and not given)
 
 
@@ -76,7 +76,7 @@ def _own_backend(folder: Path, given: dict[str, Any], log: Log) -> Settings:
     return Settings("local", {}, folder, initialised=True)
 
 
-def _without_nulls(value: Any) -> Any:
+def without_nulls(value: Any) -> Any:
     if isinstance(value, dict):
-        return {name: _without_nulls(item) for name, item in value.items() if item is not None}
-    return list(map(_without_nulls, value)) if isinstance(value, list) else value
+        return {name: without_nulls(item) for name, item in value.items() if item is not None}
+    return list(map(without_nulls, value)) if isinstance(value, list) else value

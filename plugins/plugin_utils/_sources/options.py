@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._common.errors import HandoffError
-from .._common.options import Spec, check_options
+from .._common.options import Spec, check_options, check_value
 
 _PLACES = {"type": "list", "elements": "name", "empty": "error"}
 SPEC: Spec = {
@@ -25,12 +25,21 @@ SPEC: Spec = {
     "terragrunt": {"type": "bool", "empty": "unset"},
     "request_timeout": {"type": "duration"},
     "missing_state": {"type": "str", "choices": ["error", "empty"], "empty": "unset"},
+    "record": {"type": "raw", "empty": "error"},
 }
 """The options of `doc_fragments/_source.py`. They have no defaults here, so that an entry of `sources` can inherit."""
 SOURCE_OPTIONS = tuple(SPEC)
 PLACE_OPTIONS = ("project_path", "state_file", "backend_type", "backend_config", "backend_config_files")
 """The options that say where a state is. The others choose a workspace there, or say how to read it."""
 
+_RECORD_BACKEND: Spec = {
+    "backend_type": {
+        "type": "str",
+        "required": True,
+        "choices": ["azurerm", "consul", "gcs", "kubernetes", "pg", "s3"],
+    },
+    "backend_config": {"type": "dict", "default": {}},
+}
 _PROJECT_OPTIONS = ("project_path", "backend_type", "backend_config", "backend_config_files", "workspace")
 
 
@@ -54,6 +63,8 @@ class SourceOptions(NamedTuple):
     terragrunt: bool = False
     request_timeout: float = 10
     missing_state: str = "error"
+    record: str | dict[str, Any] = ""
+    """Where the record is kept, if not beside the state: the whole path of a folder, or a backend."""
 
     @property
     def sets_backend(self) -> bool:
@@ -93,11 +104,25 @@ def with_options(defaults: SourceOptions, given: Mapping[str, Any]) -> SourceOpt
     if own.get("request_timeout") == 0:
         raise HandoffError("request_timeout is 0. Give the seconds that a server may stay silent, such as 10.")
     if "backend_config" in own:
-        # The round trip leaves plain values, in place of Ansible's subclasses.
-        own["backend_config"] = defaults.backend_config | json.loads(json.dumps(own["backend_config"], default=str))
+        own["backend_config"] = defaults.backend_config | _plain(own["backend_config"])
+    if "record" in own:
+        own["record"] = _read_record(own["record"], defaults.base)
     if "backend_config_files" in own:
         own["backend_config_files"] = [defaults.base / Path(path).expanduser() for path in own["backend_config_files"]]
     if "binary_path" in own:
         binary = own["binary_path"]
         own["binary_path"] = str(defaults.base / Path(binary).expanduser()) if "/" in binary else binary or None
     return defaults._replace(**own)
+
+
+def _read_record(value: object, base: Path) -> str | dict[str, Any]:
+    if isinstance(value, Mapping):
+        return _plain(check_options(value, _RECORD_BACKEND, place="record"))
+    if isinstance(value, bool | list) or "://" in str(value):
+        raise HandoffError("record takes the path of a folder, or a map with backend_type and backend_config.")
+    return str(base / Path(check_value(value, {"type": "name"}, "record")).expanduser())
+
+
+def _plain(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return plain values, in place of Ansible's subclasses."""
+    return dict(json.loads(json.dumps(values, default=str)))

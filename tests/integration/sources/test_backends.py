@@ -1,22 +1,33 @@
-"""Terraform writes to a server of each backend, and we read what it wrote."""
+"""Terraform writes to a server of each backend, we read what it wrote, and keep a record beside it."""
 
+import json
 import os
+import re
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 import pytest
 
+from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
+from ansible_collections.handoff.terraform.plugins.plugin_utils._record.contents import Contents, Lease
+from ansible_collections.handoff.terraform.plugins.plugin_utils._record.lease import acquire, release
+from ansible_collections.handoff.terraform.plugins.plugin_utils._record.places import NoPlaceForRecord
 from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.options import read_source_options
 from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.reader import read_states
 from support import backends
 from support.programs import free_port, serve
+from support.records import race, record_of, serve_gcs_conditions, serve_in_turn
 from support.sources import NO_BINARY, Log, backend_block, labels, read, refusal, write
 from support.terraform import Terraform
+from support.web import serve_relay
 
 KINDS = ["azurerm", "cloud", "consul", "gcs", "http", "kubernetes", "pg", "remote", "s3"]
+KEEPERS = ["azurerm", "consul", "gcs", "kubernetes", "pg", "s3"]
+"""The backends that can hold a record."""
 MAIN = """
 variable "label" { default = "" }
 variable "hold" { default = false }
@@ -229,3 +240,131 @@ def test_the_environment_completes_a_partial_block(project, tmp_path, monkeypatc
     monkeypatch.setenv(variable, arguments.pop(name))
     write(tmp_path, {"main.tf": backend_block(kind, arguments)})
     assert labels(tmp_path) == ["default"]
+
+
+@pytest.fixture(scope="module")
+def keepers(projects):
+    """Gives the arguments with which a backend's server honours the conditions of a write."""
+    with ExitStack() as fronts:
+
+        @cache
+        def arguments(kind):
+            given = projects(kind).served.arguments
+            if kind == "gcs":
+                front = fronts.enter_context(serve_gcs_conditions(given["storage_custom_endpoint"]))
+                return given | {"storage_custom_endpoint": f"{front}/storage/v1/"}
+            if kind == "s3":
+                return given | {"endpoints": {"s3": fronts.enter_context(serve_in_turn(given["endpoints"]["s3"]))}}
+            return given
+
+        yield arguments
+
+
+@on(*KEEPERS)
+def test_one_of_twenty_gets_the_lease_and_terraform_sees_no_change(project, keepers, kind):
+    terraform, config = project.terraform, keepers(kind)
+
+    def seen():
+        return [terraform.run(*command.split()).stdout for command in ("workspace list", "state pull")]
+
+    before, stored = seen(), project.served.contents()
+    blue, *others = (
+        record_of(terraform.folder, backend_config=config, workspace=w) for w in ("blue", "default", "new")
+    )
+    assert (blue.read(), project.served.contents()) == (Contents(), stored)
+
+    (winner,) = race(terraform.folder, backend_config=config)
+    assert blue.read().lease.holder == winner
+    release(blue, winner)
+    assert blue.read() == Contents()
+    for record in others:
+        assert acquire(record, Lease("other"), wait=0, log=Log()).lease == Lease("other")
+    assert seen() == before
+    assert labels(terraform.folder, workspace="*") == ["blue", "default"]
+
+
+@on(*KEEPERS)
+def test_a_damaged_or_newer_record_is_refused_and_kept(folder, keepers, kind):
+    record = record_of(folder, backend_config=keepers(kind), workspace="damaged")
+    store, version = record._store, None
+    for data, words in ((b"", "is damaged"), (b'{"version": 2}', "newer release")):
+        assert store.write(data, version)
+        with pytest.raises(HandoffError, match=words):
+            acquire(record, Lease("a"), wait=0, log=Log())
+        kept, version = store.read()
+        assert kept == data
+
+
+@on(*KEEPERS)
+def test_a_store_that_goes_away_is_an_error_until_it_is_back(project, folder, keepers, kind, monkeypatch, no_pauses):
+    config = dict(keepers(kind))
+    if kind == "kubernetes":
+        config["host"] = re.search(r"https://[\d.:]+", Path(config["config_path"]).read_text())[0]
+    port = re.search(r"127.0.0.1:(\d+)", project.served.env.get("HTTPS_PROXY") or str(config))[1]
+    with serve_relay(int(port)) as (relay, broken):
+        if kind == "azurerm":
+            monkeypatch.setenv("HTTPS_PROXY", f"http://127.0.0.1:{relay}")
+        config = json.loads(json.dumps(config).replace(f":{port}", f":{relay}"))
+        record = record_of(folder, backend_config=config, workspace="away")
+        acquire(record, Lease("a"), wait=0, log=Log())
+        broken.set()
+        with pytest.raises(HandoffError, match="Cannot read the record") as caught:
+            record.change(lambda contents: contents.events.append({"n": 1}), holder="a")
+        assert "-dummy" not in str(caught.value)
+        broken.clear()
+        assert record.change(lambda contents: contents.events.append({"n": 2}), holder="a").events == [{"n": 2}]
+
+
+@on(*KEEPERS)
+def test_the_option_record_keeps_the_records_of_other_states_apart(folder, keepers, kind, tmp_path):
+    write(tmp_path, {"a/main.tf": "", "b/main.tf": ""})
+    place = {"backend_type": kind, "backend_config": keepers(kind)}
+    for name in "ab":
+        acquire(record_of(tmp_path, project_path=name, record=place), Lease(name), wait=0, log=Log())
+    assert [record_of(tmp_path, project_path=name, record=place).read().lease.holder for name in "ab"] == ["a", "b"]
+    assert labels(folder, workspace="*") == ["blue", "default"]
+
+
+@on("cloud", "http", "remote")
+def test_a_backend_with_no_room_for_a_record_says_what_to_write(folder, tmp_path):
+    with pytest.raises(NoPlaceForRecord, match="`record: "):
+        record_of(folder)
+    assert record_of(folder, record=str(tmp_path)).place.startswith(str(tmp_path))
+
+
+@on("gcs")
+def test_a_server_that_ignores_conditions_is_refused(folder):
+    with pytest.raises(HandoffError, match="ignores the conditions"):
+        acquire(record_of(folder, workspace="careless"), Lease("a"), wait=0, log=Log())
+
+
+@on("azurerm", "consul", "kubernetes", "pg")
+def test_a_denied_login_is_told_the_permission_to_add(project, folder, kind):
+    if kind == "azurerm":
+        from azure.storage.blob import generate_container_sas
+
+        expiry = datetime.now(UTC) + timedelta(hours=1)
+        token = generate_container_sas("acct", "states", backends.AZURE_KEY, permission="r", expiry=expiry)
+        login, advice = {"access_key": None, "sas_token": token}, "Storage Blob Data Contributor"
+    elif kind == "pg":
+        import psycopg
+
+        with psycopg.connect(url := project.served.arguments["conn_str"]) as connection:
+            connection.execute("CREATE USER weak PASSWORD 'pg-dummy'; CREATE SCHEMA closed")
+            connection.execute("GRANT USAGE ON SCHEMA closed TO weak")
+        login = {"conn_str": url.replace("tf:", "weak:"), "schema_name": "closed"}
+        advice = "CREATE TABLE closed.handoff_records"
+    else:
+        login, advice = WRONG_LOGINS[kind][0], {"consul": "policy = ", "kubernetes": "`get`"}[kind]
+    with pytest.raises(HandoffError, match=f"The login needs .*{advice}"):
+        acquire(record_of(folder, backend_config=login), Lease("a"), wait=0, log=Log())
+
+
+@on("pg")
+def test_a_first_deployment_makes_the_schema_that_terraform_then_uses(project, tmp_path):
+    arguments = project.served.arguments | {"schema_name": "first"}
+    write(tmp_path, {"main.tf": backend_block("pg", arguments) + 'output "label" { value = "made" }'})
+    assert len(race(tmp_path, runners=4)) == 1
+    (terraform := Terraform(tmp_path)).init()
+    terraform.apply()
+    assert labels(tmp_path, workspace="*") == ["made"]

@@ -23,7 +23,7 @@ class AzureBackend(Server):
     def configure(self, arguments: Arguments) -> None:
         self._account = arguments.required("storage_account_name")
         self._name = arguments.required("container_name")
-        self._key = arguments.required("key")
+        self.key = arguments.required("key")
         self._access_key = arguments.secret("access_key", "ARM_ACCESS_KEY")
         self._signature = arguments.secret("sas_token", "ARM_SAS_TOKEN")
         self._use_entra = arguments.flag("use_azuread_auth", "ARM_USE_AZUREAD")
@@ -35,7 +35,8 @@ class AzureBackend(Server):
         self._cloud: Cloud | None = None
         arguments.delegate("lookup_blob_endpoint", "ARM_USE_DNS_ZONE_ENDPOINT")
         arguments.delegate("customer_provided_key", "ARM_CUSTOMER_PROVIDED_KEY")
-        arguments.ignore("encryption_scope snapshot timeout_seconds")
+        self.encryption_scope = arguments.text("encryption_scope", "ARM_ENCRYPTION_SCOPE")
+        arguments.ignore("snapshot timeout_seconds")
 
     def prepare(self) -> None:
         self._blobs = require_library("azure.storage.blob", "azure-storage-blob", "The azurerm backend")
@@ -55,19 +56,19 @@ class AzureBackend(Server):
             credential = self._signature or self._login.credential(cloud, transport | {"retry_total": 2})
         url = f"https://{self._account}.blob.{cloud.storage_suffix}"
         # The storage SDK's own retries start with a pause of 15 seconds.
-        self._container = self._blobs.ContainerClient(url, self._name, credential, retry_total=0, **transport)
+        self.container = self._blobs.ContainerClient(url, self._name, credential, retry_total=0, **transport)
 
     def origin(self, workspace: str) -> str:
         return f"azurerm://{self._account}/{self._name}/{self._blob_name(workspace)}"
 
     def workspaces(self) -> list[str]:
-        blobs = retried(lambda: list(self._container.list_blob_names(name_starts_with=self._key)), _may_pass)
-        names = [blob.removeprefix(f"{self._key}env:") for blob in blobs if blob.startswith(f"{self._key}env:")]
+        blobs = retried(lambda: list(self.container.list_blob_names(name_starts_with=self.key)), may_pass)
+        names = [blob.removeprefix(f"{self.key}env:") for blob in blobs if blob.startswith(f"{self.key}env:")]
         names = [name for name in names if "/" not in name]
-        return [DEFAULT, *names] if self._key in blobs else names
+        return [DEFAULT, *names] if self.key in blobs else names
 
     def neighbours(self) -> list[str]:
-        return list(islice(self._container.list_blob_names(), 1000))
+        return list(islice(self.container.list_blob_names(), 1000))
 
     def download(self, workspace: str) -> bytes | None:
         def get() -> bytes:
@@ -75,10 +76,10 @@ class AzureBackend(Server):
             check_size(properties.size)
             note_headway(properties.size)
             self.versions[workspace] = _version(properties)
-            return bytes(self._container.download_blob(self._blob_name(workspace)).readall())
+            return bytes(self.container.download_blob(self._blob_name(workspace)).readall())
 
         try:
-            return retried(get, _may_pass)
+            return retried(get, may_pass)
         except Exception as error:
             if getattr(error, "error_code", None) == "BlobNotFound":
                 return None
@@ -100,10 +101,10 @@ class AzureBackend(Server):
         return re.sub(r"sig=[^&\s]+", "sig=***", super().describe(error))
 
     def _properties(self, workspace: str) -> Any:
-        return self._container.get_blob_client(self._blob_name(workspace)).get_blob_properties()
+        return self.container.get_blob_client(self._blob_name(workspace)).get_blob_properties()
 
     def _blob_name(self, workspace: str) -> str:
-        return self._key if workspace == DEFAULT else f"{self._key}env:{workspace}"
+        return self.key if workspace == DEFAULT else f"{self.key}env:{workspace}"
 
     def _ask_for_key(self, cloud: Cloud, transport: dict[str, Any]) -> str:
         storage = require_library("azure.mgmt.storage", "azure-mgmt-storage", "Asking Azure for the access key")
@@ -122,7 +123,7 @@ def _version(properties: Any) -> object:
     return properties.content_settings.content_md5 or properties.etag
 
 
-def _may_pass(error: Exception) -> bool:
+def may_pass(error: Exception) -> bool:
     from azure.core.exceptions import ServiceRequestError, ServiceResponseError
 
     status = getattr(error, "status_code", None)

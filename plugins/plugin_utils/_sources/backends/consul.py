@@ -53,14 +53,14 @@ class ConsulBackend(Server):
             tls.load_cert_chain(self._certificate, self._key or None)
         token = Path(self._token_file).read_text() if self._token_file else self._token
         headers = ({"X-Consul-Token": token} if token else {}) | (basic_login(self._login) if self._login else {})
-        self._web = Web(self._address, self.timeout, headers, tls)
+        self.web = Web(self._address, self.timeout, headers, tls)
 
     def origin(self, workspace: str) -> str:
         place = filter(None, (self._address.partition("://")[2].rpartition("@")[2], self._datacenter))
-        return f"consul://{'/'.join(place)}/{self._key_of(workspace)}"
+        return f"consul://{'/'.join(place)}/{self.key_of(workspace)}"
 
     def workspaces(self) -> list[str]:
-        keys = self._web.get_json(self._url(self._path, keys="")) or []
+        keys = self.web.get_json(self.url(self._path, keys="")) or []
         names = [key.removeprefix(f"{self._path}-env:") for key in keys if key.startswith(f"{self._path}-env:")]
         names = [name for name in names if "/" not in name]
         return [DEFAULT, *names] if self._path in keys else names
@@ -69,16 +69,16 @@ class ConsulBackend(Server):
         return retried(lambda: self._assemble(workspace))
 
     def version(self, workspace: str) -> object:
-        answer = self._web.ask(self._url(self._key_of(workspace), raw=""), body=False)
+        answer = self.web.ask(self.url(self.key_of(workspace), raw=""), body=False)
         return answer and answer.headers.get(_INDEX)
 
     def lock_note(self, workspace: str) -> bytes | None:
-        folder = self._key_of(workspace).rstrip("/")
-        entries = self._web.get_json(self._url(f"{folder}/.lock"))
+        folder = self.key_of(workspace).rstrip("/")
+        entries = self.web.get_json(self.url(f"{folder}/.lock"))
         return (self._value(f"{folder}/.lockinfo") or b"") if entries and entries[0].get("Session") else None
 
     def _assemble(self, workspace: str) -> bytes | None:
-        if not (answer := self._web.ask(self._url(self._key_of(workspace), raw=""))):
+        if not (answer := self.web.ask(self.url(self.key_of(workspace), raw=""))):
             return None
         data, self.versions[workspace] = answer.body, answer.headers.get(_INDEX)
         if not re.match(rb'\{\s*"(chunks|current-hash)"', data):
@@ -94,13 +94,13 @@ class ConsulBackend(Server):
             raise Unsettled(_REWRITTEN)
         return state
 
-    def _key_of(self, workspace: str) -> str:
+    def key_of(self, workspace: str) -> str:
         return self._path if workspace == DEFAULT else f"{self._path}-env:{workspace}"
 
     def _value(self, key: str) -> bytes | None:
-        return self._web.get(self._url(key, raw=""))
+        return self.web.get(self.url(key, raw=""))
 
-    def _url(self, key: str, **query: str) -> str:
+    def url(self, key: str, **query: str) -> str:
         if self._datacenter:
             query["dc"] = self._datacenter
         return f"{self._address}/v1/kv/{quote(key)}?{urlencode(query)}"

@@ -39,7 +39,8 @@ class GcsBackend(Server):
         if arguments.text("universe_domain", "GOOGLE_BACKEND_UNIVERSE_DOMAIN") != "googleapis.com":
             arguments.delegate("universe_domain", "GOOGLE_BACKEND_UNIVERSE_DOMAIN")
         self._login: Any = None
-        arguments.ignore("kms_encryption_key project region")
+        self.kms_key = arguments.text("kms_encryption_key", "GOOGLE_KMS_ENCRYPTION_KEY")
+        arguments.ignore("project region")
 
     def prepare(self) -> None:
         self._storage = require_library("google.cloud.storage", "google-cloud-storage", "The gcs backend")
@@ -49,12 +50,15 @@ class GcsBackend(Server):
         # The credentials hold their token, so a worker that connects again need not ask for another.
         self._login = self._login or self._credentials()
         client = self._storage.Client(project=None, credentials=self._login, client_options=options)
-        self._bucket = client.bucket(self._name)
-        self._key = base64.b64decode(self._text_or_file(self._encoded_key)) if self._encoded_key else None
-        self._once = {"timeout": self.timeout, "retry": None}
+        self.bucket = client.bucket(self._name)
+        self.key = base64.b64decode(self._text_or_file(self._encoded_key)) if self._encoded_key else None
+        self.one_try = {"timeout": self.timeout, "retry": None}
 
     def origin(self, workspace: str) -> str:
-        return f"gs://{self._name}/{object_key(self._prefix, workspace + _SUFFIX)}"
+        return f"gs://{self._name}/{self.path_of(workspace + _SUFFIX)}"
+
+    def path_of(self, name: str) -> str:
+        return object_key(self._prefix, name)
 
     def identity(self, workspace: str) -> object:
         return self._endpoint, self.origin(workspace)
@@ -68,16 +72,16 @@ class GcsBackend(Server):
         return self._list(max_results=1000)
 
     def download(self, workspace: str) -> bytes | None:
-        data, self.versions[workspace] = self._get(workspace + _SUFFIX, self._key)
+        data, self.versions[workspace] = self.get(workspace + _SUFFIX, self.key)
         if data is None:
             self._list(max_results=1)  # A missing bucket is a 404 too.
         return data
 
     def version(self, workspace: str) -> object:
-        return _version(self._find(workspace + _SUFFIX, self._key))
+        return _version(self._find(workspace + _SUFFIX, self.key))
 
     def lock_note(self, workspace: str) -> bytes | None:
-        return self._get(f"{workspace}.tflock", None)[0]
+        return self.get(f"{workspace}.tflock", None)[0]
 
     def describe(self, error: Exception) -> str:
         status = getattr(error, "code", None)
@@ -112,21 +116,21 @@ class GcsBackend(Server):
         return path.read_bytes() if os.path.isfile(path) else text.encode()  # noqa: PTH113 (it may be too long a name)
 
     def _list(self, **query: Any) -> list[str]:
-        return retried(lambda: [blob.name for blob in self._bucket.list_blobs(**query, **self._once)], _may_pass)
+        return retried(lambda: [blob.name for blob in self.bucket.list_blobs(**query, **self.one_try)], _may_pass)
 
     def _find(self, name: str, key: bytes | None) -> Any:
-        return self._bucket.get_blob(object_key(self._prefix, name), encryption_key=key, **self._once)
+        return self.bucket.get_blob(self.path_of(name), encryption_key=key, **self.one_try)
 
-    def _get(self, name: str, key: bytes | None) -> tuple[bytes | None, object]:
+    def get(self, name: str, key: bytes | None) -> tuple[bytes | None, Any]:
         """Return an object's content and version, or two nulls if there is no such object."""
 
-        def get() -> tuple[bytes | None, object]:
+        def get() -> tuple[bytes | None, Any]:
             if not (found := self._find(name, key)):
                 return None, None
             check_size(found.size or 0)
             note_headway(found.size or 0)
             # A fresh handle: the one that was found is tied to a generation, which an apply may replace.
-            data = self._bucket.blob(found.name, encryption_key=key).download_as_bytes(**self._once)
+            data = self.bucket.blob(found.name, encryption_key=key).download_as_bytes(**self.one_try)
             return bytes(data), _version(found)
 
         return retried(get, _may_pass)

@@ -50,7 +50,8 @@ class KubernetesBackend(Server):
         for name, variable in _DELEGATED.items():
             arguments.delegate(name, variable)
         arguments.delegate("exec")
-        arguments.ignore("labels load_config_file")
+        self.labels = arguments.mapping("labels")
+        arguments.ignore("load_config_file")
 
     def prepare(self) -> None:
         self._sdk = require_library("kubernetes", "kubernetes", "The kubernetes backend")
@@ -71,21 +72,22 @@ class KubernetesBackend(Server):
         if not settings.verify_ssl:
             warnings.filterwarnings("ignore", "Unverified HTTPS request")
         self._server = settings.host
+        _keep_host(settings)
         api = client.ApiClient(settings)
         if self._token:
             settings.api_key, settings.refresh_api_key_hook = {}, None
             api.set_default_header("Authorization", f"Bearer {self._token.strip()}")
-        self._core, self._leases = client.CoreV1Api(api), client.CoordinationV1Api(api)
+        self.core, self._leases = client.CoreV1Api(api), client.CoordinationV1Api(api)
 
     def origin(self, workspace: str) -> str:
-        return f"kubernetes://{self._namespace}/{self._name(workspace)}"
+        return f"kubernetes://{self._namespace}/{self.name_of(workspace)}"
 
     def identity(self, workspace: str) -> object:
         return self._server, self.origin(workspace)
 
     def workspaces(self) -> list[str]:
         selector = f"tfstate=true,tfstateSecretSuffix={self._suffix}"
-        secrets = self._call(self._core.list_namespaced_secret, label_selector=selector).items
+        secrets = self.call(self.core.list_namespaced_secret, label_selector=selector).items
         return list({secret.metadata.labels["tfstateWorkspace"] for secret in secrets})
 
     def download(self, workspace: str) -> bytes | None:
@@ -93,16 +95,16 @@ class KubernetesBackend(Server):
 
     def version(self, workspace: str) -> object:
         # Every write changes the first part, since the serial is at the start of the state.
-        return self._call(self._core.read_namespaced_secret, name=self._name(workspace)).metadata.resource_version
+        return self.call(self.core.read_namespaced_secret, name=self.name_of(workspace)).metadata.resource_version
 
     def lock_note(self, workspace: str) -> bytes | None:
-        lease = self._call(self._leases.read_namespaced_lease, name=f"lock-{self._name(workspace)}")
+        lease = self.call(self._leases.read_namespaced_lease, name=f"lock-{self.name_of(workspace)}")
         return json.dumps(lease.metadata.annotations).encode() if lease and lease.spec.holder_identity else None
 
     def describe(self, error: Exception) -> str:
         return describe_status(status) if (status := getattr(error, "status", 0)) else super().describe(error)
 
-    def _name(self, workspace: str) -> str:
+    def name_of(self, workspace: str) -> str:
         return f"tfstate-{workspace}-{self._suffix}"
 
     def _load_kubeconfigs(self, settings: Any) -> None:
@@ -121,9 +123,9 @@ class KubernetesBackend(Server):
             ) from None
 
     def _assemble(self, workspace: str) -> bytes | None:
-        name, whole = self._name(workspace), bytearray()
+        name, whole = self.name_of(workspace), bytearray()
         for number in count():
-            secret = self._call(self._core.read_namespaced_secret, name=f"{name}-part-{number}" if number else name)
+            secret = self.call(self.core.read_namespaced_secret, name=f"{name}-part-{number}" if number else name)
             part = base64.b64decode((secret.data or {}).get("tfstate", "")) if secret else b""
             if secret and not number:
                 self.versions[workspace] = secret.metadata.resource_version
@@ -134,7 +136,7 @@ class KubernetesBackend(Server):
                 break
         return gunzip(bytes(whole)) if whole else None
 
-    def _call(self, method: Any, **query: str) -> Any:
+    def call(self, method: Any, **query: object) -> Any:
         """Call a method of the SDK, and return its result, or None for 404."""
         from urllib3.exceptions import HTTPError
 
@@ -147,3 +149,14 @@ class KubernetesBackend(Server):
             if error.status == 404:
                 return None
             raise
+
+
+def _keep_host(settings: Any) -> None:
+    """Before each request the SDK renews its token, and with it puts back the kubeconfig's server. Undo the latter."""
+    host, renew = settings.host, settings.refresh_api_key_hook
+
+    def renew_token(current: Any) -> None:
+        renew(current)
+        current.host, current.refresh_api_key_hook = host, renew_token
+
+    settings.refresh_api_key_hook = renew and renew_token

@@ -6,7 +6,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import unquote_plus
 
@@ -33,8 +34,8 @@ class PostgresBackend(Server):
     def configure(self, arguments: Arguments) -> None:
         by_variables = any(map(os.environ.get, ("PGHOST", "PGHOSTADDR", "PGDATABASE", "PGSERVICE")))
         self._connection = (arguments.text if by_variables else arguments.required)("conn_str", "PG_CONN_STR")
-        self._schema = arguments.text("schema_name", "PG_SCHEMA_NAME") or "terraform_remote_state"
-        self._table = arguments.text("table_name", "PG_TABLE_NAME") or "states"
+        self.schema = arguments.text("schema_name", "PG_SCHEMA_NAME") or "terraform_remote_state"
+        self.table = arguments.text("table_name", "PG_TABLE_NAME") or "states"
         arguments.ignore("index_name skip_index_creation skip_schema_creation skip_table_creation")
 
     def prepare(self) -> None:
@@ -63,7 +64,7 @@ class PostgresBackend(Server):
 
     def origin(self, workspace: str) -> str:
         host, port, database = (self._parameters.get(name, "") for name in ("host", "port", "dbname"))
-        table = self._schema if self._table == "states" else f"{self._schema}.{self._table}"
+        table = self.schema if self.table == "states" else f"{self.schema}.{self.table}"
         row = "" if workspace == DEFAULT else f"/{workspace}"
         return f"postgres://{host}{port and ':'}{port}/{database}/{table}{row}"
 
@@ -85,19 +86,23 @@ class PostgresBackend(Server):
     def lock_note(self, workspace: str) -> bytes | None:
         return b"" if self._query(_HELD, workspace) else None
 
-    def _query(self, query: str, *values: object) -> list[Any]:
-        """Run a query on a connection of its own, so that none outlives the reading or is shared by threads."""
-        sql = self._psycopg.sql
+    @contextmanager
+    def transaction(self, *, read_only: bool) -> Iterator[Any]:
+        """Yield a connection of its own, so that none outlives its use or is shared by threads."""
         with self._psycopg.connect(**self._parameters | {"client_encoding": "UTF8"}) as connection:
-            connection.read_only = True
+            connection.read_only = read_only
             for setting in ({"statement_timeout": f"{self.timeout * 3000:.0f}"} | self._server_settings).items():
                 connection.execute("SELECT set_config(%s, %s, true)", setting)
-            try:
-                statement = sql.SQL(query).format(table=sql.Identifier(self._schema, self._table))
+            yield connection
+
+    def _query(self, query: str, *values: object) -> list[Any]:
+        sql = self._psycopg.sql
+        statement = sql.SQL(query).format(table=sql.Identifier(self.schema, self.table))
+        try:
+            with self.transaction(read_only=True) as connection:
                 return list(connection.execute(statement, values))
-            except self._psycopg.errors.UndefinedTable:  # The first `init` creates it.
-                connection.rollback()
-                return []
+        except self._psycopg.errors.UndefinedTable:  # The first `init` creates it.
+            return []
 
 
 def _split_parameters(connection: str, known: Collection[str]) -> tuple[str, dict[str, str]]:

@@ -1,6 +1,6 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""GET requests, for the backends that are plain HTTP."""
+"""Requests, for the backends that are plain HTTP."""
 
 from __future__ import annotations
 
@@ -25,6 +25,14 @@ class Answer(NamedTuple):
     status: int
     body: bytes
     headers: Message
+
+
+class Refused(HandoffError):
+    """The server answered with an error."""
+
+    def __init__(self, status: int) -> None:
+        super().__init__(describe_status(status))
+        self.status = status
 
 
 class Web(BaseHandler):
@@ -57,17 +65,19 @@ class Web(BaseHandler):
         answer = self.ask(url)
         return answer.body if answer else None
 
-    def ask(self, url: str, headers: Mapping[str, str] | None = None, *, body: bool = True) -> Answer | None:
-        """Return the answer, or None for 404. Without `body`, hang up after its headers."""
-        host = _server(url)[1]
+    def ask(
+        self, url: str, headers: Mapping[str, str] | None = None, *, body: bool = True, put: bytes | None = None
+    ) -> Answer | None:
+        """Return the answer to a GET or a `put`, or None for 404. Without `body`, hang up after its headers."""
+        host, method = _server(url)[1], "GET" if put is None else "PUT"
         try:
-            return retried(lambda: self._get(Request(url, headers=dict(headers or {})), body), _may_pass)
+            return retried(lambda: self._send(Request(url, put, dict(headers or {}), method=method), body), _may_pass)
         except HTTPError as error:
             if error.code == 304:
                 return Answer(error.code, b"", error.headers)
             if error.code == 404:
                 return None
-            raise HandoffError(describe_status(error.code)) from None
+            raise Refused(error.code) from None
         except (InvalidURL, ValueError):
             raise HandoffError("The address or a credential has a character that HTTP does not allow.") from None
         except (OSError, HTTPException) as error:
@@ -86,7 +96,7 @@ class Web(BaseHandler):
         except ValueError:
             raise HandoffError(f"{_server(url)[1]} did not answer with JSON. Check the server's address.") from None
 
-    def _get(self, request: Request, with_body: bool) -> Answer:
+    def _send(self, request: Request, with_body: bool) -> Answer:
         with self._opener.open(request, timeout=self._timeout) as response:
             note_headway()
             if not with_body:
