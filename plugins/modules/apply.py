@@ -13,7 +13,7 @@ author:
 description:
   - Runs Terraform or OpenTofu on the controller. It makes a plan, then applies exactly that plan.
   - It runs C(init) when that is needed, and leaves the project's selected workspace alone.
-  - Each resource's progress is shown on standard error while it runs, unless the task has C(no_log).
+  - The progress of each resource and action is shown on standard error while it runs, unless the task has C(no_log).
   - An interrupt is passed on and waited for, so that the state is saved and its lock released.
   - A state that Terraform could not store is saved, and stops later runs until it has been pushed.
   - A folder with a C(terragrunt.hcl) is run through Terragrunt.
@@ -56,7 +56,7 @@ options:
     type: str
   variables:
     description:
-      - Input variables. They keep their types, and travel in a private file that is removed afterwards.
+      - Input variables. They keep their types, and travel in a private file, which on Linux is only in memory.
       - They win over O(variables_files).
     type: dict
   variables_files:
@@ -75,6 +75,7 @@ options:
     description:
       - A saved plan. In check mode and with O(state=planned) it is written, readable by its owner alone.
       - Otherwise it is applied as it stands, whatever O(state), O(targets) and O(replace) say.
+      - A plan does not store ephemeral variables, so give those again. A plan that ended with an error is refused.
       - A relative path starts at the project.
     type: str
   check_destroy:

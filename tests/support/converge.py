@@ -16,9 +16,9 @@ def _options(project, given):
 
 
 @contextmanager
-def opened(project, **options):
+def opened(project, option_prefix="", **options):
     """Our `Project` for a `support.terraform.Terraform`."""
-    with open_project(_options(project, options), Path.cwd(), project.env) as ours:
+    with open_project(_options(project, options), Path.cwd(), project.env, option_prefix=option_prefix) as ours:
         yield ours
 
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -15,19 +15,23 @@ from typing import Any, NamedTuple, TypeVar
 
 from .._common.errors import HandoffError
 from .._common.secrets import mask, strings_in
-from .._configuration.variables import automatic_files, read_values
+from .._configuration.variables import automatic_files
 from .documents import find_document
 from .events import Events
+from .installation import initialised_backend, lacks_init
 from .plan import Plan
+from .private import PrivateFolder
 from .program import Program
 from .recovery import lock_advice, refuse_unstored_state, rescue_state, unstored_state_advice
 from .secrets import declared_secrets, evident_secrets, marked_secrets
-from .variables import names_in_environment
+from .variables import has_const_variables, names_in_environment, names_in_files
 
-_NEEDS_INIT = (
+# These catch what no file shows plainly, such as a new provider, or a changed backend or module source.
+_ASKS_FOR_INIT = (
     r"\b(terraform|tofu)\s+init\b|Failed to load plugin schemas|Required plugins are not installed"
     r"|Inconsistent dependency lock file"
 )
+_TAKE_CONST_VARIABLES = ("init", "show", "state")
 _PLAN_HAS_CHANGES = 2
 
 _Result = TypeVar("_Result")
@@ -61,24 +65,36 @@ class CommandError(HandoffError):
 
 
 class Commands:
-    """The commands of one project. `private` is a folder for files that hold secrets."""
+    """The commands of one project."""
 
-    def __init__(self, program: Program, settings: CommandOptions, private: Path) -> None:
+    def __init__(self, program: Program, settings: CommandOptions, private: PrivateFolder) -> None:
         self._program = program
         self._settings = settings
         self._private = private
         self._prepared = False
+        self._plan_variables: dict[str, Any] = {}
         self.secrets = {*evident_secrets(settings.variables), *evident_secrets(settings.backend_config)}
         """The strings to mask in whatever Terraform says. The caller adds those that it learns of."""
 
-    def output(self, *command: str, operand: str | None = None) -> bytes:
+    def output(self, *command: str, operands: Sequence[str] = ()) -> bytes:
         """Return what a command prints, provided that it succeeds."""
-        arguments = [*command, *self.early_variables(), *filter(None, [operand])]
-        return self._with_init(lambda: self._output(self._program, arguments))
+        return self._with_init(
+            lambda: self._output(self._program, [*command, *self.early_variables(command[0]), *operands])
+        )
+
+    def move(self, old: str, new: str) -> None:
+        """Run `state mv`."""
+        # The backend is sure to be recorded only after a command that needs it.
+        self.output("state", "pull")
+        # Terraform insists on a copy of a local state, which everyone could read, and refuses the option for others.
+        is_local = initialised_backend(self._data_folder) in (None, "local")
+        backup = [f"-backup={self._private.file('state.backup')}"] if is_local else []
+        if b"Successfully moved" not in self.output("state", "mv", self._lock_option, *backup, operands=[old, new]):
+            raise self._failure("state", f"It exited with 0, but did not move {old}.")
 
     def plan(self, arguments: list[str], events: Events, overrides: Mapping[str, Any]) -> bool:
         """Run `plan`, and tell whether it found changes. The variables in `overrides` win over all others."""
-        self.secrets.update(evident_secrets(overrides))
+        self.adopt_variables(overrides)
         arguments = ["-detailed-exitcode", *self._variables(overrides), *arguments]
         code = self._with_init(lambda: self._stream("plan", arguments, events, succeeds=(0, _PLAN_HAS_CHANGES)))
         # Some wrappers, such as that of GitHub's setup-terraform, turn that status into 0.
@@ -86,6 +102,7 @@ class Commands:
 
     def apply(self, plan: Path, events: Events, overrides: Mapping[str, Any]) -> None:
         """Run `apply` on a saved plan. Terraform refuses it if a variable differs from the plan's."""
+        self.adopt_variables(overrides)
         self._prepare()
         # A plan holds every variable but the ephemeral ones. Before those existed, giving any again was an error.
         if variables := self._variables(overrides):
@@ -93,17 +110,30 @@ class Commands:
             variables = variables if version.number >= ((1, 8) if version.tofu else (1, 10)) else []
         self._with_init(lambda: self._stream("apply", [*variables, str(plan)], events, succeeds=(0,)), events)
 
-    def given_variables(self) -> set[str]:
+    def adopt_variables(self, values: Mapping[str, Any]) -> None:
+        """Give a plan's values to the commands that need variables early, in place of the project's own."""
+        self._plan_variables |= values
+        self.secrets.update(evident_secrets(values))
+
+    def given_variables(self, overrides: Mapping[str, Any]) -> set[str]:
         """Return the names of the variables that `apply` gets a value for, in any of the ways that Terraform has."""
         settings, folder = self._settings, self._program.working_folder
         names = names_in_environment(self._program.environment_of("apply"), folder)
-        names |= set(read_values([*automatic_files(folder), *settings.variables_files], folder))
-        return names | {name for name, value in settings.variables.items() if value is not None}
+        names |= names_in_files([*automatic_files(folder), *settings.variables_files], folder)
+        return names | {name for name, value in {**settings.variables, **overrides}.items() if value is not None}
 
-    def early_variables(self) -> list[str]:
-        """OpenTofu lets variables set the backend, the encryption and module sources, so every command needs them."""
-        variables = self._variables()
-        return variables if variables and self._program.version.tofu and self._program.version.number >= (1, 8) else []
+    def early_variables(self, command: str) -> list[str]:
+        """Return the options that give variables to a command other than `plan` and `apply`, if it needs them.
+
+        In OpenTofu variables can set the backend, the encryption and module sources, so every command does.
+        """
+        if not (variables := self._variables(self._plan_variables, "early.tfvars.json")):
+            return []
+        if (version := self._program.version).tofu:
+            return variables if version.number >= (1, 8) else []
+        return (
+            variables if command in _TAKE_CONST_VARIABLES and has_const_variables(self._program.working_folder) else []
+        )
 
     def _output(self, program: Program, arguments: list[str]) -> bytes:
         finished = program.run(*arguments)
@@ -113,7 +143,7 @@ class Commands:
 
     def _stream(self, command: str, arguments: list[str], events: Events, succeeds: tuple[int, ...]) -> int:
         settings = self._settings
-        options = ["-json", f"-lock-timeout={settings.lock_timeout:f}s" if settings.lock else "-lock=false"]
+        options = ["-json", self._lock_option]
         if settings.parallelism is not None:
             options.append(f"-parallelism={settings.parallelism}")
         events.begin(self.secrets)
@@ -136,7 +166,7 @@ class Commands:
     def _learn_new_secrets(self) -> None:
         """Add the secrets in state, since a failed apply may have made some that its plan could not know."""
         with suppress(HandoffError):
-            state = self._program.output("show", "-json", *self.early_variables())
+            state = self._program.output("show", "-json", *self.early_variables("show"))
             self.secrets |= marked_secrets(find_document(state, "format_version"))
 
     def _failure(self, command: str, reason: str, advice: str = "") -> CommandError:
@@ -152,18 +182,22 @@ class Commands:
         return CommandError("\n".join(filter(None, parts)), reason)
 
     def _with_init(self, attempt: Callable[[], _Result], events: Events | None = None) -> _Result:
-        """Try a command, and once more after `init` if it asks for that before any change has begun."""
+        """Try a command, and once more after `init` if it needed that and failed before any change has begun."""
         self._prepare()
         try:
             return attempt()
         except CommandError as error:
-            if self._initialised or (events and events.started) or not re.search(_NEEDS_INIT, error.reason):
+            if self._initialised or (events and events.started):
+                raise
+            if not (
+                re.search(_ASKS_FOR_INIT, error.reason) or lacks_init(self._program.working_folder, self._data_folder)
+            ):
                 raise
         self._init()
         return attempt()
 
     def _prepare(self) -> None:
-        """Before the first command, run init if the options call for it. Otherwise that waits until Terraform asks."""
+        """Before the first command, run init if the options call for it. Otherwise that waits for a failure."""
         if self._prepared:
             return
         refuse_unstored_state(self._program)
@@ -183,7 +217,7 @@ class Commands:
         files = self._files(settings.backend_config_files, settings.backend_config, "backend.json")
         arguments = [
             "init",
-            *self.early_variables(),
+            *self.early_variables("init"),
             *(f"-backend-config={path}" for path in files),
             *(f"-plugin-dir={path}" for path in settings.plugin_paths),
             *(["-reconfigure"] if settings.init_reconfigure else []),
@@ -208,6 +242,10 @@ class Commands:
         return self._program.notes.get(self._program.question("init")) is not None
 
     @property
+    def _lock_option(self) -> str:
+        return f"-lock-timeout={self._settings.lock_timeout:f}s" if self._settings.lock else "-lock=false"
+
+    @property
     def _data_folder(self) -> Path:
         return self._program.working_folder / (self._program.env.get("TF_DATA_DIR") or ".terraform")
 
@@ -219,16 +257,16 @@ class Commands:
                 digest.update(path.read_bytes())
         return f"1 {digest.hexdigest()}\n"
 
-    def _variables(self, overrides: Mapping[str, Any] | None = None) -> list[str]:
+    def _variables(self, overrides: Mapping[str, Any], name: str = "overrides.tfvars.json") -> list[str]:
         files = self._files(self._settings.variables_files, self._settings.variables, "variables.tfvars.json")
-        files = self._files(files, dict(overrides or {}), "overrides.tfvars.json")
+        files = self._files(files, dict(overrides), name)
         return [f"-var-file={path}" for path in files]
 
     def _files(self, files: list[Path], values: dict[str, Any], name: str) -> list[Path]:
         """Return the user's files, then a private one of `values`, which therefore win."""
         if not values:
             return files
-        (path := self._private / name).write_text(_json(values))
+        (path := self._private.file(name)).write_text(_json(values))
         return [*files, path]
 
 

@@ -29,7 +29,7 @@ def converge(
             plan = project.show(plan_file)
             project.check_can_apply(plan)
         else:
-            plan = project.plan(project.private / "plan", events, destroy=destroy)
+            plan = project.plan(project.private_file("plan"), events, destroy=destroy)
         if options["check_destroy"]:
             plan.refuse_to_destroy()
         for part in plan.unknown_parts:

@@ -28,7 +28,7 @@ def find_document(output: bytes, key: str) -> dict[str, Any]:
     for document in documents(output):
         if key in document:
             return document
-    raise HandoffError(f"The program printed no JSON with {key!r} in it. Check binary_path.")
+    raise HandoffError(f"The program printed no JSON with {key!r} in it. Is it Terraform or OpenTofu?")
 
 
 def find_outputs(output: bytes) -> dict[str, dict[str, Any]]:
@@ -39,5 +39,5 @@ def find_outputs(output: bytes) -> dict[str, dict[str, Any]]:
         if all(isinstance(member, dict) and "value" in member for member in document.values())
     ]
     if not candidates:
-        raise HandoffError("The program printed no JSON for `output -json`. Check binary_path.")
+        raise HandoffError("The program printed no JSON for `output -json`. Is it Terraform or OpenTofu?")
     return max(candidates, key=len)

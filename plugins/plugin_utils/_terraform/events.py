@@ -47,6 +47,7 @@ class Events:
         self._secrets = secrets
         self._errors: list[str] = []
         self._planned: list[dict[str, Any]] = []
+        self._invocations: list[dict[str, Any]] = []
         self._outputs: dict[str, dict[str, Any]] = {}
         self._remote: RemoteLog | None = None
         self._suppressed: set[str] = set()
@@ -75,9 +76,13 @@ class Events:
 
     def planned_changes(self) -> dict[str, Any]:
         """Return the addresses and actions of the plan in the form of `show -json`, without any values."""
-        if self._remote and not (self._planned or self._outputs):
+        if self._remote and not (self._planned or self._outputs or self._invocations):
             return self._remote.planned_changes()
-        return {"resource_changes": list(map(_planned_change, self._planned)), "output_changes": self._outputs}
+        return {
+            "resource_changes": list(map(_planned_change, self._planned)),
+            "output_changes": self._outputs,
+            "action_invocations": list(map(_planned_invocation, self._invocations)),
+        }
 
     def warn(self, message: str) -> None:
         if not message.startswith(self._expected):
@@ -121,6 +126,8 @@ class Events:
                 self.drifted.append(event["change"]["resource"]["addr"])
             case "planned_change":
                 self._planned.append(event["change"])
+            case "planned_action_invocation":
+                self._invocations.append(event["invocation"])
             case "outputs":
                 actions = {name: output["action"] for name, output in event["outputs"].items() if "action" in output}
                 self.outputs = None if actions or self._remote else event["outputs"]
@@ -155,6 +162,19 @@ def _planned_change(change: dict[str, Any]) -> dict[str, Any]:
         previous_address=change.get("previous_resource", {}).get("addr"),
         importing="importing" in change,
     )
+
+
+def _planned_invocation(invocation: dict[str, Any]) -> dict[str, Any]:
+    action, trigger = invocation["action_addr"], invocation.get("lifecycle_trigger")
+    return {
+        "address": action["addr"],
+        "type": action.get("action_type", ""),
+        "lifecycle_action_trigger": trigger
+        and {
+            "triggering_resource_address": trigger["triggering_resource"]["addr"],
+            "action_trigger_event": trigger["triggering_event"],
+        },
+    }
 
 
 def _describe(diagnostic: dict[str, Any], suppressed: set[str]) -> str:

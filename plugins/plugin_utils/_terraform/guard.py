@@ -40,6 +40,8 @@ def main(receiver: str, private: str, *command: str) -> int:
             data = os.read(ready, 65536)
             if ready == _LINE_TO_ANSIBLE:
                 stopping, orphaned = True, not data
+                if orphaned and private:
+                    _remove_links(private)
             elif data:
                 _pass_on(data, pipes[ready])
             else:
@@ -66,6 +68,16 @@ def _start(command: tuple[str, ...]) -> tuple[int, dict[int, int]]:
     for _, writer in pipes.values():
         os.close(writer)
     return pid, {reader: stream for stream, (reader, _) in pipes.items()}
+
+
+def _remove_links(private: str) -> None:
+    """Remove the links to the memory of Ansible's process. It is dead, and another process may be given its number."""
+    from contextlib import suppress
+    from pathlib import Path
+
+    with suppress(OSError):
+        for link in filter(Path.is_symlink, Path(private).iterdir()):
+            link.unlink()
 
 
 def _pass_on(data: bytes, stream: int) -> None:

@@ -85,12 +85,19 @@ def open_project(
     binary = options["binary_path"]
     if binary and "/" in binary:
         binary = str(base / Path(binary).expanduser())
+    binary_option = f"{option_prefix}binary_path" + (" (or binary_path in the inventory file)" if option_prefix else "")
     program_type = Terragrunt if is_unit(folder) else Program
     with private_folder() as private:
         program = program_type(
-            folder, binary, workspace=options["workspace"], env=env, private=private, notes=RunNotes(notes_folder)
+            folder,
+            binary,
+            workspace=options["workspace"],
+            env=env,
+            private=private,
+            notes=RunNotes(notes_folder),
+            binary_option=binary_option,
         )
-        yield Project(program, settings, private.path)
+        yield Project(program, settings, private)
 
 
 def _existing(option: str, path: Path, *folders: Path) -> Path:

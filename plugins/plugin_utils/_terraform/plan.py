@@ -71,7 +71,9 @@ class Plan:
         mocked: Sequence[Path] = (),
         overrides: Mapping[str, Any] | None = None,
         targets: Sequence[str] = (),
+        option_prefix: str = "",
     ) -> None:
+        self._option_prefix = option_prefix
         self.document = document
         self.path = path
         """The file that Terraform saved the plan in. Without one, `document` has addresses and actions only."""
@@ -125,16 +127,18 @@ class Plan:
         ]
 
     @property
+    def declared_variables(self) -> dict[str, Any]:
+        """What the plan says about each `variable` block of the root module."""
+        return dict(self.document.get("configuration", {}).get("root_module", {}).get("variables", {}))
+
+    @property
     def apply_time_variables(self) -> list[str]:
         """The ephemeral variables that the apply must be given again, since a plan does not store their values."""
-        if not self.is_local:
-            return []
-        declared = self.document.get("configuration", {}).get("root_module", {}).get("variables", {})
         # Terraform wants each one that the plan was given. OpenTofu wants those that have no default.
         given = self._options.ephemeral_variables if self._options else []
         return [
             name
-            for name, variable in declared.items()
+            for name, variable in self.declared_variables.items()
             if name in given or (variable.get("ephemeral") and variable.get("required"))
         ]
 
@@ -202,9 +206,10 @@ class Plan:
         """Raise the error of `check_destroy` if the plan destroys or replaces anything."""
         addresses = self.addresses()
         if lost := addresses["destroyed"] + addresses["replaced"]:
+            option = f"{self._option_prefix}check_destroy"
             raise HandoffError(
-                f"check_destroy is on, and the plan destroys or replaces {listing(lost)}. Nothing was applied. "
-                "If that is meant, turn check_destroy off for this run."
+                f"{option} is on, and the plan destroys or replaces {listing(lost)}. Nothing was applied. "
+                f"If that is meant, turn {option} off for this run."
             )
 
     def file_to_apply(self) -> Path:

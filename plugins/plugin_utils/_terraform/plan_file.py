@@ -4,17 +4,22 @@
 
 from __future__ import annotations
 
+import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-# Field numbers of the `Plan` message in planfile.proto. Both programs have the first.
+# Field numbers of the `Plan` message in planfile.proto. Both programs have the first two.
+_VARIABLES = 2
 _TARGETS = 5
 _OPENTOFU_EXCLUDES = 6
 _TERRAFORM_APPLY_TIME_VARIABLES = 28
 
 _VARINT, _FIXED_64, _BYTES, _FIXED_32 = 0, 1, 2, 5
+# A variable is its type and its value in MessagePack. This is the type `string`, then a length in one of four forms.
+_STRING = re.compile(rb'\x92\xc4\x08"string"(?:[\xa0-\xbf]|\xd9.|\xda..|\xdb....)(.*)', re.DOTALL)
 
 
 class PlanOptions(NamedTuple):
@@ -27,16 +32,32 @@ class PlanOptions(NamedTuple):
 
 def read_plan_options(path: Path) -> PlanOptions | None:
     """Return what a plan's file records, or None if it is encrypted or only a bookmark to a remote run."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            fields = list(_byte_fields(archive.read("tfplan")))
-    except zipfile.BadZipFile:
+    if (fields := _plan_fields(path)) is None:
         return None
 
     def texts(wanted: int) -> list[str]:
         return [value.decode(errors="replace") for number, value in fields if number == wanted]
 
     return PlanOptions(texts(_TARGETS), texts(_OPENTOFU_EXCLUDES), texts(_TERRAFORM_APPLY_TIME_VARIABLES))
+
+
+def read_text_variables(path: Path) -> dict[str, str]:
+    """Return those of a plan's variables that are strings. `show` cannot tell them if it needs them itself."""
+    variables = {}
+    for number, entry in _plan_fields(path) or ():
+        if number == _VARIABLES:
+            (_, name), (_, value) = _byte_fields(entry)
+            if string := _STRING.fullmatch(dict(_byte_fields(value)).get(1, b"")):
+                variables[name.decode()] = string[1].decode()
+    return variables
+
+
+def _plan_fields(path: Path) -> list[tuple[int, bytes]] | None:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return list(_byte_fields(archive.read("tfplan")))
+    except (OSError, zipfile.BadZipFile, zlib.error, KeyError):
+        return None
 
 
 def _byte_fields(message: bytes) -> Iterator[tuple[int, bytes]]:

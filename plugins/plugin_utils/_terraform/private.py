@@ -11,12 +11,14 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 _PREFIX = "handoff-apply-"
 _LOCK_NAME = "in-use"
+_DESCRIPTORS = Path("/proc/self/fd")
+_MFD_CLOEXEC = 1
 _DAY_SECONDS = 24 * 60 * 60
 
 
@@ -25,6 +27,20 @@ class PrivateFolder(NamedTuple):
 
     path: Path
     lock: int
+    memory_files: ExitStack
+
+    def file(self, name: str) -> Path:
+        """Return a path for secrets. On Linux it leads to memory, which is freed however this process ends.
+
+        A pipe will not do, since a wrapper may run Terraform twice. Nor will an inherited descriptor, which some close.
+        """
+        path = self.path / name
+        if not os.path.lexists(path) and (descriptor := _file_in_memory()) is not None:
+            self.memory_files.callback(os.close, descriptor)
+            os.fchmod(descriptor, 0o600)
+            # Terraform chooses a file's syntax by its name, which the link supplies.
+            path.symlink_to(_DESCRIPTORS.resolve() / str(descriptor))
+        return path
 
 
 @contextmanager
@@ -36,12 +52,16 @@ def private_folder() -> Iterator[PrivateFolder]:
                 shutil.rmtree(leftover)
     run = multiprocessing.parent_process() or multiprocessing.current_process()
     prefix = f"{_PREFIX}{run.pid}-"
-    with tempfile.TemporaryDirectory(prefix=prefix) as name, Path(name, "starting").open("wb") as lock:
+    with (
+        ExitStack() as memory_files,
+        tempfile.TemporaryDirectory(prefix=prefix) as name,
+        Path(name, "starting").open("wb") as lock,
+    ):
         # The file gets its name only once it is locked, or another run could sweep the folder in between.
         with suppress(OSError):
             fcntl.flock(lock, fcntl.LOCK_EX)
             Path(lock.name).rename(Path(name, _LOCK_NAME))
-        yield PrivateFolder(Path(name), lock.fileno())
+        yield PrivateFolder(Path(name), lock.fileno(), memory_files)
 
 
 def is_in_use_by(run_pid: int) -> bool:
@@ -51,6 +71,16 @@ def is_in_use_by(run_pid: int) -> bool:
             if not _is_abandoned(lock.parent) and lock.exists():
                 return True
     return False
+
+
+def _file_in_memory() -> int | None:
+    """Return the descriptor of a new file that is on no disk, or None if this system has no such files."""
+    import ctypes
+
+    # Conda's builds of Python, among others, lack os.memfd_create although the system has it.
+    create = getattr(ctypes.CDLL(None), "memfd_create", None)
+    descriptor: int = create(b"handoff", _MFD_CLOEXEC) if create and _DESCRIPTORS.is_dir() else -1
+    return descriptor if descriptor >= 0 else None
 
 
 def _is_abandoned(folder: Path) -> bool:

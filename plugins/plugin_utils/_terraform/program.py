@@ -51,7 +51,10 @@ class Program:
         env: Mapping[str, str] | None = None,
         private: PrivateFolder | None = None,
         notes: RunNotes | None = None,
+        binary_option: str = "binary_path",
     ) -> None:
+        """`binary_option` is what messages call the setting from which `binary_path` came."""
+        self._binary_option = binary_option
         self.folder = folder
         self.env = {"CHECKPOINT_DISABLE": "1", **os.environ, **(env or {}), "TF_IN_AUTOMATION": "1", "TF_INPUT": "0"}
         if workspace:
@@ -78,7 +81,7 @@ class Program:
     def version(self) -> ProgramVersion:
         text = self.notes.recall(self.question("version"), lambda: self.output("version").decode(errors="replace"))
         if not (match := re.search(r"(Terraform|OpenTofu) v(\d+)\.(\d+)", text)):
-            raise HandoffError(f"{self.binary} is neither Terraform nor OpenTofu. Correct binary_path.")
+            raise HandoffError(f"{self.binary} is neither Terraform nor OpenTofu. Correct {self._binary_option}.")
         return ProgramVersion(match[1] == "OpenTofu", (int(match[2]), int(match[3])))
 
     def dependencies(self) -> list[Path]:
@@ -137,13 +140,17 @@ class Program:
         for name in ("tofu", "terraform") if uses_tofu else ("terraform", "tofu"):
             if found := shutil.which(name, path=self.env.get("PATH")):
                 return Path(found).absolute()
-        raise HandoffError("Neither terraform nor tofu is on the controller's PATH. Install one, or set binary_path.")
+        raise HandoffError(
+            f"Neither terraform nor tofu is on the controller's PATH. Install one, or set {self._binary_option}."
+        )
 
     def _find_given(self, binary_path: str) -> Path:
         program = Path(binary_path).expanduser() if "/" in binary_path else binary_path
         if found := shutil.which(program, path=self.env.get("PATH")):
             return Path(found).absolute()
-        raise HandoffError(f"binary_path is {binary_path!r}, which is not a program. Give its path, or a name on PATH.")
+        raise HandoffError(
+            f"{self._binary_option} is {binary_path!r}, which is not a program. Give its path, or a name on PATH."
+        )
 
 
 def without_colours(text: str) -> str:

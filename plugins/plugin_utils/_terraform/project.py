@@ -9,6 +9,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +19,13 @@ from .coverage import leaves_resources_out
 from .documents import documents, find_document, find_outputs
 from .events import Events
 from .plan import Plan
+from .plan_file import read_text_variables
+from .private import PrivateFolder
 from .program import Program
 from .remote import unreadable_plan
 from .secrets import marked_secrets
 from .terragrunt import MissingInputsError
-from .variables import planned_variables
+from .variables import declared_with, planned_variables
 
 __all__ = ["ApplyError", "MissingInputsError", "Project"]
 
@@ -48,13 +51,24 @@ class ApplyError(HandoffError):
 class Project:
     """One Terraform folder or Terragrunt unit in one workspace. Each method runs `init` if it must."""
 
-    def __init__(self, program: Program, settings: CommandOptions, private: Path) -> None:
+    def __init__(self, program: Program, settings: CommandOptions, private: PrivateFolder) -> None:
         self.folder = program.folder
-        self.private = private
-        """A folder for files that hold secrets, such as plans. It is removed when the project is closed."""
+        self._private = private
         self._program = program
         self._settings = settings
+        self._plan = partial(Plan, option_prefix=settings.option_prefix)
         self._commands = Commands(program, settings, private)
+
+    def private_file(self, name: str) -> Path:
+        """Return a path for secrets, such as a plan. It is off the disk if it can be, and goes with the project."""
+        return self._private.file(name)
+
+    def adopt_variables(self, values: Mapping[str, Any]) -> None:
+        """Use a plan's variables where `init`, `move` or a reading needs them, as for a module's source.
+
+        `plan`, `show` and `apply` do this themselves.
+        """
+        self._commands.adopt_variables(values)
 
     def dependencies(self) -> list[Path]:
         """Return the folders that a Terragrunt unit names in `dependency` and `dependencies`, resolved."""
@@ -68,7 +82,8 @@ class Project:
             yield
         finally:
             if new:
-                self._program.in_workspace("default").run("workspace", "delete", *self._commands.early_variables(), new)
+                variables = self._commands.early_variables("workspace")
+                self._program.in_workspace("default").run("workspace", "delete", *variables, new)
 
     def plan(
         self,
@@ -107,10 +122,10 @@ class Project:
             return self._plan_without_saving(arguments, events, overrides)
         # A unit often allows its mocks for `plan` alone, so that `show` would fail.
         if mocked := self._program.mocked_dependencies():
-            return Plan(events.planned_changes() if has_changes else {}, mocked=mocked, targets=targets)
+            return self._plan(events.planned_changes() if has_changes else {}, mocked=mocked, targets=targets)
         # Showing a plan starts every provider again, which can take as long as making it.
         document = self._plan_document(path) if has_changes else {}
-        return Plan(document, path, events.drifted, overrides=overrides, targets=targets)
+        return self._plan(document, path, events.drifted, overrides=overrides, targets=targets)
 
     def show(self, path: Path, *, own_variables: bool = False) -> Plan:
         """Open a saved plan, which another clone may have made.
@@ -118,7 +133,8 @@ class Project:
         Its apply is refused if the project's variables differ from the plan's, unless `own_variables` lets those win.
         """
         path = path.absolute()
-        plan = Plan(self._plan_document(path), path)
+        self.adopt_variables(read_text_variables(path))
+        plan = self._plan(self._plan_document(path), path)
         if plan.document.get("errored"):
             raise HandoffError(
                 f"The plan {path} cannot be applied, because planning ended with an error. Nothing was changed. "
@@ -131,13 +147,23 @@ class Project:
         return plan
 
     def check_can_apply(self, plan: Plan) -> None:
-        """Refuse a saved plan that lacks an ephemeral variable. Terraform would say so only when it is applied."""
-        missing = [name for name in plan.apply_time_variables if plan.overrides.get(name) is None]
-        if missing := missing and sorted(set(missing) - self._commands.given_variables()):
+        """Refuse a plan whose ephemeral variables are not those that are given now. Terraform waits until the apply."""
+        folder = self._program.working_folder
+        needed = set(plan.apply_time_variables)
+        unset = declared_with("ephemeral", plan.declared_variables, folder) - needed
+        if not plan.is_local or not (needed or unset):
+            return
+        given = self._commands.given_variables(plan.overrides)
+        if missing := sorted(needed - given):
             raise HandoffError(
                 f"The plan {plan.path} needs a value for {listing(f'var.{name}' for name in missing)} again, because "
                 "a plan does not store ephemeral variables. Nothing was changed. Give it in "
                 f"{self._settings.option_prefix}variables, or as TF_VAR_{missing[0]}."
+            )
+        if (surplus := sorted(unset & given)) and not self._program.version.tofu:
+            raise HandoffError(
+                f"The plan {plan.path} was made without the ephemeral {listing(f'var.{name}' for name in surplus)}, "
+                "so Terraform refuses a value now. Nothing was changed. Leave it out, or plan again with it."
             )
 
     def variables_of(self, plan: Plan) -> dict[str, Any]:
@@ -154,6 +180,10 @@ class Project:
             self._commands.apply(path, events, plan.overrides)
         except CommandError as error:
             raise ApplyError(str(error), plan.addresses(events.completed), started=events.started) from None
+
+    def move(self, old: str, new: str) -> None:
+        """Give an object of the state another address, under the state's lock. No copy of the state is left."""
+        self._commands.move(old, new)
 
     def outputs(self, plan: Plan | None = None) -> dict[str, dict[str, Any]]:
         """Return the outputs in state, secrets included. Giving the latest plan saves a process if it has no change."""
@@ -182,12 +212,12 @@ class Project:
         return json.dumps(states[0]).encode() if states else None
 
     def _plan_document(self, path: Path) -> dict[str, Any]:
-        return find_document(self._commands.output("show", "-json", operand=str(path)), "format_version")
+        return find_document(self._commands.output("show", "-json", operands=[str(path)]), "format_version")
 
     def _plan_without_saving(self, arguments: list[str], events: Events, overrides: Mapping[str, Any]) -> Plan:
         if not self._commands.plan(arguments, events, overrides):
             return Plan({}, drifted=events.drifted)
-        plan = Plan(events.planned_changes(), drifted=events.drifted)
+        plan = self._plan(events.planned_changes(), drifted=events.drifted)
         if not plan.changes:
             raise unreadable_plan()
         return plan

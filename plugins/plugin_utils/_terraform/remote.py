@@ -75,6 +75,8 @@ class RemoteLog:
         return {
             "resource_changes": resources,
             "output_changes": {name: {"actions": [_OUTPUT_ACTIONS[sign]]} for sign, name in outputs},
+            # The log's words for these are not read, so they become one of `Plan.unknown_parts`.
+            "actions to invoke in its remote log": re.search(r"(?m)^Plan: .* [1-9]\d* to invoke", text) is not None,
         }
 
 

@@ -5,10 +5,12 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from .._common.errors import HandoffError
 from .._configuration.files import read_folder
 from .._configuration.variables import read_values
 from .._hcl.expressions import Literal
@@ -25,6 +27,12 @@ def planned_variables(plan: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     return {name: value for name, value in values.items() if name not in ephemeral}
 
 
+def names_in_files(files: Sequence[Path], folder: Path) -> set[str]:
+    """Return the variables to which some `.tfvars` files give a value other than null."""
+    values = read_values(files, folder)
+    return {name for name, value in values.items() if not (isinstance(value, Literal) and value.value is None)}
+
+
 def names_in_environment(env: Mapping[str, str], folder: Path) -> set[str]:
     """Return the variables that an environment gives to `apply`, by `TF_VAR_name` or in `TF_CLI_ARGS`."""
     names = {name.removeprefix("TF_VAR_") for name in env if name.startswith("TF_VAR_")}
@@ -34,8 +42,16 @@ def names_in_environment(env: Mapping[str, str], folder: Path) -> set[str]:
         if option == "var":
             names.add((value or next(words, "")).partition("=")[0])
         elif option == "var-file":
-            names.update(read_values([folder / (value or next(words, ""))], folder))
+            names |= names_in_files([folder / (value or next(words, ""))], folder)
     return names
+
+
+def has_const_variables(folder: Path) -> bool:
+    """Tell whether Terraform needs variables even to load the configuration, as it can from 1.15 for module sources."""
+    with suppress(HandoffError):  # A broken file is for Terraform to report.
+        files = read_folder(folder, tofu=False).files("variable", "const")
+        return any(block.get("const") for file in files for block in file.blocks("variable", 1))
+    return False
 
 
 def declared_with(switch: str, names: Iterable[str], folder: Path) -> set[str]:

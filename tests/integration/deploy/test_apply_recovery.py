@@ -12,8 +12,9 @@ from contextlib import contextmanager
 
 import pytest
 
+from support.state_server import StateServer
 from support.terraform import Terraform
-from support.web import Reply, serve_web
+from support.web import serve_web
 
 PROGRAMS = ["terraform", "tofu"]
 
@@ -65,30 +66,6 @@ def temporary(ansible):
     (folder := ansible.folder / "tmp").mkdir()
     ansible.env["TMPDIR"] = str(folder)
     return folder
-
-
-class StateServer:
-    """The server of an http backend."""
-
-    def __init__(self):
-        self.state = self.lock = None
-        self.is_full = False
-
-    def __call__(self, request):
-        match request.method:
-            case "GET":
-                return Reply(body=self.state) if self.state else Reply(404)
-            case "POST" if self.is_full:
-                return Reply(413)
-            case "POST":
-                self.state = request.body
-            case "LOCK" if self.lock:
-                return Reply(423, self.lock)
-            case "LOCK":
-                self.lock = json.loads(request.body)
-            case "UNLOCK":
-                self.lock = None
-        return Reply()
 
 
 @pytest.fixture

@@ -91,6 +91,24 @@ def test_an_ephemeral_variable_must_be_given_again(tmp_path, program, needed):
         plan = ours.show(tmp_path / "saved", own_variables=True)
         ours.check_can_apply(plan)
         assert plan.overrides == {"size": "3"}
-        later = ours.plan(ours.private / "later", Events(), variables=plan.overrides)
+        later = ours.plan(ours.private_file("later"), Events(), variables=plan.overrides)
         ours.apply(later, Events())
     assert project.outputs() == {"size": "3"}
+
+
+def test_terraform_takes_no_ephemeral_variable_that_the_plan_lacked(tmp_path):
+    project = project_of(tmp_path, "terraform", EPHEMERAL)
+    project.run("plan", "-out=saved", "-var=token=1", "-var=size=3")
+    project.env["TF_CLI_ARGS_apply"] = "-var token=2"
+    with pytest.raises(HandoffError, match=r"was made without the ephemeral var\.optional"):
+        run_apply(project, plan_file="saved", variables={"optional": "2"})
+    assert run_apply(project, plan_file="saved")["outputs"]["size"]["value"] == "3"
+
+
+@pytest.mark.parametrize("program", PROGRAMS)
+def test_a_removed_block_is_reported_as_forgotten(tmp_path, program):
+    project = project_of(tmp_path, program, 'resource "terraform_data" "b" {}\n')
+    project.apply()
+    (tmp_path / "main.tf").write_text(f"removed {{\n  from = {B}\n  lifecycle {{ destroy = false }}\n}}\n")
+    result = run_apply(project, check_destroy=True)
+    assert (result["changed"], result["forgotten"], result["destroyed"]) == (True, [B], [])

@@ -1,13 +1,14 @@
 """Applying a Terragrunt unit, which has its source, its state and its inputs only through real Terragrunt."""
 
 import os
+import shutil
 
 import pytest
 
 from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
 from support.converge import changes, opened, run_apply
 from support.programs import require
-from support.terraform import Terraform
+from support.terraform import Terraform, require_provider
 
 MODULE = """\
 terraform {
@@ -97,3 +98,28 @@ def test_terraform_alone_is_never_run_in_a_unit(unit):
     network.env["PATH"] = str(network.folder)
     with pytest.raises(HandoffError, match="terragrunt is not on the controller's PATH"):
         run_apply(network)
+
+
+@pytest.mark.parametrize("program", ["terraform", "tofu"])
+def test_a_unit_takes_early_and_ephemeral_variables_and_moves_an_object(unit, tmp_path, program):
+    require_provider("null")
+    const = "const = true" if program == "terraform" else ""
+    (tmp_path / "module/part").mkdir()
+    (tmp_path / "module/part/main.tf").write_text(
+        'terraform {\n  required_providers {\n null = { source = "registry.terraform.io/hashicorp/null" }\n}\n}\n'
+    )
+    (tmp_path / "module/more.tf").write_text(
+        f'variable "part" {{ {const} }}\nmodule "part" {{ source = var.part }}\nvariable "key" {{ ephemeral = true }}\n'
+    )
+    network = unit("network", 'inputs = { name = "net", key = "s3cret" }\n', program)
+    variables = {"part": "./part"}
+
+    run_apply(network, check=True, plan_file="saved", variables=variables)
+    shutil.rmtree(network.folder / ".terragrunt-cache")
+    assert changes(run_apply(network, plan_file="saved")) == {"created": [NODE]}
+    backups = list(tmp_path.rglob("*.backup"))
+    with opened(network, variables=variables) as project:
+        project.move(NODE, "terraform_data.aside")
+
+    assert '"aside"' in (network.folder / "stored.tfstate").read_text()
+    assert list(tmp_path.rglob("*.backup")) == backups

@@ -71,3 +71,23 @@ def test_a_remote_plan_whose_headings_do_not_add_up_is_refused():
     events = read(*REMOTE_PLAN.replace("must be replaced", "gets a new wording").splitlines())
     with pytest.raises(HandoffError, match="its log does not say which"):
         events.planned_changes()
+
+
+def test_actions_are_planned_followed_and_count_as_a_change_that_has_begun():
+    invocation = {
+        "action_addr": {"addr": "action.x.y", "action_type": "x"},
+        "lifecycle_trigger": {"triggering_resource": {"addr": "a.b"}, "triggering_event": "BeforeCreate"},
+    }
+    plan = Plan(read(event("planned_action_invocation", invocation=invocation)).planned_changes())
+    assert plan.actions == [("action.x.y", "x", {}, {}, "a.b", "before_create")]
+
+    events = Events((progress := []).append)
+    for kind in ("action_start", "action_progress", "action_complete"):
+        events.read(event(kind).encode())
+    assert (progress, events.started) == (["action_start", "action_progress", "action_complete"], True)
+
+
+def test_actions_that_a_remote_log_only_counts_are_not_dropped():
+    log = REMOTE_PLAN.replace("2 to destroy.", "2 to destroy. Actions: 1 to invoke.")
+    (part,) = Plan(read(*log.splitlines()).planned_changes()).unknown_parts
+    assert "actions to invoke" in part

@@ -79,7 +79,7 @@ def test_a_document_is_found_among_the_lines_of_hooks():
     noise = b'hook {not JSON\n{}\n{"other": 1}\n'
     assert find_document(noise + b'{"format_version": "1.2"}\ndone', "format_version") == {"format_version": "1.2"}
     assert find_outputs(noise + b'{"url": {"value": 1}}') == {"url": {"value": 1}}
-    with pytest.raises(HandoffError, match="Check binary_path"):
+    with pytest.raises(HandoffError, match="printed no JSON"):
         find_document(noise, "format_version")
 
 
@@ -110,3 +110,8 @@ def test_what_we_do_not_know_is_named():
         "a.b has the actions hibernate, which this release does not know.",
         "The plan has deferred_changes, which this release does not know.",
     ]
+
+
+def test_check_destroy_is_named_as_the_user_set_it():
+    with pytest.raises(HandoffError, match=r"^handoff_check_destroy is on.* turn handoff_check_destroy off"):
+        plan_of(resource(["delete"]), option_prefix="handoff_").refuse_to_destroy()
