@@ -13,11 +13,15 @@ from .._common.errors import HandoffError
 from .terms import TYPE
 
 
+def _always(address: str, variable: str) -> bool:
+    return True
+
+
 @dataclass
 class CountOrigins:
     """Where the values of the count variables came from."""
 
-    may_get_count: Callable[[str, str], bool] = lambda address, variable: True
+    may_get_count: Callable[[str, str], bool] = _always
     """Tells whether the service at an address may get its count from a variable."""
     absent: dict[str, str] = field(default_factory=dict)
     """The variables that hold a count for a service that seemed absent, with the term for that service."""
