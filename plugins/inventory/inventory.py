@@ -130,6 +130,15 @@ options:
       port:
         description: The field that holds the port, if it is neither C(ansible_port) nor C(port).
         type: str
+  inventory_files:
+    description:
+      - Addresses of resources or outputs whose text is an INI or YAML inventory, such as V(local_file.inventory) or
+        V(output.inventory). The text is read from the state, so the file need not be on this machine.
+      - A host with the address of a known machine is that machine.
+      - Its variables are never templated. Secret ones work in a play, and are not listed.
+    type: list
+    elements: str
+    version_added: 1.2.0
   instances:
     description:
       - Addresses of resource blocks, without keys, whose every instance is to be a host. The converter writes this.

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ansible_collections.handoff.terraform.plugins.plugin_utils._ansible.inventory_parser import parse_inventory
 from ansible_collections.handoff.terraform.plugins.plugin_utils._inventory.build import build
 from ansible_collections.handoff.terraform.plugins.plugin_utils._inventory.controller import Controller
 from ansible_collections.handoff.terraform.plugins.plugin_utils._inventory.groups import Groups
@@ -61,6 +62,7 @@ def list_inventory(folder, kept_name=None, **options):
         is_reserved_name=lambda name: name in ("name", "port", "tags"),
         ssh_setting=lambda option: True if option == "host_key_checking" else None,
         home=lambda: folder,
+        parse_inventory=parse_inventory,
         explain=lambda explanation: listing.verbose.extend(explanation.lines),
     )
     states = read_states(read_source_options(options, folder), listing)

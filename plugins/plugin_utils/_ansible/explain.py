@@ -48,14 +48,16 @@ def _explain(arguments: dict[str, Any]) -> Iterator[str]:
             "Mend what the warnings above name, or give the file with -i."
         )
     found = _about(subject, explanations)
+    advice = [line for one in explanations if one.is_advice and one not in found for line in one.lines]
     if not found and subject in inventory.hosts:
         yield f"{subject}: it comes from {inventory.hosts[subject].vars.get('inventory_file')}, not from a state"
     elif not found:
-        raise HandoffError(_describe_absence(subject, explanations, inventory))
+        raise HandoffError("\n".join([_describe_absence(subject, explanations, inventory), *advice]))
     for explanation in found:
         yield from explanation.lines
         if explanation.host and explanation.is_listed:
             yield from describe_overrides(explanation.host, inventory, loader)
+    yield from advice
 
 
 def _about(subject: str, explanations: list[Explanation]) -> list[Explanation]:

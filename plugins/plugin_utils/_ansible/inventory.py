@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ from .._inventory.groups import Groups
 from .._inventory.model import Host, OwnTemplate
 from . import compat
 from .inventory_inferred import leave_out_of_export, set_inferred
+from .inventory_parser import parse_inventory
 from .templating import as_data, as_template
 
 if TYPE_CHECKING:
@@ -35,6 +37,7 @@ def describe_controller(inventory: InventoryData, expressions: JinjaOptions | No
         is_reserved_name=compat.is_reserved_name,
         ssh_setting=compat.ssh_setting,
         home=compat.ansible_home,
+        parse_inventory=parse_inventory,
         explain=_explainer(log),
     )
 
@@ -78,9 +81,9 @@ def publish(inventory: InventoryData, hosts: list[Host], groups: Groups, loader:
             actual[name].set_variable(key, _prepared(value))
         for child in group.children:
             actual[name].add_child_group(actual[child])
-    for host in hosts:
-        for name in host.groups:
-            actual[name].add_host(inventory.hosts[host.name])
+    memberships = [(host, name) for host in hosts for name in host.groups]
+    for host, name in sorted(memberships, key=lambda pair: pair[0].ranks.get(pair[1], math.inf)):
+        actual[name].add_host(inventory.hosts[host.name])
     if compat.command_line("export"):
         leave_out_of_export(inventory, loader)
 

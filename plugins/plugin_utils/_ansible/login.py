@@ -16,7 +16,7 @@ from ansible.utils.display import Display
 
 from .._common.errors import HandoffError
 from .._common.markers import fingerprint
-from .._inventory.declarations import declares, hide_secrets, read_declarations
+from .._inventory.declarations import hide_secrets, read_declarations
 from .._inventory.hidden import KEPT_VARIABLES, VARIABLE_PREFIX, Hider
 from .._inventory.login_secrets import KEY_PREFIX, PASSWORD_PREFIX, Secret, find_secret, kept_secret, reveal
 from .._inventory.options import InventoryOptions, read_options
@@ -24,10 +24,11 @@ from .._sources.cache import Reading
 from .._sources.options import SOURCE_OPTIONS, read_source_options
 from .._sources.reader import read_states
 from . import compat
+from .inventory_parser import parse_inventory
 from .secret_folder import make_secret_folder
 from .templating import load_options, resolve
 
-_SHAPING_SECRETS = ("login", "machine_types", "include_sensitive", "decode_json")
+_SHAPING_SECRETS = ("login", "machine_types", "include_sensitive", "decode_json", "inventory_files")
 
 
 def login_value(name: str, inventory_file: Path, loader: DataLoader, templar: Templar) -> Any:
@@ -71,10 +72,9 @@ def _variable_again(name: str, listed_file: Path, loader: DataLoader, templar: T
     if not file.exists():
         states, options = _read_again(listed_file, loader, templar)
         for position, (source, state) in enumerate(states):
-            hosts, groups = read_declarations(list(filter(declares, state.resources)), decode_json=options.decode_json)
-            hider = Hider(listed_file, position, source, state)
-            hide_secrets(hosts, hider, "host")
-            hide_secrets(groups, hider, "group")
+            hide_secrets(
+                read_declarations(state, options, parse_inventory), Hider(listed_file, position, source, state)
+            )
         _write_for_this_run(file, json.dumps(KEPT_VARIABLES))
     KEPT_VARIABLES.update(json.loads(file.read_text()))
     if name not in KEPT_VARIABLES:

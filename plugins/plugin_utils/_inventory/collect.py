@@ -18,6 +18,7 @@ from .controller import Controller
 from .declarations import declares, hide_secrets, read_declarations
 from .groups import Groups
 from .hidden import Hider
+from .inventory_files import advice, holders, looks_like_inventory, named_by
 from .machines import MachineHosts
 from .model import SCALING_GROUP, Host, KeptName
 from .options import InventoryOptions, names_in
@@ -48,6 +49,8 @@ class Collector:
         self._output_hosts: list[Host] = []
         self._types: set[str] = set()
         self._outputs: set[str] = set()
+        self._missing_files = options.inventory_files
+        self._possible_files: list[str] = []
         self._tables, self._kept_name = options.tables, kept_name
         self._inventory_file = inventory_file
         self.since: Since | None = None
@@ -81,8 +84,11 @@ class Collector:
         if self.tunnels:
             self.tunnels.add(source, pairs)
         hosts = [host for host, _ in pairs]
-        if declaring := list(filter(declares, state.resources)):
-            hosts += self._declared(declaring, hosts, source, state)
+        if self._options.inventory_files or any(map(declares, state.resources)):
+            hosts += self._declared(hosts, source, state)
+        self._missing_files = [entry for entry in self._missing_files if not named_by(entry, state)]
+        if self._missing_files or not hosts:
+            self._possible_files += [one.address for one in holders(state) if looks_like_inventory(one)]
         self._hosts += hosts
         for entry in self._options.hosts_from_outputs:
             if entry.output in state.outputs:
@@ -102,6 +108,7 @@ class Collector:
     def finish(self, *, first_deployment: bool) -> list[Host]:
         """Return every host, once it is clear that the options name nothing that no state has."""
         self._check_outputs(first_deployment)
+        self._check_inventory_files(first_deployment)
         self._machine_hosts.warn_of_unmatched_options(self._log)
         if self._output_hosts:
             from .output_hosts import without_twins
@@ -144,18 +151,28 @@ class Collector:
             pairs.append((host, machine))
         return pairs
 
-    def _declared(self, resources: list[Resource], machines: list[Host], source: Source, state: State) -> list[Host]:
+    def _declared(self, machines: list[Host], source: Source, state: State) -> list[Host]:
         from .declared import declare_groups, declare_hosts
 
         try:
-            hosts, groups = read_declarations(resources, decode_json=self._options.decode_json)
+            declarations = read_declarations(state, self._options, self._controller.parse_inventory)
             if not self._options.include_sensitive:
                 hider = Hider(self._inventory_file, len(self.shared) - 1, source, state)
-                hosts, groups = hide_secrets(hosts, hider, "host"), hide_secrets(groups, hider, "group")
+                declarations = hide_secrets(declarations, hider)
         except RecursionError:
             raise too_deep(source.origin) from None
-        declare_groups(groups, self._groups, source, self._log)
-        return declare_hosts(hosts, machines, source, self._kept_name)
+        declare_groups(declarations.groups, self._groups, source, self._log)
+        return declare_hosts(declarations.hosts, machines, source, self._kept_name)
+
+    def _check_inventory_files(self, first_deployment: bool) -> None:
+        for entry in self._missing_files if self._types or self._outputs else ():
+            message = (
+                f"inventory_files names {entry!r}, which is not in {self._origins}. A refresh drops a local_file that "
+                f"is not on the disk, and an apply brings it back. {suggest(entry, self._possible_files)}"
+            )
+            if not first_deployment:
+                raise HandoffError(message)
+            self._log.warning(message)
 
     def _check_outputs(self, first_deployment: bool) -> None:
         if not self._types and not self._outputs:
@@ -172,7 +189,9 @@ class Collector:
                 self._log.warning(message)
 
     def _explain_emptiness(self) -> None:
-        if self._types:
+        if self._possible_files and not self._options.inventory_files:
+            self._log.warning(f"There is no known machine in {self._origins}. {advice(self._possible_files)}")
+        elif self._types:
             fix = "Set `autoscaling: true`" if SCALING_GROUP in self._types else "Describe yours in machine_types"
             self._log.warning(
                 f"There is no known machine in {self._origins}, only these types: {listing(sorted(self._types), 40)}. "

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from .._common.log import Log
+from .inventory_files import Parser
 from .model import Host
 
 if TYPE_CHECKING:
@@ -45,5 +46,6 @@ class Controller(NamedTuple):
     is_reserved_name: Callable[[str], bool]
     ssh_setting: Callable[[str], Any]
     home: Callable[[], Path]
+    parse_inventory: Parser
     explain: Callable[[Explanation], None] | None = None
     """Takes the explanations. Without it nobody would read them, and they are not worked out."""

@@ -1,11 +1,11 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What the providers `ansible/ansible` and `nbering/ansible` record about hosts and groups, read into one shape."""
+"""What the providers `ansible/ansible` and `nbering/ansible` and `inventory_files` declare, read into one shape."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from .._common.errors import HandoffError
@@ -13,10 +13,12 @@ from .._common.options import as_list
 from .._common.secrets import is_secret, strings_in
 from .._common.text import to_text
 from .._state.depth import within_depth
-from .._state.model import Resource
+from .._state.model import Resource, State
 from .._state.paths import select
 from .._state.sensitive import unmarked_attributes
 from .hidden import Hider
+from .inventory_files import Parser, groups_in, is_marked, named_by
+from .options import InventoryOptions
 
 _DECLARING = ("ansible_host", "ansible_host_var", "ansible_group", "ansible_group_var")
 
@@ -33,6 +35,8 @@ class HostOrGroup(NamedTuple):
     """Where several declarations set one variable, the highest wins."""
     marked: Collection[str] = ()
     """The names of the variables that Terraform marks as sensitive."""
+    is_one_of_many: bool = False
+    """Whether the resource holds a whole inventory."""
 
     @property
     def only_adds(self) -> bool:
@@ -40,43 +44,65 @@ class HostOrGroup(NamedTuple):
         return self.resource.type.endswith("_var")
 
 
+class Declarations(NamedTuple):
+    """All that one state declares."""
+
+    hosts: list[HostOrGroup]
+    groups: list[HostOrGroup]
+
+
 def declares(resource: Resource) -> bool:
     """Tell whether a resource says something about hosts or groups."""
     return resource.type in _DECLARING if resource.managed else resource.type == "ansible_inventory"
 
 
-def read_declarations(resources: list[Resource], *, decode_json: bool) -> tuple[list[HostOrGroup], list[HostOrGroup]]:
-    """Return the declarations of hosts, and those of groups. Raise `RecursionError` for a value that is too deep."""
-    hosts: list[HostOrGroup] = []
-    groups: list[HostOrGroup] = []
-    for resource in resources:
+def read_declarations(state: State, options: InventoryOptions, parse: Parser) -> Declarations:
+    """Return what a state declares, in clear. Raise `RecursionError` for a value that is too deep."""
+    found = Declarations([], [])
+    for resource in filter(declares, state.resources):
         if resource.type == "ansible_inventory":
-            for name, group in _groups_of_inventory(resource):
-                groups.append(
-                    _of_data_source(resource, name, _members(group, "vars"), list(_members(group, "children")))
-                )
-                listed = _members(group, "hosts")
-                hosts += [_of_data_source(resource, host, _members(listed, host), [name]) for host in listed]
+            _add_inventory(found, resource, _groups_of_inventory(resource), _marks_of_data_source(resource))
         elif resource.type.startswith("ansible_host"):
-            hosts.append(_of_resource(resource, older_name="inventory_hostname", groups="groups"))
+            found.hosts.append(_of_resource(resource, older_name="inventory_hostname", groups="groups"))
         else:
-            groups.append(_of_resource(resource, older_name="inventory_group_name", groups="children"))
-    return _finished(hosts, decode_json), _finished(groups, decode_json)
+            found.groups.append(_of_resource(resource, older_name="inventory_group_name", groups="children"))
+    files = {file.address: file for entry in options.inventory_files for file in named_by(entry, state)}
+    for file in files.values():
+        _add_inventory(found, file, groups_in(file, parse), _marks_of_file(file))
+    return Declarations(_finished(found.hosts, options.decode_json), _finished(found.groups, options.decode_json))
 
 
-def hide_secrets(declarations: list[HostOrGroup], hider: Hider, kind: str) -> list[HostOrGroup]:
-    """Replace each variable that is marked or looks like a secret with a template. `kind` is `host` or `group`."""
-    result = []
-    for declaration in declarations:
-        place = (kind, declaration.resource.address, declaration.name, *declaration.groups)
-        hidden = {
-            name: hider.hide(value, *place, name)
-            for name, value in declaration.variables.items()
-            # Ansible reads a group's priority before it renders any template.
-            if name != "ansible_group_priority" and (name in declaration.marked or _holds_secret(name, value))
-        }
-        result.append(declaration._replace(variables=declaration.variables | hidden))
-    return result
+def _add_inventory(
+    found: Declarations, resource: Resource, groups: Iterable[tuple[str, Any]], marks: Callable[[Any], bool]
+) -> None:
+    """Add a whole inventory, which one resource holds. `marks` tells whether a value of it is sensitive."""
+
+    def declaration(name: str, variables: dict[str, Any], members: list[str]) -> HostOrGroup:
+        marked = [key for key, value in variables.items() if marks(value)]
+        return HostOrGroup(resource, name, variables, members, marked=marked, is_one_of_many=True)
+
+    for name, group in groups:
+        found.groups.append(declaration(name, _members(group, "vars"), list(_members(group, "children"))))
+        listed = _members(group, "hosts")
+        found.hosts.extend(declaration(host, _members(listed, host), [name]) for host in listed)
+
+
+def hide_secrets(declarations: Declarations, hider: Hider) -> Declarations:
+    """Replace each variable that is marked or looks like a secret with a template."""
+    return Declarations(
+        [_hidden(host, hider, "host") for host in declarations.hosts],
+        [_hidden(group, hider, "group") for group in declarations.groups],
+    )
+
+
+def _hidden(declaration: HostOrGroup, hider: Hider, kind: str) -> HostOrGroup:
+    hidden = {
+        name: hider.hide(value, kind, declaration.resource.address, declaration.name, *declaration.groups, name)
+        for name, value in declaration.variables.items()
+        # Ansible reads a group's priority before it renders any template.
+        if name != "ansible_group_priority" and (name in declaration.marked or _holds_secret(name, value))
+    }
+    return declaration._replace(variables=declaration.variables | hidden)
 
 
 def _holds_secret(name: str, value: Any) -> bool:
@@ -89,15 +115,15 @@ def _holds_secret(name: str, value: Any) -> bool:
     return isinstance(value, str) and not isinstance(inner := _decoded(value), str) and _holds_secret(name, inner)
 
 
-def _of_data_source(resource: Resource, name: str, variables: dict[str, Any], groups: list[str]) -> HostOrGroup:
+def _marks_of_data_source(resource: Resource) -> Callable[[Any], bool]:
     """Terraform's marks are on the arguments, and do not follow them into `json`, so the values are compared."""
     secrets = {text for location in resource.sensitive for text in strings_in(select(resource.attributes, location))}
-    marked = [
-        key
-        for key, value in variables.items()
-        if ("json",) in resource.sensitive or secrets.intersection(strings_in(value))
-    ]
-    return HostOrGroup(resource, name, variables, groups, marked=marked)
+    return lambda value: ("json",) in resource.sensitive or not secrets.isdisjoint(strings_in(value))
+
+
+def _marks_of_file(resource: Resource) -> Callable[[Any], bool]:
+    marked = is_marked(resource)
+    return lambda value: marked
 
 
 def _of_resource(resource: Resource, *, older_name: str, groups: str) -> HostOrGroup:

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import ipaddress
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
@@ -20,6 +21,9 @@ from .names import safe_name
 
 _OWN_PORTS = ("", "22", "5985", "5986")
 """On another port, an address may be that of a machine in front, which only forwards."""
+
+_MATCHES: dict[object, dict[str, Any]] = defaultdict(dict)
+"""The machines that this process has found for declared hosts."""
 
 
 def declare_groups(declarations: list[HostOrGroup], groups: Groups, source: Source, log: Log) -> None:
@@ -52,12 +56,18 @@ def declare_hosts(
     by_kept_name = {machine.kept_name(kept): machine for machine in machines} if kept else {}
     added = []
     claims: dict[Host, list[Host]] = defaultdict(list)
-    for host in _declared_hosts(declarations, source):
-        match = by_kept_name.get(host.wanted) or _same_machine(host, by_address, by_name)
+    declared_hosts = _declared_hosts(declarations, source)
+    earlier = _earlier_matches(declared_hosts)
+    by_identity: dict[object, Host] = {machine.machine: machine for machine in machines}
+    for host in declared_hosts:
+        known = earlier[host.resource.address]
+        match = by_kept_name.get(host.wanted) or (by_identity.get(known.get(host.wanted)) if kept else None)
+        match = match or _same_machine(host, by_address, by_name)
         if kept and not match:
             match = next((one for one in machines if one.kept_name(kept, _part(one, host)) == host.wanted), None)
         if match:
             claims[match].append(host)
+            known[host.wanted] = match.machine
         else:
             # The name may yet change, and Ansible would then look up the wrong one.
             host.infer("ansible_host", next(iter(host.addresses)), f"the name in {host.resource.address}")
@@ -72,6 +82,17 @@ def declare_hosts(
     return added
 
 
+def _earlier_matches(hosts: list[Host]) -> dict[str, dict[str, Any]]:
+    """Return, for each declaring resource, which machine each host was when the resource last listed the same.
+
+    A deployment needs this for a machine that is listed by its bare address, which no kept name leads back to.
+    """
+    listings = defaultdict(list)
+    for host in hosts:
+        listings[host.source, host.resource.address].append((host.wanted, *host.addresses))
+    return {address: _MATCHES[source, address, tuple(listed)] for (source, address), listed in listings.items()}
+
+
 def _part(machine: Host, declared: Host) -> str:
     """Return what tells apart the hosts of a machine that is declared under several names."""
     return f"{machine.member}/{declared.wanted}".removeprefix("/")
@@ -80,6 +101,10 @@ def _part(machine: Host, declared: Host) -> str:
 def _declared_hosts(declarations: list[HostOrGroup], source: Source) -> list[Host]:
     """Return one host for each name, unless the name is declared with different addresses."""
     hosts = []
+    ranks: dict[str, dict[str, int]] = defaultdict(dict)
+    for rank, part in enumerate(declarations):
+        for group in _group_names([part]) if part.is_one_of_many else ():
+            ranks[safe_name(part.name)].setdefault(group, rank)
     for parts in _by_name(declarations).values():
         whole = [part for part in parts if not part.only_adds]
         additions = [part for part in parts if part.only_adds]
@@ -87,6 +112,8 @@ def _declared_hosts(declarations: list[HostOrGroup], source: Source) -> list[Hos
             hosts += [_host([part, *additions], source) for part in whole]
         else:
             hosts.append(_host([*whole, *additions], source))
+    for host in hosts:
+        host.ranks = ranks[host.wanted]
     return hosts
 
 
@@ -113,7 +140,7 @@ def _group_name(name: str) -> str:
 
 
 def _group_names(parts: list[HostOrGroup]) -> list[str]:
-    return [_group_name(name) for part in parts for name in part.groups]
+    return [_group_name(name) for part in parts for name in part.groups if name != "ungrouped"]
 
 
 def _host(parts: list[HostOrGroup], source: Source) -> Host:
@@ -121,9 +148,9 @@ def _host(parts: list[HostOrGroup], source: Source) -> Host:
     host = Host(source, resource, safe_name(name), resource.address)
     host.declared = True
     host.resource_addresses = tuple(
-        part.resource.address for part in parts if part.resource.managed and part.resource.type == resource.type
+        part.resource.address for part in parts if not part.is_one_of_many and part.resource.type == resource.type
     )
-    if not resource.managed:  # A data source lists many hosts.
+    if parts[0].is_one_of_many:
         host.member = host.part = name
     host.assign({"tf_address": resource.address} | _variables(parts), resource.address)
     host.addresses = [_text(host.variables, "host") or name]
@@ -160,9 +187,18 @@ def _merge(declared: Host, machine: Host) -> None:
             )
     machine.assign(variables, declared.resource.address)
     machine.groups += declared.groups
-    # `data.ansible_inventory` usually lists a machine by its bare address, which is no better a name than its own.
-    is_bare_address = any(safe_name(one) == declared.wanted for one in (*machine.addresses, *machine.stale_addresses))
-    if declared.resource.managed or not is_bare_address:
+    machine.ranks = declared.ranks
+    # A whole inventory often lists a machine by its bare address, which is no better a name than its own.
+    is_bare_address = _is_ip(declared.member) or declared.member in (*machine.addresses, *machine.stale_addresses)
+    if not is_bare_address:
         if machine.wanted not in ("", declared.wanted):
             machine.notes.append(f"passed over: the name {machine.wanted}, from {machine.named_by}")
         machine.wanted, machine.named_by, machine.declared = declared.wanted, declared.named_by, True
+
+
+def _is_ip(name: str) -> bool:
+    try:
+        ipaddress.ip_address(name)
+    except ValueError:
+        return False
+    return True

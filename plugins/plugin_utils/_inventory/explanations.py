@@ -38,6 +38,8 @@ class Explanation(NamedTuple):
     host: Host | None = None
     is_listed: bool = False
     """Whether the host is in the inventory, and was not left out."""
+    is_advice: bool = False
+    """Whether it is worth showing whatever was asked."""
 
 
 def explain_host(host: Host, left_out: str | None) -> Explanation:

@@ -65,6 +65,8 @@ class Host:
         self.attributes: dict[str, Any] = {}
         """The attributes that the user's expressions mention."""
         self.groups: list[str] = []
+        self.ranks: Mapping[str, int] = {}
+        """Its place in each group that an inventory lists in order, since plays use `groups.leaders[0]`."""
 
     def __str__(self) -> str:
         member = f"{self.member} in " if self.member else ""

@@ -15,6 +15,7 @@ from .._sources.source import Source
 from .._state.model import Resource, State
 from .declarations import declares
 from .explanations import Explanation, addresses_behind
+from .inventory_files import advice, holders, looks_like_inventory, named_by
 from .model import SCALING_GROUP, Host
 from .options import InventoryOptions
 
@@ -34,9 +35,16 @@ def explain_non_hosts(
     of_hosts = {address for host in hosts for address in addresses_behind(host)}
     unlisted = find_unlisted(state, options.tables, machines)
     warnings = {address: group.message for group in unlisted for address in group.addresses}
+    files = {file.address for entry in options.inventory_files for file in named_by(entry, state)}
+    if files:
+        yield Explanation(
+            files, [f"In {source.name}/{source.workspace}, inventory_files reads {listing(sorted(files))}."]
+        )
+    elif unread := [one.address for one in holders(state) if looks_like_inventory(one)]:
+        yield Explanation(unread, [f"{source.name}/{source.workspace}: {advice(unread)}"], is_advice=True)
     addresses = defaultdict(list)
     for resource in state.resources:
-        if (address := resource.address) not in of_hosts:
+        if (address := resource.address) not in of_hosts and address not in files:
             reason = _reason(resource, address in skipped, warnings.get(address), options)
             addresses[table_key(resource), reason].append(address)
     for (_, reason), names in addresses.items():

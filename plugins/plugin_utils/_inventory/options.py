@@ -42,6 +42,7 @@ SPEC: Spec = {
         "shorthand": "output",
         "options": {"output": _NEEDED, "name": {}, "address": {}, "groups": {}, "user": {}, "port": {}},
     },
+    "inventory_files": _TEXTS,
     "instances": _TEXTS,
     "machine_types": {"type": "dict"},
     "since": _TEXTS,
@@ -62,7 +63,7 @@ SPEC: Spec = {
     "host_keys": {"choices": ("ssh_config", "per_machine"), "default": "ssh_config"},
 }
 
-_OFF_WHEN_EMPTY = ("hosts_from_outputs", "machine_types", "login", "bastion", "tunnel", "since")
+_OFF_WHEN_EMPTY = ("hosts_from_outputs", "inventory_files", "machine_types", "login", "bastion", "tunnel", "since")
 """A template turns these off by giving false or any empty value."""
 
 _OF_OTHER_PLUGINS = {
@@ -107,6 +108,7 @@ class InventoryOptions(NamedTuple):
     attributes: bool | list[str]
     outputs: bool | list[str]
     hosts_from_outputs: list[HostOutput]
+    inventory_files: list[str]
     instances: list[str]
     tables: Mapping[str, Table]
     """The built-in tables, and those of `machine_types`."""
@@ -147,6 +149,7 @@ def read_options(given: Mapping[str, Any]) -> InventoryOptions:
         groups_from_tags=options["groups_from_tags"] or [],
         since=list(filter(None, options["since"] or ())),
         group_by=options["group_by"] or [],
+        inventory_files=options["inventory_files"] or [],
         instances=options["instances"] or [],
         include_tags=_tag_patterns(options["include_tags"], "include_tags"),
         exclude_tags=_tag_patterns(options["exclude_tags"], "exclude_tags"),

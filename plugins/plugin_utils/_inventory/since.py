@@ -17,10 +17,11 @@ from .._sources.earlier import Earlier, read_earlier
 from .._sources.source import Source
 from .._state.model import State
 from .controller import Controller
-from .declarations import declares, read_declarations
+from .declarations import Declarations, declares, read_declarations
 from .declared import declare_hosts
 from .groups import CREATED, UPDATED, Groups
 from .model import SCALING_GROUP, Group, Host
+from .names import safe_name
 from .options import InventoryOptions
 from .output_hosts import output_hosts
 from .since_files import match_files
@@ -79,13 +80,13 @@ class Since:
                 host.notes.append("since: it may be new, but no state holds the members of its group")
             elif not is_machine and host.wanted not in earlier_listed:
                 yield host, MachineChange(True, "it is new")
-            elif (host.declared or not is_machine) and earlier_listed.get(host.wanted) != listed.get(host.wanted):
+            elif any(earlier_listed.get(name) != listed.get(name) for name in _listed_names(host)):
                 yield host, MachineChange(False, "its variables or groups changed")
 
     def _listed(self, source: Source, state: State) -> dict[str, Any]:
         """Return, by name, the variables and groups of the hosts that a state declares or lists in outputs."""
         options, quiet = self._options, self._controller._replace(log=Silent())
-        declarations, _ = read_declarations(list(filter(declares, state.resources)), decode_json=False)
+        declarations, _ = self._declarations(state)
         hosts = declare_hosts(declarations, [], source, None)
         for entry in options.hosts_from_outputs:
             try:
@@ -98,6 +99,12 @@ class Since:
             variables = {name: value for name, value in host.variables.items() if name != "tf_address"}
             listed.setdefault(host.wanted, []).append((variables, sorted(host.groups)))
         return listed
+
+    def _declarations(self, state: State) -> Declarations:
+        try:
+            return read_declarations(state, self._options, self._controller.parse_inventory)
+        except (HandoffError, RecursionError):
+            return Declarations([], [])  # They could not be read before, so their hosts are new.
 
     def _warn_if_not_applied(self, file: Earlier, created: set[str]) -> None:
         tables = self._options.tables
@@ -117,6 +124,11 @@ class Since:
                 f"{file.path} is a plan's JSON, which lacks the hosts that {listing(giving)} gave before, so "
                 "tf_created and tf_updated may be wrong for them. Give the saved plan, or an earlier state."
             )
+
+
+def _listed_names(host: Host) -> list[str]:
+    """Return the names under which a state may list a host. A machine that kept its own is listed by an address."""
+    return [host.wanted] if host.declared or "tf_type" not in host.variables else list(map(safe_name, host.addresses))
 
 
 def _new_scaling_groups(before: State, after: State) -> set[str]:

@@ -6,7 +6,6 @@ from __future__ import annotations
 
 import base64
 import zlib
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +15,8 @@ LARGEST = 1 << 20
 """The most bytes of user data that are read. Clouds allow 16 to 256 KiB."""
 
 _DEEPEST = 64
+_MOST_VALUES = 2_000_000
+_LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 
 
 class Unreadable(Exception):
@@ -43,23 +44,34 @@ def decoded(recorded: str) -> str:
 
 def load_yaml(text: str) -> dict[str, Any]:
     """Load YAML with every scalar as text."""
-    loader = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
+    if sum(map(text.count, ("[", "{", "- ", "? "))) > _DEEPEST:
+        check_yaml(text)
     try:
-        # The loader in C is ten times as fast, but nesting of some thousand levels would crash the process.
-        if sum(map(text.count, ("[", "{", "- ", "? "))) > _DEEPEST:
-            _refuse_deep_nesting(yaml.parse(text, loader))
-        document = yaml.load(text, loader)
+        document = yaml.load(text, _LOADER)
     except (yaml.YAMLError, RecursionError):
         raise Unreadable("is not valid YAML") from None
     return document if isinstance(document, dict) else {}
 
 
-def _refuse_deep_nesting(events: Iterator[yaml.Event]) -> None:
-    depth = 0
-    for event in events:
-        if isinstance(event, yaml.CollectionStartEvent):
-            depth += 1
-        elif isinstance(event, yaml.CollectionEndEvent):
-            depth -= 1
-        if depth > _DEEPEST:
-            raise Unreadable("is nested too deeply")
+def check_yaml(text: str) -> None:
+    """Refuse YAML that is not safe to load.
+
+    Some thousand levels would crash the loader in C, and a few lines of aliases can stand for billions of values.
+    """
+    count, sizes = 0, dict[str | None, int]()
+    unfinished: list[tuple[str | None, int]] = []
+    try:
+        for event in yaml.parse(text, _LOADER):
+            count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+            if isinstance(event, yaml.CollectionStartEvent):
+                unfinished.append((event.anchor, count))
+            elif isinstance(event, yaml.CollectionEndEvent):
+                anchor, start = unfinished.pop()
+                sizes[anchor] = count - start
+            if len(unfinished) > _DEEPEST:
+                raise Unreadable("is nested too deeply")
+            if count > _MOST_VALUES:
+                raise Unreadable(f"has more than {_MOST_VALUES:,} values")
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        raise Unreadable("is not valid YAML" + (f" at line {mark.line + 1}" if mark else "")) from None

@@ -17,6 +17,7 @@ def repository(ansible):
         resource("aws_lightsail_instance", "web", 0, name="web", private_ip_address="192.0.2.1", username="ubuntu"),
         ec2("old", tags={"Old": "yes"}),
         resource("aws_vpc", "main"),
+        resource("local_file", "hosts", content="[web]\n192.0.2.1\n"),
     )
     ansible.configure(
         "inventory/terraform.yml",
@@ -38,6 +39,7 @@ def test_it_prints_the_lines_of_vvv_and_then_the_settings_that_win(ansible, repo
 
     lines = ansible.run("python", "-c", MAIN, "explain", "web", "-i", "inventory", *flags, env=env).stdout.splitlines()
     verbose = ansible.inventory("inventory", "-vvv", *flags).stdout.splitlines()
+    assert lines.pop().endswith('set `inventory_files: ["local_file.hosts"]`.')
     assert lines[:-4] == [line for line in verbose if line.startswith("web: ")]
     assert {
         "web: user: ubuntu, from the state",

@@ -19,6 +19,7 @@ from .actions import (
     task_environment,
 )
 from .connection import TaskConnection
+from .inventory_text import is_vaulted, parse_inventory_text
 from .playbook import RunningPlaybook, included_role, is_same_task
 from .roles import command_line_playbooks, load_role, roles_path, set_playbook_folder
 from .settings import ansible_home, command_line, run_folder, runs_tasks, setting, ssh_setting
@@ -62,6 +63,7 @@ __all__ = [
     "is_reserved_name",
     "is_same_task",
     "is_syntax_error",
+    "is_vaulted",
     "keep_as_text",
     "load_role",
     "load_with_templates",
@@ -70,6 +72,7 @@ __all__ = [
     "module_defaults",
     "move_to_controller",
     "own_arguments",
+    "parse_inventory_text",
     "rename_lookup_option",
     "roles_path",
     "run_folder",
