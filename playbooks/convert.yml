@@ -9,6 +9,7 @@
         folder: "{{ handoff_folder | default('.') }}"
         output: "{{ handoff_output | default(omit) }}"
         var_files: "{{ handoff_var_files | default([]) }}"
+        exclude: "{{ handoff_exclude | default([]) }}"
         force: "{{ handoff_force | default(false) }}"
       register: handoff_converted
 

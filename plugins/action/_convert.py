@@ -16,13 +16,15 @@ class ActionModule(Action):
         "folder": {"type": "path", "required": True},
         "output": {"type": "path"},
         "var_files": {"type": "list", "elements": "path", "default": []},
+        "exclude": {"type": "list", "elements": "str", "default": []},
         "force": {"type": "bool", "default": False},
     }
     _requires_connection = False
 
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         folder, output = arguments["folder"], arguments["output"] or arguments["folder"]
-        conversion = convert(Path(folder), Path(output), list(map(Path, arguments["var_files"])))
+        var_files = list(map(Path, arguments["var_files"]))
+        conversion = convert(Path(folder), Path(output), var_files, arguments["exclude"])
         changed = bool(conversion.changes(force=arguments["force"]))
         if not self._task.check_mode:
             conversion.write(force=arguments["force"])

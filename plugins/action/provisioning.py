@@ -10,14 +10,18 @@ from typing import Any, ClassVar
 from ..plugin_utils._ansible.folders import base_folder
 from ..plugin_utils._ansible.provisioning import InstanceAction, shared_folder
 from ..plugin_utils._common.errors import HandoffError, listing
+from ..plugin_utils._common.options import as_list
 from ..plugin_utils._provisioning.attempts import Attempts
 from ..plugin_utils._provisioning.records import FOLDER, Record
+from ..plugin_utils._provisioning.scope import overriding_name
+from ..plugin_utils._provisioning.witnesses import check_variables
 
 
 class ActionModule(InstanceAction):
     ARGUMENTS: ClassVar = {
         "state": {"type": "str", "required": True, "choices": ["started", "finished"]},
         "var_files": {"type": "list", "elements": "str", "default": []},
+        "variables": {"type": "dict", "default": {}},
     }
 
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
@@ -57,4 +61,7 @@ class ActionModule(InstanceAction):
         if writes and adopting:
             record.write(finished=True)  # At once, since its steps may have removed their own login.
         attempts.start(self.host, play)
+        used = as_list(arguments["variables"].get(description["resource"], []))
+        if not adopting and (names := [name for name in used if overriding_name(name) not in variables]):
+            check_variables(stack, resource, names, description["as_value"].get("var_files", ()), shared_folder())
         return {"due": True, "adopted": record.is_finished, "generation": record.generation, **description}

@@ -22,6 +22,12 @@ options:
     type: list
     elements: path
     default: []
+  exclude:
+    description: Addresses of the resources and modules whose provisioners stay in Terraform.
+    type: list
+    elements: str
+    default: []
+    version_added: 1.2.0
   force:
     description: Overwrite files that exist.
     type: bool

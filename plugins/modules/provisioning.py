@@ -29,6 +29,14 @@ options:
     type: list
     elements: str
     default: []
+  variables:
+    description:
+      - For each resource block, the names of the root module's variables that its steps use.
+      - V(started) fails if the state shows that Terraform applied with another value than the steps would get.
+        A variable that C(var_NAME) sets is not checked.
+    type: dict
+    default: {}
+    version_added: 1.2.0
 attributes:
   check_mode:
     support: full

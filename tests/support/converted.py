@@ -29,6 +29,12 @@ def copy_project(name, folder, port=22, user="deploy", key="key"):
     return folder
 
 
+def listed_under(title, summary):
+    """Return the lines of the summary's section that starts with these words."""
+    sections = (section for section in summary.split("\n\n") if section.startswith(title))
+    return [line.strip() for section in sections for line in section.splitlines() if line.startswith("  ")]
+
+
 def written(folder):
     """Return the text of all YAML files below a folder."""
     return "".join(path.read_text() for path in sorted(folder.rglob("*.yml")))

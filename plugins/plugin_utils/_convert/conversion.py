@@ -13,26 +13,25 @@ from .._common.errors import HandoffError, listing
 from .._configuration.modules import Module
 from .._provisioning.moves import read_moves
 from .._provisioning.scope import overriding_name
-from .reading.graph import uses
-from .reading.inputs import inputs
 from .reading.order import in_stages
 from .reading.project import ConvertedProject, given
 from .reading.provisioners import ProvisionedResource, provisioned_resources
-from .reading.results import needed_result
+from .reading.staying import Staying
 from .translating.secrets import Secrets
 from .translating.steps import ConvertedStep, convert_resource, find_secrets
-from .writing.files import Places, Stages, render
+from .writing.files import Places, Stages, outdated_files, render
 from .writing.summary import Findings, summarise
 
 
 @dataclass
 class Conversion:
-    files: dict[Path, str]
+    files: dict[Path, str | None]
+    """The text of each file. None is for an earlier conversion's file, whose steps now stay in Terraform."""
     problems: list[str]
     """What is left for the user to do by hand."""
     summary: str
 
-    def changes(self, *, force: bool) -> dict[Path, str]:
+    def changes(self, *, force: bool) -> dict[Path, str | None]:
         """Return the files that are not yet as they should be."""
         changed = {path: text for path, text in self.files.items() if not _holds(path, text)}
         if not force and (taken := [str(path) for path in changed if path.exists()]):
@@ -48,41 +47,50 @@ class Conversion:
             for path in changes:
                 path.parent.mkdir(parents=True, exist_ok=True)
             for path, text in changes.items():
-                path.write_text(text, encoding="utf-8")
+                if text is None:
+                    path.unlink()
+                else:
+                    path.write_text(text, encoding="utf-8")
         except OSError as error:
             raise HandoffError(
                 f"Cannot write {error.filename}: {error.strerror}. Choose another output folder."
             ) from None
 
 
-def _holds(path: Path, text: str) -> bool:
-    return path.is_file() and path.read_bytes() == text.encode()
+def _holds(path: Path, text: str | None) -> bool:
+    return text is not None and path.is_file() and path.read_bytes() == text.encode()
 
 
-def convert(folder: Path, output: Path, variable_files: Sequence[Path]) -> Conversion:
+def convert(folder: Path, output: Path, variable_files: Sequence[Path], exclude: Sequence[str] = ()) -> Conversion:
     root = ConvertedProject(folder, variable_files).root
     resources = [resource for module in root.tree() for resource in provisioned_resources(module)]
-    secrets = find_secrets(resources)
-    creation, destruction = _stages(resources, secrets, destroy=False), _stages(resources, secrets, destroy=True)[::-1]
+    secrets, staying = find_secrets(resources), Staying(resources, exclude)
+    creation = _stages(resources, staying, secrets, destroy=False)
+    destruction = _stages(resources, staying, secrets, destroy=True)[::-1]
     steps = [step for stage in (*creation, *destruction) for converted in stage for step in converted.steps]
-    created = [converted.resource for stage in creation for converted in stage]
+    created = [converted for stage in creation for converted in stage]
+    addresses = [converted.resource.address for converted in created]
     findings = Findings(
         steps=steps,
         unconverted=[*(step.problem for step in steps if step.problem), *_missing_modules(root)],
-        needed=list(filter(None, map(needed_result, created))),
+        staying=staying,
         supplied=[line for step in steps if not step.problem for line in _to_supply(step, secrets)],
-        moves=[str(move) for move in read_moves(root) if any(move.undone_for(one.address) for one in created)],
+        variables=sorted({name for converted in created for name in converted.root_variables}),
+        moves=[str(move) for move in read_moves(root) if any(map(move.undone_for, addresses))],
     )
     var_files = [os.path.relpath(path.resolve(), folder.resolve()) for path in variable_files]
     places = Places(output, os.path.relpath(folder.resolve(), output.resolve()), var_files)
-    files = {output / name: text for name, text in render(creation, destruction, places).items()} if steps else {}
-    problems = [*findings.unconverted, *map(str, findings.needed)]
-    return Conversion(files, problems, summarise(findings, list(map(str, files))))
+    outdated = outdated_files(staying.reasons, output)
+    texts = render(creation, destruction, places) if steps or outdated else {}
+    files = {output / name: texts.get(name) for name in dict.fromkeys([*texts, *outdated])}
+    problems = [*findings.unconverted, *staying.downloaded, *staying.needed]
+    return Conversion(files, problems, summarise(findings, files))
 
 
-def _stages(resources: list[ProvisionedResource], secrets: Secrets, *, destroy: bool) -> Stages:
-    stages = in_stages([resource for resource in resources if resource.steps(destroy=destroy)])
-    return [[convert_resource(resource, secrets, destroy=destroy) for resource in stage] for stage in stages]
+def _stages(resources: list[ProvisionedResource], staying: Staying, secrets: Secrets, *, destroy: bool) -> Stages:
+    steps = {one: [step for step in one.steps(destroy=destroy) if step not in staying.reasons] for one in resources}
+    stages = in_stages([resource for resource in resources if steps[resource]])
+    return [[convert_resource(steps[resource], secrets) for resource in stage] for stage in stages]
 
 
 def _missing_modules(root: Module) -> Iterator[str]:
@@ -96,10 +104,6 @@ def _missing_modules(root: Module) -> Iterator[str]:
 def _to_supply(step: ConvertedStep, secrets: Secrets) -> Iterator[str]:
     """Yield a line for each secret that the step had in its text, and for each variable that no file gives a value."""
     yield from (f"{name}: the text at {secrets.places[name]}" for name in step.supplied)
-    provisioner = step.provisioner
-    resource, connection = provisioner.resource, {} if provisioner.kind == "local-exec" else provisioner.connection
-    for argument in (*provisioner.arguments.values(), *connection.values()):
-        for module, value in inputs(resource.module, argument, resource.block):
-            for _, node in uses(module, value):
-                if node and node.kind == "variable" and not given(module, name := node.labels[0]):
-                    yield f"{overriding_name(name)}: var.{name}, unless TF_VAR_{name} or handoff_variables gives it"
+    for node in step.provisioner.variables:
+        if not given(node.module, name := node.labels[0]):
+            yield f"{overriding_name(name)}: var.{name}, unless TF_VAR_{name} or handoff_variables gives it"

@@ -49,7 +49,7 @@ HOST_SETTINGS = _prefixed(
 
 _SETTINGS = CONTROLLER_SETTINGS | HOST_SETTINGS
 _RESULTS = _prefixed("applied", "batch", "configured", "converted", "created", "plan")
-_CONVERT_SETTINGS = _prefixed("folder", "force", "output")
+_CONVERT_SETTINGS = _prefixed("exclude", "folder", "force", "output")
 _SYNONYMS = {"var": "variable", "tfvar": "variable", "dir": "path", "folder": "path", "prevent": "check"}
 
 

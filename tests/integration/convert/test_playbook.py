@@ -169,6 +169,22 @@ def test_values_are_read_at_each_run_from_wherever_terraform_gets_them(project, 
     ).read_text() == "whole\nshared file automatic deployed extra environment filled false default\n"
 
 
+def test_a_value_that_only_terraform_was_given_stops_the_playbook_and_an_excluded_step_runs_once(ansible, tmp_path):
+    step = SIMPLE.replace("null_resource", "terraform_data")
+    text = 'variable "ver" { default = 1 }\n' + step.replace("é", "install ${var.ver}").replace(
+        "{\n", "{\ninput = var.ver\n", 1
+    )
+    terraform = Terraform(tmp_path / "project")
+    write_tree(terraform.folder, {"main.tf": text + step.replace('"a"', '"b"')})
+    ansible.playbook("handoff.terraform.convert", "-e", "handoff_folder=project handoff_exclude=terraform_data.b")
+    write_tree(terraform.folder, {"main.tf": text.partition("  provisioner")[0] + "}\n" + step.replace('"a"', '"b"')})
+    terraform.apply("-var", "ver=2")
+    run = provision(ansible, terraform.folder, check=False)
+    assert (run.code, "var.ver had another value" in run.output) == (2, True)
+    provision(ansible, terraform.folder, env={"TF_VAR_ver": "2"})
+    assert (terraform.folder / "log").read_text() == "é\ninstall 2\n"
+
+
 def test_the_liberties_of_terraform_0_11(project, ansible):
     """Terraform 0.11.14 gives these values."""
     values = '%{http_code} ${upper("a\nb")} ${lookup(local.a["b"], "c")} ${floor(7 / 2)} ${3 == "3"} ${"$"}$'

@@ -1,7 +1,8 @@
 """Each project lives twice, with its provisioners and then with the playbook, and must leave the same files.
 
 The life is: created, changed, destroyed. In between, the playbook adopts what Terraform made, and must do nothing.
-A project's change is to copy the files of its folder `changed`, or else to replace its last instance.
+A project's change is to copy the files of its folder `changed`, or else to replace its last instance. In those named
+`kept_*`, some provisioners stay in Terraform.
 
 Most projects run only with the slow tests. tests/unit/convert compares the output for all of them with the files that
 have passed.
@@ -16,7 +17,7 @@ from pathlib import Path
 import pytest
 
 from support.command import handoff_terraform
-from support.converted import BASTION, HOSTS, NAMES, copy_project
+from support.converted import BASTION, HOSTS, NAMES, copy_project, listed_under
 from support.programs import free_port
 from support.sshd import serve_sshd
 from support.steps import read_tree
@@ -25,9 +26,15 @@ from support.terraform import Terraform
 CASES = [name if name == "triggers" else pytest.param(name, marks=pytest.mark.slow) for name in NAMES]
 
 
-def delete_provisioners(folder):
+def delete_provisioners(folder, summary):
+    """Follow the summary's advice."""
+    places = {tuple(line.split(":")[:2]) for line in listed_under("Delete these", summary)}
     for path in folder.rglob("*.tf"):
-        path.write_text(re.sub(r"(?ms)^  (?:provisioner|connection) .*?^  }\n", "", path.read_text()))
+        text = path.read_text()
+        for block in reversed(list(re.finditer(r"(?ms)^  provisioner .*?^  }\n", text))):
+            if (str(path.relative_to(folder)), str(text.count("\n", 0, block.start()) + 1)) in places:
+                text = text[: block.start()] + text[block.end() :]
+        path.write_text(text if "provisioner" in text else re.sub(r"(?ms)^  connection .*?^  }\n", "", text))
     for path in folder.rglob("*.tf.json"):
         path.write_text(path.read_text().replace('"connection"', '"//"').replace('"provisioner"', '"//"'))
 
@@ -96,7 +103,7 @@ def test_the_playbook_does_what_terraform_did(name, site, ansible, tmp_path):
     site.terraform.apply(f"-parallelism={at_once}")
     created = site.files()
     converted = handoff_terraform("convert", site.project, "--output", site.output)
-    assert (converted.code, any(created)) == (0, True), converted.output
+    assert (converted.code, any(created)) == (3 if name.startswith("kept") else 0, True), converted.output
 
     playbook = site.output / "provision.yml"
     run(playbook, user="adopter", handoff_adopt=True)
@@ -110,7 +117,7 @@ def test_the_playbook_does_what_terraform_did(name, site, ansible, tmp_path):
     destroyed = site.files()
 
     site.start_over()
-    delete_provisioners(site.project)
+    delete_provisioners(site.project, converted.stdout)
     with (site.output / "terraform.yml").open("a") as inventory:
         inventory.write("missing_state: empty\n")
     before = site.logins_to_the_bastion()

@@ -103,10 +103,10 @@ def test_a_module_is_searched_once_it_is_downloaded(tmp_path):
     (problem,) = convert(tmp_path, text).problems
     assert ("main.tf:1: the module far is not on disk" in problem, "no_log" in written(tmp_path)) == (True, True)
     manifest = json.dumps({"Modules": [{"Key": "", "Dir": "."}, {"Key": "far", "Dir": ".terraform/modules/far"}]})
-    module = SIMPLE + 'output "name" { value = "a" }\n'
-    write_tree(tmp_path / ".terraform/modules", {"modules.json": manifest, "far/main.tf": module})
-    assert convert(tmp_path, text).problems == []
-    assert ("module.far.null_resource.a step 1" in written(tmp_path), "no_log" in written(tmp_path)) == (True, False)
+    write_tree(
+        tmp_path / ".terraform/modules", {"modules.json": manifest, "far/main.tf": 'output "name" { value = 1 }'}
+    )
+    assert (convert(tmp_path, text).problems, "no_log" in written(tmp_path)) == ([], False)
 
 
 def test_a_removed_block_may_name_a_modules_resource(tmp_path):

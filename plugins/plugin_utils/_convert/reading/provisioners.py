@@ -10,6 +10,8 @@ from functools import cached_property
 from ..._configuration.modules import Module
 from ..._hcl.blocks import Block
 from ..._hcl.expressions import Expression, Literal, Name
+from .graph import Node, uses
+from .inputs import inputs
 from .references import leading_names
 
 _META_ARGUMENTS = ("connection", "when", "on_failure")
@@ -33,6 +35,10 @@ class ProvisionedResource:
     @property
     def address(self) -> str:
         return "".join(f"module.{name}." for name in (*self.module.names, *self.below)) + f"{self.type}.{self.name}"
+
+    @property
+    def own_address(self) -> str:
+        return self.address
 
     @property
     def creates_before_destroying(self) -> bool:
@@ -78,6 +84,18 @@ class Provisioner:
         """The arguments of its `connection` block over those of the resource's. A null gives the default back."""
         blocks = [*self.resource.block.blocks("connection"), *self.block.blocks("connection")]
         return _without_nulls({name: value for block in blocks for name, value in block.arguments.items()})
+
+    @cached_property
+    def variables(self) -> list[Node]:
+        """The input variables that it uses, however indirectly."""
+        connection = {} if self.kind == "local-exec" else self.connection
+        return [
+            node
+            for argument in (*self.arguments.values(), *connection.values())
+            for module, value in inputs(self.resource.module, argument, self.resource.block)
+            for _, node in uses(module, value)
+            if node and node.kind == "variable"
+        ]
 
 
 def _without_nulls(arguments: dict[str, Expression]) -> dict[str, Expression]:

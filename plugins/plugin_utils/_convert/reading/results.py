@@ -12,10 +12,10 @@ import re
 from collections import deque
 from typing import NamedTuple
 
-from ..._hcl.expressions import Call, Literal
+from ..._hcl.expressions import Literal
 from ..._inventory.instances import RANDOM_IDS
-from .graph import Node, users, uses, value_of
-from .inputs import inputs
+from .file_reads import FileReads
+from .graph import Node, users, value_of
 from .order import resource_node
 from .provisioners import ProvisionedResource, Provisioner
 
@@ -24,7 +24,6 @@ _COMPUTES_ONLY = re.compile(r"template_|cloudinit_|ignition_|ct_config|null_data
 _READS_RESULTS = re.compile(r"local_|external$|http$|archive_|remote_|ssh|shell_|kubernetes_|consul_|vault_")
 """Data sources that read what a command may have made."""
 _COPIES_A_MACHINE = re.compile(r"ami_from_instance|_image$|_snapshot$")
-_KNOWN_AFTER_APPLY = frozenset(("id", "output", "public_ip", "private_ip"))
 _PAUSE = re.compile(r"(?i)\b(?:start-)?sleep\b|\btimeout /t")
 _PART_OF_A_WAIT = re.compile(
     r"(?i)(?:do |then )?\s*(?:(?:start-)?sleep|timeout|echo|while|until|for|if|done|fi|break|do|set|#|$)"
@@ -52,19 +51,24 @@ def needed_result(resource: ProvisionedResource) -> NeededResult | None:
     if not steps:
         return None
     pauses = any(map(_only_waits, steps))
-    start = resource_node(resource), pauses or resource.type in RANDOM_IDS
+    start = resource_node(resource), pauses or resource.type in RANDOM_IDS, False
     queue, seen = deque([start]), {start}
+    files = FileReads(steps)
     while queue:
-        node, awaited = queue.popleft()
+        node, awaited, is_far = queue.popleft()
         for edge in users(node):
-            # Behind another real resource, it is that resource which is waited for.
-            reached = edge.node, awaited or (edge.is_explicit and (node.kind != "resource" or node == start[0]))
+            # Behind another real resource, it is that resource which is waited for. Only files can matter there.
+            is_real = node.kind == "resource" and node.labels[0] not in RANDOM_IDS and node != start[0]
+            waits = awaited or (edge.is_explicit and (node.kind != "resource" or node == start[0]))
+            reached = edge.node, waits and not (is_far or is_real), is_far or is_real
             if reached in seen:
                 continue
             seen.add(reached)
-            if _needs_results(*reached, pauses=pauses):
+            if files.is_needed_by(edge.node, awaited=reached[1]):
+                return NeededResult(resource, edge.node, False)
+            if not reached[2] and _needs_results(edge.node, waits, pauses=pauses):
                 return NeededResult(resource, edge.node, pauses and edge.node.kind == "resource")
-            if edge.node.kind != "resource" or edge.node.labels[0] in RANDOM_IDS:
+            if edge.node.kind != "resource" or edge.node.labels[0] in RANDOM_IDS or files.may_be_written:
                 queue.append(reached)
     return None
 
@@ -78,32 +82,11 @@ def _needs_results(node: Node, awaited: bool, *, pauses: bool) -> bool:
         return bool(_READS_RESULTS.match(name)) or (awaited and not _COMPUTES_ONLY.match(name))
     if node.kind == "module":
         return awaited and name not in node.module.children
-    if _reads_a_late_file(node):
-        return True
     if node.kind != "resource" or not (block := node.block):
         return False
     if name in RANDOM_IDS:  # Its own steps keep their place in the playbook.
         return awaited and pauses and not block.blocks("provisioner", 1)
     return awaited or bool(_COPIES_A_MACHINE.search(name))
-
-
-def _reads_a_late_file(node: Node) -> bool:
-    """Tell whether a node reads a file whose name is known only once a resource is there."""
-    block = node.block if node.kind == "resource" else None
-    arguments = block.arguments.items() if block else ()
-    values = [(node.module, value) for name, value in arguments if name not in ("provisioner", "connection")]
-    paths = (
-        (module, part.arguments[0])
-        for module, value in filter(None, [*values, value_of(node)])
-        for part in value.walk()
-        if isinstance(part, Call) and part.function.removeprefix("template").startswith("file") and part.arguments
-    )
-    return any(
-        used and used.kind == "resource" and not _KNOWN_AFTER_APPLY.isdisjoint(reference.names[2:3])
-        for path in paths
-        for origin in inputs(*path, block)
-        for reference, used in uses(*origin)
-    )
 
 
 def _only_waits(provisioner: Provisioner) -> bool:

@@ -50,6 +50,12 @@ class ConvertedResource:
     steps: list[ConvertedStep]
     variables: dict[str, Any]
 
+    @property
+    def root_variables(self) -> list[str]:
+        """The variables of the root module that the steps use."""
+        nodes = (node for step in self.steps for node in step.provisioner.variables)
+        return sorted({node.labels[0] for node in nodes if not node.module.parent})
+
 
 def find_secrets(resources: Iterable[ProvisionedResource]) -> Secrets:
     """Search every step first, since an early one may repeat the text of a secret that a later one reveals."""
@@ -67,9 +73,11 @@ def find_secrets(resources: Iterable[ProvisionedResource]) -> Secrets:
     return secrets
 
 
-def convert_resource(resource: ProvisionedResource, secrets: Secrets, *, destroy: bool) -> ConvertedResource:
+def convert_resource(provisioners: list[Provisioner], secrets: Secrets) -> ConvertedResource:
+    """Convert some steps of one resource."""
+    resource = provisioners[0].resource
     values = Values(resource)
-    steps = [_StepWriter(provisioner, values, secrets).convert() for provisioner in resource.steps(destroy=destroy)]
+    steps = [_StepWriter(provisioner, values, secrets).convert() for provisioner in provisioners]
     return ConvertedResource(resource, steps, values.variables)
 
 

@@ -4,11 +4,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..._inventory.instances import group_of
 from ..._provisioning.leaving import TASKS as DESTRUCTION_TASKS
+from ..reading.provisioners import Provisioner
 from ..translating.steps import ConvertedResource
 from ..translating.values import INSTANCE, Jinja
 from .task_files import task_file
@@ -46,6 +48,14 @@ def render(creation: Stages, destruction: Stages, places: Places) -> dict[str, s
     if name := _settings_file(places.output, is_needed=bool(destruction)):
         files[name] = _settings(destruction, places)
     return files
+
+
+def outdated_files(staying: Iterable[Provisioner], output: Path) -> list[str]:
+    """Return the files with which an earlier conversion would still run these steps."""
+    names = (f"{DESTRUCTION_TASKS if one.destroys else CREATION_TASKS}/{one.resource.address}.yml" for one in staying)
+    found = [name for name in names if (output / name).is_file()]
+    has_plays = any(name.startswith(f"{CREATION_TASKS}/") for name in found) and (output / PLAYBOOK).is_file()
+    return [*found, PLAYBOOK] if has_plays else found
 
 
 def _settings_file(output: Path, *, is_needed: bool) -> str | None:
@@ -102,7 +112,9 @@ def _play(stage: list[ConvertedResource], places: Places) -> str:
         "strategy": "ansible.builtin.host_pinned",
         "gather_facts": False,
     }
-    start = {"state": "started"} | ({"var_files": places.var_files} if places.var_files else {})
+    variables = {one.resource.address: one.root_variables for one in stage if one.root_variables}
+    options = {"state": "started", "var_files": places.var_files, "variables": variables}
+    start = {name: value for name, value in options.items() if value}
     steps = Jinja(f"{CREATION_TASKS}/{Jinja.of(f'{INSTANCE}.resource') if others else first}.yml")
     due = {"when": f"{INSTANCE}.due"}
     tasks = [

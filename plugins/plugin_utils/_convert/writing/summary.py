@@ -4,13 +4,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from ..._inventory.instances import RANDOM_IDS
 from ..._provisioning.records import FOLDER
+from ..._provisioning.scope import overriding_name
 from ..._ssh.host_keys import PINS_FILE
-from ..reading.results import NeededResult
+from ..reading.staying import Staying
 from ..translating.connections import may_be_on
 from ..translating.steps import ConvertedStep
 from .files import INVENTORY, PLAYBOOK
@@ -18,8 +20,16 @@ from .files import INVENTORY, PLAYBOOK
 _COMMAND = f"ansible-playbook -i {INVENTORY}"
 _NEEDED = """\
 Terraform needs the result of some provisioners while it applies, and the playbook runs too late for that.
-Do not delete those yet. Keep them and take their resources out of the playbook, or apply what depends on
-them from a project of its own. A time_sleep resource can replace a pause:"""
+Leave them in Terraform, which --exclude confirms, or apply what depends on them from a project of its own
+and convert again. A time_sleep resource can replace a pause:"""
+_DOWNLOADED = """\
+These modules have provisioners that you cannot delete, since terraform init puts their files back. Fork the
+module or copy it into the project, and convert again. Or leave it as it is, with --exclude module.NAME:"""
+_UNCONVERTED = """\
+Not converted. The playbook fails at such a step until you write it by hand. To leave it in Terraform instead,
+convert again with --exclude and its resource's address:"""
+_STAYING = "Keep these blocks. They stay in Terraform, and are not in the playbook:"
+_BLOCKS = "these blocks, and the connection blocks that are left without one:"
 _ADOPT = f"""\
 Before the next apply, run this in the output folder, so that instances in service do not repeat their steps:
   {_COMMAND} {PLAYBOOK} -e handoff_adopt=true
@@ -28,6 +38,7 @@ _PROVISION = f"""\
 After each apply, run this. Terraform's -parallelism is --forks here:
   {_COMMAND} {PLAYBOOK} --forks 10
 If you rename one of these resources with a moved block, the playbook stops and says what to change."""
+_VARIABLES = "The steps use these variables. If you give Terraform one with -var, give it to the playbook too:"
 _SHARE = f"""\
 Share the folder {FOLDER}/ that the playbook fills: commit it, or set handoff_provisioned_path.
 A teammate or a CI runner that lacks it repeats these steps, even after adoption:"""
@@ -42,31 +53,40 @@ class Findings(NamedTuple):
     steps: list[ConvertedStep]
     unconverted: list[str]
     """The steps that have a problem, and the modules that could not be searched."""
-    needed: list[NeededResult]
+    staying: Staying
     supplied: list[str]
+    variables: list[str]
+    """The variables of the root module that the creation steps use."""
     moves: list[str]
 
 
-def summarise(findings: Findings, written: list[str]) -> str:
-    steps = findings.steps
-    creates = any(not step.provisioner.destroys for step in steps)
-    converted = f"Converted {sum(not step.problem for step in steps)} of {len(steps)} provisioner blocks."
+def summarise(findings: Findings, files: Mapping[Path, str | None]) -> str:
+    steps, staying = findings.steps, findings.staying
+    creates, total = any(not step.provisioner.destroys for step in steps), len(steps) + len(staying.reasons)
+    converted = f"Converted {sum(not step.problem for step in steps)} of {total} provisioner blocks."
+    # While the playbook lacks a step it stops there, so no block can be spared.
+    delete = "Delete nothing until all is converted. Then delete" if findings.unconverted else "Delete"
     sections = [
-        converted if steps else "There are no provisioner blocks to convert.",
-        _section("Wrote:", written),
-        _section("Not converted:", findings.unconverted),
-        _section(_NEEDED, map(str, findings.needed)),
+        converted if total else "There are no provisioner blocks to convert.",
+        _section("Wrote:", (str(path) for path, text in files.items() if text is not None)),
+        _section("Removed:", (str(path) for path, text in files.items() if text is None)),
+        _section(_UNCONVERTED, findings.unconverted),
+        _section(_DOWNLOADED, staying.downloaded),
+        _section(_NEEDED, staying.needed),
+        _section(_STAYING, (f"{step}: {reason}" for step, reason in staying.reasons.items())),
         _section("Supply these variables, from a vault or with -e:", findings.supplied),
         _section("Apply these moves first. The playbook stops while one is pending:", findings.moves),
         *_about_logins(steps),
         _ADOPT if creates else "",
-        _section("Delete these blocks, and the connection blocks that are left without one:", _deletable(findings)),
+        _section(f"{delete} {_BLOCKS}", (str(step.provisioner) for step in steps)),
     ]
     if any(step.provisioner.resource.type in RANDOM_IDS for step in steps):
         sections.append("Keep each null_resource and terraform_data: the steps run for its instances in the state.")
     if creates:
         local = [step.provisioner for step in steps if step.provisioner.kind == "local-exec"]
-        sections += [_PROVISION, _section(_SHARE, (str(one) for one in local if not one.destroys))]
+        names = [f"var.{name}: -e {overriding_name(name)}=" for name in findings.variables]
+        sections += [_PROVISION, _section(_VARIABLES, names)]
+        sections += [_section(_SHARE, (str(one) for one in local if not one.destroys))]
     if any(step.provisioner.destroys for step in steps):
         sections.append(
             "Destroy-time steps run only if you apply and destroy through Ansible:\n"
@@ -86,17 +106,6 @@ def _about_logins(steps: list[ConvertedStep]) -> list[str]:
         _section("These connections forward the agent:", switched_on("agent", "ansible_ssh_extra_args")),
         _section("These do not check WinRM's certificate:", switched_on("insecure", "ansible_winrm_scheme")),
     ]
-
-
-def _deletable(findings: Findings) -> list[str]:
-    """A block of a module that is called twice may go only if both of its copies may."""
-    needed = {result.resource for result in findings.needed}
-    kept = {
-        step.provisioner.block.span.where
-        for step in findings.steps
-        if step.problem or (step.provisioner.resource in needed and not step.provisioner.destroys)
-    }
-    return [str(step.provisioner) for step in findings.steps if step.provisioner.block.span.where not in kept]
 
 
 def _section(title: str, lines: Iterable[str]) -> str:
