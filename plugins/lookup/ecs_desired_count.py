@@ -111,10 +111,12 @@ _raw:
 
 from typing import Any
 
+from ..plugin_utils._ansible.compat import run_folder
 from ..plugin_utils._ansible.lookup import Lookup
 from ..plugin_utils._common.errors import HandoffError
 from ..plugin_utils._desired_count.counts import Counter
 from ..plugin_utils._desired_count.options import read_options
+from ..plugin_utils._desired_count.origins import remember_lookup
 from ..plugin_utils._desired_count.project import ServiceProject
 
 
@@ -131,4 +133,5 @@ class LookupModule(Lookup):
             ]
 
         counts = Counter(checked, read_projects, self.log).counts(terms)
+        remember_lookup(run_folder(), counts)
         return [count._asdict() if checked.details else count.desired_count for count in counts]

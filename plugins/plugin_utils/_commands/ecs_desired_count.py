@@ -31,10 +31,10 @@ FLAGS = {
     "endpoint_url": "a URL to call in place of AWS",
     "assume_role_arn": "a role to assume first",
     "assume_role_external_id": "the external ID that the role asks for",
-    "project_path": "for an address: the Terraform folder; by default the current one",
-    "state_file": "for an address: a state file",
-    "workspace": "for an address: the workspace",
-    "missing_state": "for an address: error or empty",
+    "project_path": "the Terraform folder; by default the current one",
+    "state_file": "a state file",
+    "workspace": "the workspace of the state",
+    "missing_state": "error or empty, for an address before the first apply",
 }
 
 

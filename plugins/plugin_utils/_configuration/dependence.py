@@ -1,6 +1,6 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Whether an argument gets its value from a variable of the root module, judged by the references alone."""
+"""Which variables and data sources an argument gets its value from, judged by the references alone."""
 
 from __future__ import annotations
 
@@ -20,8 +20,11 @@ class Place(NamedTuple):
     expression: Expression | None
 
 
-def variables_behind(start: Place) -> set[str]:
-    """Return the variables of the root module that an expression refers to, directly or through other values."""
+def inputs_behind(start: Place) -> set[str]:
+    """Return the root module's variables and the data sources that an expression refers to, even through other values.
+
+    Each is named by its address without keys: `var.size`, `module.app.data.external.count`.
+    """
     found: set[str] = set()
     waiting, seen = [start], set[tuple[Module, int]]()
     while waiting:
@@ -30,10 +33,9 @@ def variables_behind(start: Place) -> set[str]:
             continue
         seen.add((place.module, id(place.expression)))
         for names in _references(place.expression):
-            if names[0] == "var" and not place.module.parent:
-                found.add(names[1])
-            else:
-                waiting += _definitions(place, names)
+            if names[0] == "data" or (names[0] == "var" and not place.module.parent):
+                found.add(".".join([*(f"module.{name}" for name in place.module.names), *names]))
+            waiting += _definitions(place, names)
     return found
 
 
@@ -58,4 +60,7 @@ def _definitions(place: Place, names: tuple[str, ...]) -> list[Place]:
         case "each", "value" if place.block:
             return [place._replace(expression=place.block.get("for_each"))]
     block = module.files.find(*names) if names[0] in ("module", "data") else module.files.find("resource", *names)
-    return [Place(module, block, argument) for argument in block.arguments.values()] if block else []
+    places = [Place(module, block, argument) for argument in block.arguments.values()] if block else []
+    if names[0] == "module" and (child := module.child(names[1])):
+        places += [Place(child, None, child.output(name)) for name in child.files.names("output")]
+    return places

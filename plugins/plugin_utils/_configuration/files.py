@@ -39,7 +39,7 @@ def reads_tofu_files(folder: Path, binary_path: str | None) -> bool:
     return is_meant_for_tofu(folder) or not shutil.which("terraform")
 
 
-def configuration_files(folder: Path, *, tofu: bool = True) -> list[Path]:
+def configuration_files(folder: Path, *, tofu: bool) -> list[Path]:
     """List the files in the order of loading. For OpenTofu `x.tofu` hides `x.tf`; Terraform does not see it."""
     try:
         names = {path.name for path in folder.iterdir() if path.name.endswith(_SUFFIXES) and path.is_file()}
@@ -72,7 +72,7 @@ def parse_file(path: Path, base: Path | None = None, *, only: tuple[str, ...] = 
     return parse(read_text(path), _name(path, base), only=only)
 
 
-def read_folder(path: Path, *, tofu: bool = True, base: Path | None = None) -> Folder:
+def read_folder(path: Path, *, tofu: bool, base: Path | None = None) -> Folder:
     """Read the files of one module, without parsing them yet. Messages name them from `base`, if that is given."""
     return Folder({_name(file, base): read_text(file) for file in configuration_files(path, tofu=tofu)})
 

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from .._common.markers import Marker, fingerprint
-from .._desired_count.plan_check import CountOrigins, check_counts_kept
+from .._desired_count.origins import CountOrigins
+from .._desired_count.plan_check import check_counts_kept
 from .._desired_count.variables import live_counts
 from .._machines.find import Machine, find_machines
 from .._sources.discovery import selected_workspace

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .._common.errors import HandoffError
-from .._configuration.dependence import Place, variables_behind
+from .._configuration.dependence import Place, inputs_behind
 from .._configuration.moves import format_address
 from .._configuration.variables import Declaration
 from .._language.data import to_data
@@ -72,7 +72,9 @@ class CountMap:
         """Tell whether the map's own keys say which services there are."""
         if not ((step := self._repeated_step()) and step.block):
             return False
-        return self._variable in variables_behind(Place(step.scope.module, step.block, step.block.get("for_each")))
+        return f"var.{self._variable}" in inputs_behind(
+            Place(step.scope.module, step.block, step.block.get("for_each"))
+        )
 
     def address_of(self, key: str) -> str:
         """Return the address that the service with this key will have."""

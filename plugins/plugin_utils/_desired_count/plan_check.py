@@ -4,57 +4,67 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator, Mapping
+from copy import deepcopy
+from typing import Any, NamedTuple
 
 from .._aws.ecs import short_name
 from .._common.errors import HandoffError
+from .._state.addresses import parse_address
+from .._state.show import read_show
+from .counts import Count
+from .origins import CountOrigins
 from .terms import TYPE
 
 
-def _always(address: str, variable: str) -> bool:
-    return True
+class _Lowered(NamedTuple):
+    """A service that a plan may leave with fewer tasks."""
 
-
-@dataclass
-class CountOrigins:
-    """Where the values of the count variables came from."""
-
-    may_get_count: Callable[[str, str], bool] = _always
-    """Tells whether the service at an address may get its count from a variable."""
-    absent: dict[str, str] = field(default_factory=dict)
-    """The variables that hold a count for a service that seemed absent, with the term for that service."""
-    live: set[tuple[str, str | None, str]] = field(default_factory=set)
-    """The variable, cluster and name of each service whose live count was read."""
-
-    def note_absent(self, variable: str, term: str) -> None:
-        self.absent.setdefault(variable, term)
-
-    def note_live(self, variable: str, cluster: str | None, name: str) -> None:
-        self.live.add((variable, cluster, name))
+    address: str
+    cluster: str
+    name: str
+    before: int
+    after: int | None
+    """None if it is not known until the apply."""
+    is_imported: bool
 
 
 def check_counts_kept(plan: Mapping[str, Any], origins: CountOrigins) -> None:
-    """Refuse a plan in which a count for a first deployment lowers a service. `plan` is what `show -json` prints."""
-    if not origins.absent:
+    """Refuse a plan that lowers a service with a count that was not its own. `plan` is what `show -json` prints."""
+    if not (lowered := list(_lowered(plan))):
         return
-    for address, before, count in _lowered(plan):
-        for variable, term in origins.absent.items():
+    origins = _with_commands(plan, origins)
+    for service in lowered:
+        causes = {carrier: f"{name} seemed not to be deployed" for carrier, name in origins.absent.items()}
+        if service.is_imported:
+            # An import's id may have been worked out with other values than Terraform was given.
+            causes = dict.fromkeys(origins.live, "it holds the count of another service") | causes
+        carriers = origins.carriers_of(service.address) if causes else None
+        for carrier, cause in causes.items():
             # In a map, the service may have an entry of its own that `maximum` has cut.
-            is_live = (variable, _cluster(before), before.get("name")) in origins.live
-            if not is_live and origins.may_get_count(address, variable):
+            is_own = (service.cluster, service.name) in origins.live.get(carrier, ())
+            if not is_own and (carriers is None or carrier in carriers):
+                after = "a number that is not known yet" if service.after is None else service.after
                 raise HandoffError(
-                    f"handoff_ecs_services.{variable}: {term} seemed not to be deployed, but the plan would take the "
-                    f"service {before.get('name')} at {address} from {before['desired_count']} tasks to "
-                    f"{'a number that is not known yet' if count is None else count}. Nothing was applied. Name that "
-                    "service in handoff_ecs_services, by its ARN if its address is changing. If the lower count is "
+                    f"The plan would take the ECS service {service.name} at {service.address} from {service.before} "
+                    f"tasks to {after}. {carrier} lacks its live count, because {cause}. Nothing was applied. "
+                    f"Ask for the count of {service.name} in the cluster {service.cluster}. If the lower count is "
                     "meant, scale the service down first."
                 )
 
 
-def _lowered(plan: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any], int | None]]:
-    """Yield each service that may end with fewer tasks: its address, its attributes before, and its new count."""
+def _with_commands(plan: Mapping[str, Any], origins: CountOrigins) -> CountOrigins:
+    """Add the `external` data sources that ran our command. The plan holds what it printed."""
+    origins = CountOrigins(origins.carriers_of, dict(origins.absent), deepcopy(origins.live))
+    for resource in read_show({"values": plan.get("prior_state", {}).get("values")}).resources:
+        result = resource.attributes.get("result") if resource.type == "external" else None
+        if result and result.keys() >= set(Count._fields):
+            count = Count._make(result[name] or None for name in Count._fields)
+            origins.note(".".join(part.name for part in parse_address(resource.address)), count)
+    return origins
+
+
+def _lowered(plan: Mapping[str, Any]) -> Iterator[_Lowered]:
     changes = [
         (resource["address"], resource["change"])
         for resource in plan.get("resource_changes", ())
@@ -69,7 +79,9 @@ def _lowered(plan: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any], 
             is_unknown = (change.get("after_unknown") or {}).get("desired_count")
             count = None if is_unknown else after.get("desired_count") or 0
             if (before.get("desired_count") or 0) > (count or 0):
-                yield address, before, count
+                yield _Lowered(
+                    address, _cluster(before), before["name"], before["desired_count"], count, "importing" in change
+                )
 
 
 def _is_same(old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:

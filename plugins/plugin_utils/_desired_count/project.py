@@ -9,7 +9,6 @@ from functools import cached_property
 from typing import NoReturn
 
 from .._configuration.chance import Chance
-from .._configuration.dependence import Place, variables_behind
 from .._configuration.modules import Configuration
 from .._configuration.moves import after_moves, final_address, format_address, read_moves
 from .._configuration.scope import Evaluation, ModuleScope
@@ -19,7 +18,7 @@ from .._language.errors import Unavailable
 from .._sources.source import Source
 from .._state.addresses import parse_address
 from .._state.model import Resource, State
-from .declared import Instance, declared_services, steps_to, why_undeclared
+from .declared import Instance, declared_services, why_undeclared
 from .imports import imported_services
 from .terms import TYPE, Service, recorded_service, service_pattern
 
@@ -95,13 +94,3 @@ class ServiceProject:
             return None
         moved = format_address(final_address(parse_address(address), read_moves(root.module)))
         return advice if moved == format_address(parse_address(address)) else f"It has moved to {moved}."
-
-    def may_get_count(self, address: str, variable: str) -> bool:
-        """Tell whether a service's `desired_count` may come from a variable. What cannot be read may."""
-        # Modules have been downloaded since the files were first read.
-        if self._source.is_terragrunt_unit or not (root := self._read_root(Inputs)):
-            return True
-        *_, (scope, block, label, _) = steps_to(root, parse_address(address))
-        if not block or not label.startswith(TYPE):
-            return True
-        return variable in variables_behind(Place(scope.module, block, block.get("desired_count")))

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ from .._state.model import State
 from .counts import Count, Counter, check_declared, read_projects
 from .maps import CountMap
 from .options import Options, read_options
-from .plan_check import CountOrigins
+from .origins import CountOrigins, count_inputs
 from .project import ServiceProject
 from .terms import is_address
 
@@ -38,14 +39,14 @@ def live_counts(
     A value is a count, or a count for each key of a `for_each`. `given_variables` and `variables_files` are what the
     user gives Terraform.
     """
+    origins = CountOrigins(partial(count_inputs, source.folder or source.options.base, binary_path))
     if not services:
-        return {}, CountOrigins()
+        return {}, origins
     if not isinstance(services, Mapping):
         raise HandoffError(
             "handoff_ecs_services must map a Terraform variable to a service, or to `service` and options."
         )
     own = ServiceProject(source, state, lambda: Given(given_variables, variables_files), binary_path)
-    origins = CountOrigins(own.may_get_count)
     values: dict[str, Any] = {}
     for variable, entry in services.items():
         given = dict(entry) if isinstance(entry, Mapping) else {"service": entry}
@@ -99,7 +100,7 @@ class _Entry:
         keys = list(dict.fromkeys([*written, *more]))
         for key in [key for key in (*recorded, *declared) if key not in keys]:
             # The configuration may have a count of its own for a key that the map lacks.
-            self._origins.note_absent(self._variable, count_map.address_of(key))
+            self._origins.note_absent(f"var.{self._variable}", count_map.address_of(key))
         terms = {key: recorded.get(key) or count_map.address_of(key) for key in keys}
         unwritten = {key: term for key, term in terms.items() if written.get(key) is None}
         counts = {key: count.desired_count for key, count in self._counts(unwritten, options).items()}
@@ -110,17 +111,14 @@ class _Entry:
         for key in [key for key in keys if key not in counts]:
             if options.must_exist:
                 raise HandoffError(f"The ECS service {terms[key]} is not in the state, and must_exist is set.")
-            self._origins.note_absent(self._variable, terms[key])
+            self._origins.note_absent(f"var.{self._variable}", terms[key])
             counts[key] = _first_count(written[key], f"{self._variable}.{key}", options)
         return {key: counts[key] for key in keys}
 
     def _counts(self, terms: dict[str, str], options: Options) -> dict[str, Count]:
         counts = Counter(options, lambda: self._projects, self._log).counts(list(terms.values()))
-        for term, count in zip(terms.values(), counts, strict=True):
-            if count.live_count is None:
-                self._origins.note_absent(self._variable, term)
-            else:
-                self._origins.note_live(self._variable, count.cluster, count.service)
+        for count in counts:
+            self._origins.note(f"var.{self._variable}", count)
         return dict(zip(terms, counts, strict=True))
 
 

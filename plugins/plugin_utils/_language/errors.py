@@ -38,3 +38,7 @@ class Invalid(EvaluationError):
 
 class Unavailable(EvaluationError):
     """Terraform may have a value here, but we do not. `try` and `can` must not hide that behind a fallback."""
+
+
+class MissingFunction(Unavailable):
+    """A function does not exist. Nothing hides that, not even an operand or an arm that the result does not need."""

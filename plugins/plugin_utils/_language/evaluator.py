@@ -14,7 +14,7 @@ from .._hcl.parser import parse_template
 from . import operators
 from .constraints import read_type
 from .conversion import convert, to_bool, to_string
-from .errors import EvaluationError, Invalid, Unavailable
+from .errors import EvaluationError, Invalid, MissingFunction, Unavailable
 from .library import FUNCTIONS
 from .limits import TOO_DEEP, Budget, check_characters
 from .numbers import parse_number, rounded
@@ -139,8 +139,11 @@ class Evaluator:
         for operand in expression.operands:
             try:
                 operands.append(self.evaluate(operand))
+            except MissingFunction:
+                raise
             except EvaluationError as error:
-                failure = failure or error
+                # An operand that only we lack might decide the result, so `try` must not get the other's error.
+                failure = error if isinstance(error, Unavailable) else failure or error
         values, sensitive = [unmark(operand)[0] for operand in operands], has_marks(tuple(operands))
         truths = [to_bool(value) for value in values if not isinstance(value, Null)]
         # Terraform's && takes a null for false, though its || does not.
@@ -158,6 +161,8 @@ class Evaluator:
         # The other arm is needed for its type and its mark. Terraform passes over its errors too.
         try:
             unused = self.evaluate(other)
+        except MissingFunction:
+            raise
         except EvaluationError:
             unused = "" if isinstance(other, tree.Template) and not isinstance(value, tuple | Mapping) else NULL
         return mark(operators.choose(value, unused), sensitive or unmark(unused)[1])
@@ -225,7 +230,7 @@ class Evaluator:
         if name.startswith("provider::"):
             raise Unavailable(f"{name} is a provider's function, which only Terraform can run. Make it an output.")
         if name not in FUNCTIONS:
-            raise Unavailable(f"There is no function {name!r}. {suggest(name, [*FUNCTIONS, *SPECIAL_FORMS])}")
+            raise MissingFunction(f"There is no function {name!r}. {suggest(name, [*FUNCTIONS, *SPECIAL_FORMS])}")
         arguments = [self.evaluate(argument) for argument in expression.arguments]
         if expression.expand:
             last, sensitive = unmark(arguments.pop())

@@ -38,7 +38,7 @@ class Stack:
 
     @cached_property
     def root(self) -> Module:
-        return Configuration(self.folder).root
+        return Configuration(self.folder, self.source.options.binary_path).root
 
     def own_part(self, result: Mapping[str, Any]) -> Mapping[str, Any]:
         """Return what `handoff_plan` or `handoff_applied` says of this state."""

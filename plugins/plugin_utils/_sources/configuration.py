@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from .._common.errors import HandoffError
 from .._common.log import Log
-from .._configuration.files import configuration_files, is_override, parse_file
+from .._configuration.files import configuration_files, is_override, parse_file, reads_tofu_files
 from .._hcl.expressions import NotLiteral, literal
 from .._hcl.parser import parse
 from .arguments import how_to_supply
@@ -63,9 +63,11 @@ def _backend_config_flags(variable: str) -> list[str]:
     return [item for item in items if item]
 
 
-def declared_backend(folder: Path, files: list[Path], given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+def declared_backend(
+    folder: Path, files: list[Path], given: dict[str, Any], binary_path: str | None
+) -> tuple[str, dict[str, Any]]:
     """Return the type and arguments that `init` would record. `files` are those that may hold a block."""
-    block = _declaration(folder, files, tofu=True)
+    block = _declaration(folder, files, tofu=reads_tofu_files(folder, binary_path))
     flags = arguments_from_environment(folder) if block.where and block.type != "cloud" else {}
     if unresolved := [name for name in block.unresolved if name not in flags | given]:
         raise HandoffError(
@@ -75,14 +77,18 @@ def declared_backend(folder: Path, files: list[Path], given: dict[str, Any]) -> 
     return block.type, block.arguments | flags
 
 
-def check_cache(folder: Path, files: list[Path], cache: InitCache, given: dict[str, Any], log: Log) -> None:
+def check_cache(
+    folder: Path, files: list[Path], cache: InitCache, given: dict[str, Any], binary_path: str | None, log: Log
+) -> None:
     """Raise if the configuration, edited since `init`, names another state than the cache does."""
     try:
-        block = _declaration(folder, files, tofu=True)
+        block = _declaration(folder, files, tofu=reads_tofu_files(folder, binary_path))
         change = _change(block, cache, given)
-        # Terraform does not see .tofu files, so a folder that has some can be initialised in two ways.
+        # Terraform does not see .tofu files, so unless the program is named, they may or may not have counted.
         if not change or (
-            _has_tofu_files(folder) and not _change(_declaration(folder, files, tofu=False), cache, given)
+            not binary_path
+            and _has_tofu_files(folder)
+            and not _change(_declaration(folder, files, tofu=False), cache, given)
         ):
             return
     except HandoffError as error:

@@ -36,11 +36,11 @@ def find_backend(folder: Path, options: SourceOptions, log: Log) -> Settings:
         from .terragrunt import Unit
 
         unit = Unit(folder, render=options.terragrunt)
-        found = unit.rendered_backend() or _own_backend(unit.working_folder(), given, log)
+        found = unit.rendered_backend() or _own_backend(unit.working_folder(), given, options.binary_path, log)
         if found.type == "s3":
             found = found._replace(role=unit.role(log))
     else:
-        found = _own_backend(folder, given, log)
+        found = _own_backend(folder, given, options.binary_path, log)
     arguments = without_nulls(found.arguments | given)
     return found._replace(arguments=arguments, initialised=found.initialised and not given)
 
@@ -52,7 +52,7 @@ def selected_workspace(folder: Path) -> str:
     return os.environ.get("TF_WORKSPACE") or selected or DEFAULT
 
 
-def _own_backend(folder: Path, given: dict[str, Any], log: Log) -> Settings:
+def _own_backend(folder: Path, given: dict[str, Any], binary_path: str | None, log: Log) -> Settings:
     """Return the backend of a plain Terraform folder. `given` are the arguments that will be laid over it."""
     texts = configuration_texts(folder)
     files = [path for path, text in texts.items() if re.search(_BLOCK, text)]
@@ -64,12 +64,12 @@ def _own_backend(folder: Path, given: dict[str, Any], log: Log) -> Settings:
             if texts and not plain and not cache.type.startswith("state_store"):
                 from .configuration import check_cache
 
-                check_cache(folder, files, cache, given, log)
+                check_cache(folder, files, cache, given, binary_path, log)
             return Settings(cache.type, cache.config, folder, initialised=bool(texts))
     if files:
         from .configuration import declared_backend
 
-        kind, arguments = declared_backend(folder, files, given)
+        kind, arguments = declared_backend(folder, files, given, binary_path)
         return Settings(kind, arguments, folder, initialised=kind == "local" and not arguments)
     if given:
         raise HandoffError(f"{folder} declares no backend for backend_config to complete. Add backend_type.")

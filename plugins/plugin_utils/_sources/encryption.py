@@ -99,7 +99,7 @@ def _derivations(metas: dict[str, Any]) -> list[tuple[str, bytes, int, int]]:
 
 def _declarations(folder: Path) -> list[_Declared]:
     """Return the project's key providers and methods, with those of TF_ENCRYPTION merged over them."""
-    files = read_folder(folder).files("terraform", "key_provider")
+    files = read_folder(folder, tofu=True).files("terraform", "key_provider")
     bodies = [body for file in files for top in file.blocks("terraform") for body in top.blocks("encryption")]
     if text := os.environ.get("TF_ENCRYPTION", "").strip():
         bodies.append(parse(text, "TF_ENCRYPTION.json" if text.startswith("{") else "TF_ENCRYPTION"))

@@ -176,7 +176,7 @@ class Commands:
             # Parsing the configuration is slow, so it waits until a variable's value is in the message.
             quoted = {name: value for name, value in variables.items() if mask(reason, strings_in(value)) != reason}
             if quoted:
-                self.secrets.update(evident_secrets(quoted), declared_secrets(self._program.working_folder, quoted))
+                self.secrets.update(evident_secrets(quoted), declared_secrets(self._program, quoted))
         lock = lock_advice(self._program, reason, self._settings.option_prefix)
         parts = [self._program.failure(command, mask(reason, self.secrets)), lock, advice]
         return CommandError("\n".join(filter(None, parts)), reason)
@@ -189,9 +189,7 @@ class Commands:
         except CommandError as error:
             if self._initialised or (events and events.started):
                 raise
-            if not (
-                re.search(_ASKS_FOR_INIT, error.reason) or lacks_init(self._program.working_folder, self._data_folder)
-            ):
+            if not (re.search(_ASKS_FOR_INIT, error.reason) or lacks_init(self._program, self._data_folder)):
                 raise
         self._init()
         return attempt()

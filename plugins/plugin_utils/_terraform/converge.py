@@ -4,20 +4,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from .._common.errors import HandoffError, listing
 from .events import Events
+from .plan import Plan
 from .project import ApplyError, Project
 
 
 def converge(
-    project: Project, options: Mapping[str, Any], events: Events, *, plan_only: bool, diff: bool
+    project: Project,
+    options: Mapping[str, Any],
+    events: Events,
+    *,
+    plan_only: bool,
+    diff: bool,
+    check: Callable[[Plan], None] = lambda plan: None,
 ) -> dict[str, Any]:
-    """Return the apply module's result for its checked `options`."""
+    """Return the apply module's result for its checked `options`. `check` may refuse the plan."""
     plan_file = options["plan_file"] and project.folder / Path(options["plan_file"]).expanduser()
     applies_file = plan_file and not plan_only
     if applies_file and not plan_file.is_file():
@@ -30,6 +37,7 @@ def converge(
             project.check_can_apply(plan)
         else:
             plan = project.plan(project.private_file("plan"), events, destroy=destroy)
+        check(plan)
         if options["check_destroy"]:
             plan.refuse_to_destroy()
         for part in plan.unknown_parts:

@@ -28,7 +28,7 @@ def leaves_resources_out(plan: Mapping[str, Any], folder: Path) -> bool:
         return False  # A plan that destroys everything does not list what was never made.
     blocks = {".".join(part.name for part in parse_address(address)) for address in planned}
     return not blocks.issuperset(
-        _declared(plan.get("configuration", {}).get("root_module", {}), Configuration(folder).root)
+        _declared(plan.get("configuration", {}).get("root_module", {}), Configuration(folder, "tofu").root)
     )
 
 

@@ -9,17 +9,20 @@ from pathlib import Path
 from typing import Any
 
 from .._common.errors import HandoffError
-from .._configuration.files import parse_file, read_folder
+from .._configuration.files import parse_file
 from .._hcl.expressions import literal
+from .._hcl.folder import Folder
+from .program import Program
 
 
-def lacks_init(folder: Path, data_folder: Path) -> bool:
+def lacks_init(program: Program, data_folder: Path) -> bool:
     """Tell whether a locked provider, a called module or the backend is missing from the data folder."""
     try:
+        files = program.read_files()
         return (
-            _lacks_provider(folder, data_folder)
-            or _lacks_module(folder, data_folder)
-            or _lacks_backend(folder, data_folder)
+            _lacks_provider(program.working_folder, data_folder)
+            or _lacks_module(files, data_folder)
+            or _lacks_backend(files, data_folder)
         )
     except HandoffError:
         return False  # A broken file is for Terraform to report.
@@ -42,14 +45,14 @@ def _lacks_provider(folder: Path, data_folder: Path) -> bool:
     return False
 
 
-def _lacks_module(folder: Path, data_folder: Path) -> bool:
+def _lacks_module(files: Folder, data_folder: Path) -> bool:
     installed = {entry["Key"] for entry in _read(data_folder / "modules/modules.json").get("Modules", ())}
-    return not installed.issuperset(read_folder(folder).names("module"))
+    return not installed.issuperset(files.names("module"))
 
 
-def _lacks_backend(folder: Path, data_folder: Path) -> bool:
+def _lacks_backend(files: Folder, data_folder: Path) -> bool:
     return initialised_backend(data_folder) is None and any(
-        block.blocks("backend", 1) or block.blocks("cloud") for block in read_folder(folder).blocks("terraform")
+        block.blocks("backend", 1) or block.blocks("cloud") for block in files.blocks("terraform")
     )
 
 

@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from .._common.errors import HandoffError
+from .._configuration.files import is_meant_for_tofu, read_folder, reads_tofu_files
+from .._hcl.folder import Folder
 from .notes import RunNotes
 from .private import PrivateFolder
 from .process import run_guarded
@@ -67,6 +69,10 @@ class Program:
     def working_folder(self) -> Path:
         """The folder in which Terraform itself runs."""
         return self.folder
+
+    def read_files(self) -> Folder:
+        """Read the root module as this program does."""
+        return read_folder(self.working_folder, tofu=reads_tofu_files(self.working_folder, str(self.binary)))
 
     def in_workspace(self, workspace: str) -> Self:
         other = copy.copy(self)
@@ -135,9 +141,7 @@ class Program:
     def _find(self, binary_path: str | None) -> Path:
         if binary_path:
             return self._find_given(binary_path)
-        lock = self.folder / ".terraform.lock.hcl"
-        uses_tofu = any(self.folder.glob("*.tofu")) or (lock.is_file() and b'"tofu init"' in lock.read_bytes())
-        for name in ("tofu", "terraform") if uses_tofu else ("terraform", "tofu"):
+        for name in ("tofu", "terraform") if is_meant_for_tofu(self.folder) else ("terraform", "tofu"):
             if found := shutil.which(name, path=self.env.get("PATH")):
                 return Path(found).absolute()
         raise HandoffError(

@@ -168,7 +168,7 @@ class Project:
 
     def variables_of(self, plan: Plan) -> dict[str, Any]:
         """Return the variables that a plan was made with, fit for another plan. They may be secrets."""
-        return planned_variables(plan.document, self._program.working_folder)
+        return planned_variables(plan.document, self._program.read_files())
 
     def apply(self, plan: Plan, events: Events) -> None:
         """Apply exactly this plan. A failure of Terraform's raises an `ApplyError`."""

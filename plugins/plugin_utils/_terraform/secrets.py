@@ -6,11 +6,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from .._common.errors import HandoffError
 from .._common.secrets import contains_secret, names_a_secret, strings_in
+from .program import Program
 from .variables import declared_with
 
 
@@ -31,11 +31,11 @@ def evident_secrets(values: object) -> Iterator[str]:
         yield values
 
 
-def declared_secrets(folder: Path, variables: Mapping[str, Any]) -> Iterator[str]:
-    """Yield the strings in those variables that the folder declares sensitive or ephemeral. This needs no plan."""
+def declared_secrets(program: Program, variables: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the strings in those variables that the project declares sensitive or ephemeral. This needs no plan."""
     with suppress(HandoffError):  # A broken file is for Terraform to report.
         for switch in ("sensitive", "ephemeral"):
-            for name in declared_with(switch, variables, folder):
+            for name in declared_with(switch, variables, program.read_files()):
                 yield from strings_in(variables[name])
 
 

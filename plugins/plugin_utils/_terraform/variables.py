@@ -14,16 +14,17 @@ from .._common.errors import HandoffError
 from .._configuration.files import read_folder
 from .._configuration.variables import read_values
 from .._hcl.expressions import Literal
+from .._hcl.folder import Folder
 
 
-def planned_variables(plan: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+def planned_variables(plan: Mapping[str, Any], files: Folder) -> dict[str, Any]:
     """Return the values of a plan's variables.
 
     A number from `-var` is a string here, and stays one: Terraform converts it for a new plan, and compares it as it
     is for an apply. Ephemeral variables are left out, since a plan shows their defaults whatever they were given.
     """
     values = {name: variable.get("value") for name, variable in plan.get("variables", {}).items()}
-    ephemeral = declared_with("ephemeral", values, folder)
+    ephemeral = declared_with("ephemeral", values, files)
     return {name: value for name, value in values.items() if name not in ephemeral}
 
 
@@ -54,11 +55,11 @@ def has_const_variables(folder: Path) -> bool:
     return False
 
 
-def declared_with(switch: str, names: Iterable[str], folder: Path) -> set[str]:
+def declared_with(switch: str, names: Iterable[str], files: Folder) -> set[str]:
     """Return those of the variables whose declaration turns a switch on, such as `sensitive`."""
-    configuration, found = read_folder(folder), set()
+    found = set()
     for name in names:
-        settings = [block.get(switch) for block in configuration.blocks("variable", name, holding=switch)]
+        settings = [block.get(switch) for block in files.blocks("variable", name, holding=switch)]
         # Override files come last.
         literals = [setting.value for setting in settings if isinstance(setting, Literal)]
         if literals and literals[-1] in (True, "true"):

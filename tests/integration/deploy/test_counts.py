@@ -110,6 +110,116 @@ def test_a_service_that_was_deleted_by_hand_starts_anew(count):
     assert counts == {"api": 3, "jobs": 2}
 
 
+def service(name, *arguments):
+    return "\n".join([f'resource "aws_ecs_service" "{name}" {{', *arguments, "}\n"])
+
+
+def block(kind, **arguments):
+    return "\n".join([f"{kind} {{", *(f"{name.rstrip('_')} = {value}" for name, value in arguments.items()), "}\n"])
+
+
+OLD = [recorded("old", {None: "api"})]
+NEW = "aws_ecs_service.new"
+PROVIDERS = block('provider "aws"', region='"us-east-1"') + block('provider "aws"', alias='"eu"', region=f'"{REGION}"')
+
+
+@pytest.mark.parametrize("address", [NEW, "aws_ecs_service.old"])
+def test_a_service_is_followed_to_its_new_address(count, address):
+    configuration = service("new") + block("moved", from_="aws_ecs_service.old", to=NEW)
+    assert count({"service": address, "minimum": 2}, configuration, OLD) == 7
+
+
+def test_a_map_follows_services_to_their_new_keys(count):
+    moves = [
+        block("moved", from_="aws_ecs_service.old", to='aws_ecs_service.svc["web"]'),
+        block("moved", from_="aws_ecs_service.svc[0]", to='aws_ecs_service.svc["cron"]'),
+    ]
+    configuration = project(for_each='toset(["web", "cron", "new"])') + "".join(moves)
+    counts = count(
+        {"service": "aws_ecs_service.svc", "default": 2}, configuration, [*OLD, recorded("svc", {0: "jobs"})]
+    )
+    assert counts == {"web": 7, "cron": 0, "new": 2}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "source"),
+    [
+        ([f'region = "{REGION}"'], {"id": '"counts/api"'}),
+        (["provider = aws.eu"], {"id": '"${var.cluster}/api"'}),
+        ([], {"id": f'"counts/api@{REGION}"'}),
+        ([], {"id": f'"{ACCOUNT}:service/counts/api"'}),
+        ([], {"identity": f'{{ cluster = "counts", name = "api", region = "{REGION}" }}'}),
+    ],
+)
+def test_an_import_is_followed_in_its_own_region(count, tmp_path, arguments, source):
+    (tmp_path / "prod.tfvars").write_text('cluster = "counts"')
+    configuration = 'variable "cluster" { default = "test" }\n' + PROVIDERS + service("new", *arguments)
+    configuration += block("import", to=NEW, **source) + block("removed", from_="aws_ecs_service.old")
+    assert count({"service": NEW, "minimum": 2}, configuration, OLD, variables_files=[tmp_path / "prod.tfvars"]) == 7
+
+
+def test_imports_with_for_each_fill_a_map_of_modules(count, tmp_path):
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app/main.tf").write_text(service("this"))
+    keys, address = 'toset(["api", "jobs"])', "module.app.aws_ecs_service.this"
+    imports = {
+        "for_each": f"${{{keys}}}",
+        "to": "module.app[each.key].aws_ecs_service.this",
+        "id": "counts/${each.key}",
+    }
+    (tmp_path / "imports.tf.json").write_text(json.dumps({"import": [imports]}))
+    call = block('module "app"', source='"./app"', for_each="var.n", providers="{ aws = aws.eu }")
+    counts = count(address, 'variable "n" {}\n' + PROVIDERS + call, given={"api": 1, "jobs": 1, "new": 3})
+    assert counts == {"api": 7, "jobs": 0, "new": 3}
+
+
+def test_a_map_starts_from_the_value_that_terraform_would_read(count, tmp_path):
+    (tmp_path / "terraform.tfvars").write_text("n = { api = 1, new = 4 }")
+    configuration = project("default = { jobs = 1 }", "local.all") + "locals { all = var.n }"
+    assert count("aws_ecs_service.svc", configuration, BOTH) == {"api": 7, "new": 4}
+
+
+BY_NAME = {"cluster": "counts", "region": REGION, "minimum": 2}
+KEPT = service("old", 'name = "api"')
+
+
+@pytest.mark.parametrize(
+    ("entry", "configuration", "message"),
+    [
+        ({"service": "aws_ecs_service.odl"}, KEPT, "has no aws_ecs_service.odl. Did you mean 'aws_ecs_service.old'"),
+        ({"service": "module.app.aws_ecs_service.old"}, KEPT, "has no module.app"),
+        ({"service": 'aws_ecs_service.old["a"]'}, KEPT, "has no for_each"),
+        ({"service": 'aws_ecs_service.svc["apj"]'}, project("type = number"), "Did you mean 'api'"),
+        ({"service": NEW}, service("new", 'name = "api"'), "the state has aws_ecs_service.old .* moved block"),
+        ({"service": NEW}, service("new") + block("import", to=NEW, id="var.id") + "variable id {}", "which service"),
+        ({"service": NEW}, service("new") + block("import", to=NEW, id='"counts/apj"'), "main.tf.* imports it"),
+        ({"service": "apj"}, KEPT, "the state has aws_ecs_service.old"),
+        ({"service": "api", "cluster": "conuts"}, KEPT, "api in the cluster counts"),
+        ({"service": "api", "region": "eu-west-1"}, KEPT, f"in {REGION}"),
+    ],
+)
+def test_a_slip_is_not_a_first_deployment(count, entry, configuration, message):
+    with pytest.raises(HandoffError, match=message):
+        count(BY_NAME | entry, configuration, OLD)
+
+
+@pytest.mark.parametrize(
+    ("entry", "configuration"),
+    [
+        ({"service": "api2"}, KEPT + service("new", 'name = "api2"')),
+        ({"service": "api", "cluster": "second"}, KEPT + service("new", 'name = "api"')),
+        ({"service": NEW}, KEPT + service("new", 'name = "api"')),
+        ({"service": NEW}, service("new", 'name = "mail"')),
+        ({"service": f"{NEW}[0]"}, KEPT + service("new", "count = 0")),
+        ({"service": "module.far.aws_ecs_service.this"}, KEPT + block('module "far"', source='"a/b/aws"')),
+        ({"service": "apj", "must_exist": False}, KEPT),
+    ],
+)
+def test_a_new_service_beside_a_similar_one_gets_its_first_count(count, entry, configuration):
+    assert count(BY_NAME | entry, configuration, OLD) == 2
+    assert list(count.origins.absent) == ["var.n"]
+
+
 @pytest.mark.parametrize(
     ("entry", "resources", "message"),
     [

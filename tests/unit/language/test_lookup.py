@@ -125,3 +125,24 @@ def test_a_local_with_a_random_value_keeps_it_for_the_run(tmp_path):
         expressions_in(tmp_path, tmp_path / run).evaluate("local.id") for run in ("run", "run", "next")
     )
     assert first == again != later
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["nope(1) || true", "false && nope(1)", "true ? 1 : nope(1)", "can([][0] || nope(1))", "try(true || local.x, 1)"],
+)
+def test_nothing_hides_a_missing_function(text, refusal, tmp_path):
+    write_state(tmp_path)
+    write(tmp_path, {"main.tf": "locals { x = nope(1) }"})
+    assert "There is no function 'nope'" in refusal(text, tmp_path)
+
+
+def test_try_does_not_hide_an_operand_that_only_terraform_can_evaluate(refusal):
+    assert "a provider's function" in refusal("try([][0] || provider::x::y(), false)")
+
+
+def test_an_output_that_does_not_suit_its_type_is_an_error(refusal, tmp_path):
+    write_state(tmp_path)
+    output = 'output "port" {\n  type = number\n  value = "ssh"\n}'
+    write(tmp_path, {"main.tf": 'module "m" { source = "./child" }', "child/main.tf": output})
+    assert "does not suit its type at child/main.tf" in refusal("try(module.m.port, 22)", tmp_path)

@@ -14,7 +14,7 @@ def test_the_answers_are_terraforms(path, tmp_path):
 
 
 def test_the_manual_lists_each_difference():
-    manual = (ROOT / "docs/expressions.md").read_text()
+    manual = (ROOT / "docs/expressions.md").read_text().replace("\\|", "|")
     cases = [case for path in CASE_FILES for case in read_cases(path) if case.ours != case.answer]
     assert len(cases) > 20
     assert [case.expression for case in cases if f"`{case.expression}`" not in manual] == []
