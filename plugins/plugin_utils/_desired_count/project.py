@@ -45,11 +45,16 @@ class ServiceProject:
         self._source, self._state, self._given = source, state, given
         self._binary_path = binary_path or source.options.binary_path
         self._recorded = [resource for resource in state.resources if resource.type == TYPE]
+        self._found: dict[str, tuple[Resource, Service]] = {}
 
     @cached_property
     def root(self) -> ModuleScope | None:
         """The root module, or None if there are no files to read."""
         return self._read_root(Inputs)
+
+    @cached_property
+    def _root_without_inputs(self) -> ModuleScope | None:
+        return self._read_root(_NoInputs)
 
     def _read_root(self, inputs: type[Inputs]) -> ModuleScope | None:
         source = self._source
@@ -79,10 +84,14 @@ class ServiceProject:
 
     def find(self, address: str, region: str | None) -> list[tuple[Resource, Service]]:
         """Return the services that will be at an address after the moves and imports, or else those that are now."""
+        if address in self._found:
+            return [self._found[address]]
         pattern = service_pattern(address)
         found = [(resource, recorded_service(resource)) for resource in pattern.select(self.services)]
         if self.root:
             found += imported_services(self.root, pattern, {resource.address for resource, _ in found}, region)
+        # A map asks for all its services at once, and then for each one.
+        self._found |= {resource.address: (resource, service) for resource, service in found}
         return found or [(resource, recorded_service(resource)) for resource in pattern.select(self._recorded)]
 
     def why_undeclared(self, address: str) -> str | None:
@@ -90,7 +99,7 @@ class ServiceProject:
         # Terragrunt adds files from elsewhere to those of the unit.
         if self._source.is_terragrunt_unit or not service_pattern(address).managed:
             return None
-        if not (root := self._read_root(_NoInputs)) or not (advice := why_undeclared(root, address)):
+        if not (root := self._root_without_inputs) or not (advice := why_undeclared(root, address)):
             return None
         moved = format_address(final_address(parse_address(address), read_moves(root.module)))
         return advice if moved == format_address(parse_address(address)) else f"It has moved to {moved}."

@@ -4,13 +4,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from .._common.errors import HandoffError
+from .._configuration import moves as moved_blocks
 from .._configuration.modules import Module
-from .._hcl.expressions import Expression, Literal
 from .._inventory.instances import block_address, group_of
 from .._state.model import State
 
@@ -35,17 +34,11 @@ class Move(NamedTuple):
 def read_moves(root: Module) -> list[Move]:
     """Return the project's moves, except those that only change keys."""
     moves = []
-    for module in root.tree():
-        prefix = "".join(f"module.{name}." for name in module.names)
-        for block in module.files.blocks("moved"):
-            if (old := block.get("from")) and (new := block.get("to")) and _address(old) != _address(new):
-                moves.append(Move(prefix + _address(old), prefix + _address(new), block.span.where))
+    for move in moved_blocks.read_moves(root):
+        old, new = (".".join([*move.module, *(part.name for part in side)]) for side in (move.old, move.new))
+        if old != new:
+            moves.append(Move(old, new, move.where))
     return moves
-
-
-def _address(expression: Expression) -> str:
-    text = str(expression.value) if isinstance(expression, Literal) else expression.span.text
-    return re.sub(r'\[(?:\d+|"(?:[^"\\]|\\.)*")\]|\s', "", text)
 
 
 def check_not_renamed(blocks: Sequence[str], root: Module) -> None:
