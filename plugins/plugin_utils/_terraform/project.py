@@ -148,9 +148,8 @@ class Project:
 
     def check_can_apply(self, plan: Plan) -> None:
         """Refuse a plan whose ephemeral variables are not those that are given now. Terraform waits until the apply."""
-        folder = self._program.working_folder
         needed = set(plan.apply_time_variables)
-        unset = declared_with("ephemeral", plan.declared_variables, folder) - needed
+        unset = declared_with("ephemeral", plan.declared_variables, self._program.read_files()) - needed
         if not plan.is_local or not (needed or unset):
             return
         given = self._commands.given_variables(plan.overrides)

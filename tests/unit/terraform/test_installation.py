@@ -3,6 +3,7 @@
 import pytest
 
 from ansible_collections.handoff.terraform.plugins.plugin_utils._terraform.installation import lacks_init
+from ansible_collections.handoff.terraform.plugins.plugin_utils._terraform.program import Program
 
 LOCK = 'provider "example.com/a/b" {\r\n  version = "1.2.0"\r\n  hashes = ["h1:x"]\r\n}\r\n'
 BACKEND = 'terraform {\n  backend "s3" {}\n}\n'
@@ -27,4 +28,4 @@ def test_what_the_data_folder_lacks(tmp_path, files, expected):
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    assert lacks_init(tmp_path, tmp_path / "data") is expected
+    assert lacks_init(Program(tmp_path, "true"), tmp_path / "data") is expected
