@@ -15,8 +15,10 @@ from .._sources.discovery import without_nulls
 from .._sources.source import Source
 from .._sources.stores import find_stores
 from .record import Record
-from .store import ELSEWHERE, Store
+from .store import ELSEWHERE, NoPlaceForRecord, Store
 from .stores.local import FileStore
+
+__all__ = ["NoPlaceForRecord", "open_record"]
 
 _SERVERS = {
     "azurerm": "AzureStore",
@@ -27,10 +29,6 @@ _SERVERS = {
     "s3": "S3Store",
 }
 """The backends whose server can hold a record: each has a module of its name in `stores`, which holds this class."""
-
-
-class NoPlaceForRecord(HandoffError):
-    """The state's backend cannot hold a record, and the user has named no other place."""
 
 
 def open_record(source: Source, folder: Path | None = None) -> Record:

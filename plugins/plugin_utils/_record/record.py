@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 from .._common.errors import HandoffError
 from .contents import Contents, decode, encode
-from .store import ELSEWHERE, NoAnswer, Store
+from .store import ELSEWHERE, NoAnswer, NoPlaceForRecord, Store
 
 _WRITES_KEPT = 100
 _CONFLICTS = 200
@@ -49,7 +49,7 @@ class Record:
         while outdated is None:  # The first round may have to create the record.
             contents, outdated = self._change(lambda _: None, None, always=True)
         if any(self._accepts(encode(contents), version) for version in (outdated, None)):
-            raise HandoffError(
+            raise NoPlaceForRecord(
                 f"The server of {self.place} ignores the conditions of a write, so it cannot keep two deployments "
                 f"apart. {ELSEWHERE}"
             )

@@ -16,6 +16,14 @@ ELSEWHERE = (
 """The advice for a place that cannot hold a record."""
 
 
+class NoPlaceForRecord(HandoffError):
+    """No record can be kept in this place until the user mends something. The message says what."""
+
+
+class Denied(NoPlaceForRecord):
+    """The login may not read or may not write the record. There may be one all the same, which others keep."""
+
+
 class NoAnswer(HandoffError):
     """A request failed in a way that may pass. If it was a write, it may have been carried out all the same."""
 

@@ -119,15 +119,33 @@ def test_s3_is_written_with_the_settings_of_the_state(tmp_path, settings, header
     ("refusal", "words"),
     [
         (s3_error(403, "AccessDenied"), "s3:PutObject on arn:aws:s3:::refusing/shop/app.tfstate.handoff"),
-        (s3_error(501, "NotImplemented"), "no conditional writes.*`record: "),
+        (s3_error(501, "NotImplemented"), "lack conditional writes.*`record: "),
     ],
 )
 def test_a_refused_write_to_s3_gives_the_fix(tmp_path, moto, refusal, words):
     with (
         serve_web(lambda request: refusal if request.method == "PUT" else forward(request, moto)) as url,
-        pytest.raises(HandoffError, match=words),
+        pytest.raises(NoPlaceForRecord, match=words),
     ):
         acquire(record_of(tmp_path, **through(url, s3_arguments(moto, "refusing"))), Lease("a"), wait=0, log=Log())
+
+
+def test_a_denied_read_of_s3_counts_as_no_record_only_if_the_listing_shows_none(tmp_path, moto):
+    arguments, may_list = s3_arguments(moto, "state-key-only"), True
+
+    def answer(request):
+        return forward(request, moto) if may_list and "prefix" in request.query else s3_error(403, "AccessDenied")
+
+    with serve_web(answer) as url:
+        record = record_of(tmp_path, **through(url, arguments))
+        assert record.read().events == []
+        may_list = False
+        with pytest.raises(NoPlaceForRecord, match="s3:ListBucket on arn:aws:s3:::state-key-only,"):
+            record.read()
+        may_list = True
+        note(record_of(tmp_path, **through(moto, arguments)))
+        with pytest.raises(NoPlaceForRecord, match=r"s3:GetObject .*app\.tfstate\.handoff"):
+            record.read()
 
 
 def test_a_write_that_the_sdk_repeats_after_a_lost_answer_counts_once(tmp_path, moto):

@@ -334,7 +334,7 @@ def test_a_backend_with_no_room_for_a_record_says_what_to_write(folder, tmp_path
 
 @on("gcs")
 def test_a_server_that_ignores_conditions_is_refused(folder):
-    with pytest.raises(HandoffError, match="ignores the conditions"):
+    with pytest.raises(NoPlaceForRecord, match="ignores the conditions"):
         acquire(record_of(folder, workspace="careless"), Lease("a"), wait=0, log=Log())
 
 
@@ -356,7 +356,7 @@ def test_a_denied_login_is_told_the_permission_to_add(project, folder, kind):
         advice = "CREATE TABLE closed.handoff_records"
     else:
         login, advice = WRONG_LOGINS[kind][0], {"consul": "policy = ", "kubernetes": "`get`"}[kind]
-    with pytest.raises(HandoffError, match=f"The login needs .*{advice}"):
+    with pytest.raises(NoPlaceForRecord, match=f"The login needs .*{advice}"):
         acquire(record_of(folder, backend_config=login), Lease("a"), wait=0, log=Log())
 
 

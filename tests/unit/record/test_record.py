@@ -8,7 +8,7 @@ from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors i
 from ansible_collections.handoff.terraform.plugins.plugin_utils._record.contents import Contents, Lease
 from ansible_collections.handoff.terraform.plugins.plugin_utils._record.lease import acquire, new_lease, release
 from ansible_collections.handoff.terraform.plugins.plugin_utils._record.record import LeaseLost, Record
-from ansible_collections.handoff.terraform.plugins.plugin_utils._record.store import NoAnswer, Store
+from ansible_collections.handoff.terraform.plugins.plugin_utils._record.store import NoAnswer, NoPlaceForRecord, Store
 from support.sources import Log
 
 ANN = Lease("a", "ann@one", "2026-01-01T00:00:00Z", "abc123", "job-7")
@@ -149,7 +149,7 @@ def test_a_record_that_an_editor_saved_opens(encoding):
 def test_a_store_that_ignores_either_condition_is_refused(ignored):
     record = Record(store := Memory())
     store.honours = lambda version: version == store.version or (version is None) == (ignored == "if-none-match")
-    with pytest.raises(HandoffError, match=r"ignores the conditions.*`record: "):
+    with pytest.raises(NoPlaceForRecord, match=r"ignores the conditions.*`record: "):
         acquire(record, ANN, wait=0, log=Log())
     assert record.read() == Contents()
 

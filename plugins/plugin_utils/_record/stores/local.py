@@ -4,12 +4,15 @@
 
 from __future__ import annotations
 
+import errno
 import fcntl
 import os
 from pathlib import Path
 
 from ..._common.errors import HandoffError
-from ..store import ELSEWHERE, Store
+from ..store import ELSEWHERE, Denied, Store
+
+_DENIED = (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
 class FileStore(Store):
@@ -25,7 +28,7 @@ class FileStore(Store):
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
-            raise HandoffError(f"Cannot read the record {self.place}: {error.strerror}.") from None
+            raise self._explained(error, "read") from None
         return data, data  # Every write has an id of its own, so the content serves as its version.
 
     def write(self, data: bytes, version: object | None) -> bool:
@@ -43,10 +46,14 @@ class FileStore(Store):
                     os.fsync(file.fileno())
                 draft.replace(self._path)
         except OSError as error:
-            raise HandoffError(
-                f"Cannot write the record {self.place}: {error.strerror}. Make its folder writable. {ELSEWHERE}"
-            ) from None
+            raise self._explained(error, "write") from None
         return True
+
+    def _explained(self, error: OSError, verb: str) -> HandoffError:
+        fault = f"Cannot {verb} the record {self.place}: {error.strerror}."
+        if error.errno in _DENIED:
+            return Denied(f"{fault} Let this user {verb} that file and its folder. {ELSEWHERE}")
+        return HandoffError(f"{fault} {ELSEWHERE}")
 
 
 def _private(path: str, flags: int) -> int:

@@ -30,7 +30,12 @@ class S3Store(ServerStore[S3Backend]):
         self.backend.connect(request_checksum_calculation="when_required")
 
     def get(self) -> tuple[bytes, object] | None:
-        data, etag = self.backend.get(self.name)
+        try:
+            data, etag = self.backend.get(self.name)
+        except Exception as error:
+            if error_code(error) == "AccessDenied" and self._is_known_to_be_missing():
+                return None
+            raise
         return None if data is None else (data, etag or "")
 
     def put(self, data: bytes, version: Any) -> bool:
@@ -55,7 +60,16 @@ class S3Store(ServerStore[S3Backend]):
     def permission(self, *, writes: bool) -> str:
         bucket = f"arn:aws:s3:::{self.backend.bucket}"
         actions = "s3:GetObject and s3:PutObject" if writes else "s3:GetObject (and to deploy, s3:PutObject)"
-        return f"{actions} on {bucket}/{self.name}, and s3:ListBucket on {bucket}"
+        listing = f", and s3:ListBucket on {bucket}, without which S3 does not admit that a record is missing"
+        return f"{actions} on {bucket}/{self.name}{'' if writes else listing}"
+
+    def _is_known_to_be_missing(self) -> bool:
+        """Ask the listing. S3 may deny a key that does not exist, as when a policy names only the state's own key."""
+        try:
+            listed = self.backend.client.list_objects_v2(Bucket=self.backend.bucket, Prefix=self.name, MaxKeys=1)
+        except self.backend.client.exceptions.ClientError:
+            return False
+        return all(item["Key"] != self.name for item in listed.get("Contents", ()))
 
     def _as_the_state(self) -> dict[str, Any]:
         """Return the parameters with which Terraform writes the state. A bucket's policy may insist on them."""

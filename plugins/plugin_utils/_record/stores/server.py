@@ -8,9 +8,8 @@ from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
-from ..._common.errors import HandoffError
 from ..._sources.backends.server import Server
-from ..store import ELSEWHERE, NoAnswer, Store
+from ..store import ELSEWHERE, Denied, NoAnswer, NoPlaceForRecord, Store
 
 _DENIED = (401, 403)
 _NOT_IMPLEMENTED = 501
@@ -67,7 +66,7 @@ class ServerStore(Store, Generic[_Backend]):
             self._is_connected = False  # A deployment can outlast a login, so the next request signs in anew.
             fault = f"Cannot {'write' if writes else 'read'} the record {self.place}: {self.backend.explain(error)}"
             if self.status(error) in _DENIED:
-                raise HandoffError(f"{fault}\nThe login needs {self.permission(writes=writes)}. {ELSEWHERE}") from None
+                raise Denied(f"{fault}\nThe login needs {self.permission(writes=writes)}. {ELSEWHERE}") from None
             if self.status(error) == _NOT_IMPLEMENTED:
-                raise HandoffError(f"{fault}\nThe server seems to have no conditional writes. {ELSEWHERE}") from None
+                raise NoPlaceForRecord(f"{fault}\nThe server seems to lack conditional writes. {ELSEWHERE}") from None
             raise NoAnswer(fault) from None
