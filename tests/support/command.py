@@ -4,7 +4,18 @@ import json
 import os
 import subprocess
 
+from support.environment import ROOT
 from support.front_door import Run
+
+_MAIN = f"""import sys
+sys.path.insert(0, {str(ROOT / ".dev")!r})
+from ansible_collections.handoff.terraform.plugins.plugin_utils._commands.main import main
+sys.exit(main())"""
+
+
+def on_core(ansible, *arguments):
+    """Return the words that start the command on the Python of this version of ansible-core."""
+    return [str(ansible.bin / "python"), "-c", _MAIN, *map(str, arguments)]
 
 
 def handoff_terraform(*arguments, query=None, env=None, cwd=None):

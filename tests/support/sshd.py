@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from support.programs import free_port, listening, require, serve
+from support.programs import free_port, listening, require, serve, with_own_mounts
 
 _FIX = "install OpenSSH's server and client"
 
@@ -84,6 +84,14 @@ def _link_tools(folder, hidden, windows):
             (folder / name).symlink_to(tool)
 
 
+def _with_password(command, user, password, shadow):
+    """Return a command that alone sees this password as the user's."""
+    import bcrypt
+
+    shadow.write_text(f"{user}:{bcrypt.hashpw(password.encode(), bcrypt.gensalt(4)).decode()}:::::::\n")
+    return with_own_mounts('mount --bind "$1" /etc/shadow && shift && exec "$@"', shadow, *command)
+
+
 @contextmanager
 def serve_sshd(
     folder,
@@ -95,12 +103,14 @@ def serve_sshd(
     shell="/bin/sh",
     windows=False,
     hidden=(),
+    password=None,
     config="",
 ):
     """Run a machine in `folder` until the block ends, when its connections are cut as well.
 
     `key` and `host_key` are paths, made if missing. `hidden` takes more tools off the PATH, `windows` puts PowerShell
     on it, and `config` holds sshd_config lines that win over ours (`MaxSessions 0` gives a bastion that only forwards).
+    With `password`, which only root can arrange, that logs in and the key does not.
     """
     folder = Path(folder)
     machine = Sshd(
@@ -127,7 +137,8 @@ ListenAddress {address}:{machine.port}
 HostKey "{machine.host_key}"
 PidFile "{folder}/pid"
 AuthorizedKeysFile "{machine.key}.pub"
-AuthenticationMethods publickey
+AuthenticationMethods {"password" if password else "publickey"}
+PermitRootLogin yes
 StrictModes no
 MaxStartups 200
 PermitUserRC no
@@ -138,6 +149,8 @@ ForceCommand exec "{write_program(folder / "login", start)}"
     if os.getuid() == 0:
         Path("/run/sshd").mkdir(exist_ok=True)
     command = [require("sshd", _FIX), "-D", "-e", "-f", folder / "sshd_config"]
+    if password:
+        command = _with_password(command, machine.user, password, folder / "shadow")
     with serve(command, ready=lambda: listening(machine.port, address), log=machine.log):
         try:
             yield machine

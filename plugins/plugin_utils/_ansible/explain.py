@@ -5,53 +5,34 @@
 from __future__ import annotations
 
 import signal
-import sys
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-from ansible.errors import AnsibleError
 from ansible.inventory.manager import InventoryManager
 
-from .._common.errors import HandoffError, listing, suggest
+from .._common.errors import HandoffError, suggest
 from .._inventory.explanations import Explanation
-from .._inventory.records import inventory_records
-from . import compat
+from .command import read_inventory, refuse_group
 from .explain_overrides import describe_overrides
 from .inventory import collect_explanations
 
 
 def main(arguments: dict[str, Any]) -> int:
-    """Run the command with the arguments that `_commands/explain.py` has parsed, and return its exit status."""
-    try:
-        lines = list(_explain(arguments))
-    except (AnsibleError, HandoffError) as error:
-        print(f"handoff-terraform: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
+    lines = list(_explain(arguments))
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # `explain | head` ends quietly.
     print("\n".join(lines))
     return 0
 
 
 def _explain(arguments: dict[str, Any]) -> Iterator[str]:
-    subject, sources = arguments["subject"], arguments["inventory"] or compat.setting("DEFAULT_HOST_LIST")
-    sources = [source if "," in source else str(Path(source).expanduser().absolute()) for source in sources]
-    loader = compat.start_command(arguments | {"inventory": sources})
-    explanations = collect_explanations()
-    inventory = InventoryManager(loader, sources)
-    records = inventory_records()
-    if not records or any(record.hosts is None for record in records):
-        raise HandoffError(
-            f"No inventory of handoff.terraform could be read from {listing(sources)}. "
-            "Mend what the warnings above name, or give the file with -i."
-        )
+    subject, explanations = arguments["subject"], collect_explanations()
+    inventory, loader = read_inventory(arguments)
     found = _about(subject, explanations)
     advice = [line for one in explanations if one.is_advice and one not in found for line in one.lines]
     if not found and subject in inventory.hosts:
         yield f"{subject}: it comes from {inventory.hosts[subject].vars.get('inventory_file')}, not from a state"
     elif not found:
+        refuse_group(subject, inventory)
         raise HandoffError("\n".join([_describe_absence(subject, explanations, inventory), *advice]))
     for explanation in found:
         yield from explanation.lines
@@ -71,9 +52,6 @@ def _about(subject: str, explanations: list[Explanation]) -> list[Explanation]:
 
 
 def _describe_absence(subject: str, explanations: list[Explanation], inventory: InventoryManager) -> str:
-    if subject in inventory.groups:
-        members = listing(host.name for host in inventory.groups[subject].get_hosts()) or "it has none"
-        return f"{subject} is a group. Name one of its hosts: {members}."
     known = {*inventory.hosts, *(address for one in explanations for address in one.addresses)}
     return (
         f"{subject} is neither a host nor a resource in the state. A resource gets there when it is applied, in the "

@@ -17,14 +17,15 @@ COMMANDS = {
     "ecs-desired-count": "print the count that an ECS service should keep, for an external data source",
     "explain": "say where a host's name, address and login come from",
     "external": "run any command as an external data source",
+    "ssh": "log in to a host as Ansible would",
 }
 
 
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        from importlib.metadata import version  # Slower to import than all the rest.
+        from ._installed import version
 
-        print(PROGRAM, version(PROGRAM))
+        print(PROGRAM, version())
         parser.exit()
 
 
@@ -41,6 +42,11 @@ def main() -> int:
             command = importlib.import_module(f".{name.replace('-', '_')}", __package__)
             subparser.description = command.__doc__
             command.add_arguments(subparser)
+            if subparser.get_default("remote_command") is not None and "--" in arguments:
+                # argparse cannot take words that follow the flags, and would drop a second `--` among them.
+                end = arguments.index("--")
+                subparser.set_defaults(remote_command=arguments[end + 1 :])
+                arguments = arguments[:end]
     options = parser.parse_args(arguments)
     try:
         status: int = command.run(options)

@@ -3,11 +3,8 @@
 import pytest
 from ansible.parsing.vault import VaultLib, VaultSecret
 
-from support.command import handoff_terraform
-from support.environment import ROOT
+from support.command import handoff_terraform, on_core
 from support.states import ec2, resource, write_state
-
-MAIN = "from ansible_collections.handoff.terraform.plugins.plugin_utils._commands.main import main; exit(main())"
 
 
 @pytest.fixture
@@ -35,9 +32,8 @@ def test_it_prints_the_lines_of_vvv_and_then_the_settings_that_win(ansible, repo
     ansible.write("inventory/group_vars/all.yml", {"ansible_user": "weaker", "ansible_ssh_common_args": "-C"})
     ansible.write("group_vars/terraform.yml", {"ansible_user": "deploy"})
     flags = ["-e", "gate=192.0.2.8", "--vault-password-file", ansible.write("phrase", "phrase")]
-    env = {"PYTHONPATH": str(ROOT / ".dev")}
 
-    lines = ansible.run("python", "-c", MAIN, "explain", "web", "-i", "inventory", *flags, env=env).stdout.splitlines()
+    lines = ansible.run(*on_core(ansible, "explain", "web", "-i", "inventory", *flags)).stdout.splitlines()
     verbose = ansible.inventory("inventory", "-vvv", *flags).stdout.splitlines()
     assert lines.pop().endswith('set `inventory_files: ["local_file.hosts"]`.')
     assert lines[:-4] == [line for line in verbose if line.startswith("web: ")]

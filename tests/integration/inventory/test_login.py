@@ -1,7 +1,6 @@
 """`login: auto`, against real servers."""
 
 import base64
-import getpass
 import hashlib
 import json
 import os
@@ -10,15 +9,14 @@ import sys
 import time
 
 import pytest
-import yaml
 
 from support.front_door import Run
 from support.keys import key_named
+from support.logins import USER, files_with, machine, serve
 from support.sshd import serve_sshd
 from support.states import ec2, resource, write_state
 from support.terraform import Terraform
 
-USER = getpass.getuser()
 KEY, HOST_KEY, HOP_KEY, HOP_HOST_KEY = map(key_named, ("key", "host", "hop", "hop's host"))
 
 TUTORIAL = """
@@ -68,23 +66,8 @@ def _nothing_of_the_developers(ansible, tmp_path):
     }
 
 
-def machine(name, key, host_key, **addresses):
-    """An instance that the key logs in to, with all that belongs to it."""
-    host_keys = {"ed25519_private": host_key.openssh, "ed25519_public": host_key.public}
-    user_data = "#cloud-config\n" + yaml.safe_dump({"user": USER, "ssh_keys": host_keys})
-    return ec2(name, key_name=name, user_data=user_data, **addresses), key.key_pair(name), key.generator(name)
-
-
-def serve(folder, key, host_key, **options):
-    return serve_sshd(folder, key=key.save(folder / "key"), host_key=host_key.save(folder / "host_key"), **options)
-
-
 def where(ansible, *arguments, inventory="terraform.yml", **options):
     return ansible.run("ansible", "-i", inventory, "app", "-m", "raw", "-a", "pwd", *arguments, **options)
-
-
-def files_with(text, folder):
-    return [path for path in folder.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
 
 
 def test_an_ad_hoc_ping_with_the_keys_that_terraform_made(ansible, tmp_path):

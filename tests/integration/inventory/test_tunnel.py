@@ -8,6 +8,7 @@ import sys
 import boto3
 import pytest
 
+from support.command import on_core
 from support.programs import free_port
 from support.sshd import serve_sshd, write_program
 from support.states import ec2, resource, state_of, write_state
@@ -70,7 +71,7 @@ def test_ssm_tells_apart_machines_with_one_address_and_uses_the_backends_profile
     assert calls == [[str(profiles), *shlex.split(f"ssm start-session --target i-{name} {rest}")] for name in "ab"]
 
 
-def test_iap_leads_to_a_bastion_and_text_from_the_state_stays_text(visit, tmp_path):
+def test_iap_leads_to_a_bastion_and_text_from_the_state_stays_text(ansible, visit, tmp_path):
     project, port = "a b'c; touch ran $(touch ran) %h {{ 1 }}", free_port()
     nics = [{"network_ip": UNUSED}]
     write_state(
@@ -85,7 +86,9 @@ def test_iap_leads_to_a_bastion_and_text_from_the_state_stays_text(visit, tmp_pa
         serve_sshd(tmp_path / "app", address="127.0.0.3", port=port, key=gate.key) as app,
     ):
         homes, calls = visit({"gate": gate}, project_path="../terraform", tunnel="iap", bastion="gate")
+        login = ansible.run(*on_core(ansible, "ssh", "app", "-i", "inventory", "--", "pwd"))
     assert homes == {"gate": str(gate.home), "app": str(app.home)}
+    assert login.stdout == f"{app.home}\n"
     assert f"target {app.address} port {port}" in gate.log.read_text()
     assert [f"--project={project}" in call for call in calls] == [True, True]
     assert not (tmp_path / "ran").exists()

@@ -23,6 +23,7 @@ from .inventory_text import is_vaulted, parse_inventory_text
 from .playbook import RunningPlaybook, included_role, is_same_task
 from .roles import command_line_playbooks, load_role, roles_path, set_playbook_folder
 from .settings import ansible_home, command_line, run_folder, runs_tasks, setting, ssh_setting
+from .ssh_login import SshLogin, ssh_login, ssh_variables, variables_outside_a_play
 from .templates import (
     MARKS_TEMPLATES,
     is_syntax_error,
@@ -49,6 +50,7 @@ from .variables import (
 __all__ = [
     "MARKS_TEMPLATES",
     "RunningPlaybook",
+    "SshLogin",
     "TaskConnection",
     "ansible_home",
     "command_line",
@@ -81,11 +83,14 @@ __all__ = [
     "safe_group_name",
     "set_playbook_folder",
     "setting",
+    "ssh_login",
     "ssh_setting",
+    "ssh_variables",
     "start_command",
     "task_environment",
     "variable_folders",
     "variables_in_files",
+    "variables_outside_a_play",
     "wrap_get_vars",
     "writes_keyword",
 ]

@@ -12,6 +12,7 @@ from ansible import context
 
 from .roles import set_playbook_folder
 from .settings import command_line, setting
+from .templates import mark_template
 
 if TYPE_CHECKING:
     from ansible.inventory.group import Group
@@ -75,7 +76,9 @@ def start_command(arguments: dict[str, Any]) -> DataLoader:
     from ansible.parsing.dataloader import DataLoader
     from ansible.utils.context_objects import CLIArgs
 
-    context.CLIARGS = CLIArgs(arguments)
+    # Ansible's own parser marks what it reads as templates.
+    extra = list(map(mark_template, arguments.get("extra_vars", ())))
+    context.CLIARGS = CLIArgs(arguments | {"extra_vars": extra})
     loader = DataLoader()
     set_playbook_folder(loader, Path(arguments["basedir"]).absolute())
     identities = [*setting("DEFAULT_VAULT_IDENTITY_LIST"), *arguments["vault_ids"]]

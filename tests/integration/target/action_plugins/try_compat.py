@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ansible.errors import AnsibleError
 from ansible.inventory.data import InventoryData
+from ansible.inventory.manager import InventoryManager
 from ansible.playbook.play_context import PlayContext
 from ansible.plugins.action import ActionBase
 from ansible.plugins.inventory import BaseInventoryPlugin
@@ -137,7 +138,16 @@ def new_command():
     vault = {"vault_ids": [], "vault_password_files": ["password"], "ask_vault_pass": False}
     loader = compat.start_command({"inventory": [str(Path("inventory").absolute())], "basedir": ".", **vault})
     group = InventoryData().groups["all"]
+    variables, templar = compat.variables_outside_a_play(InventoryManager(loader, ["a,"]), loader, "a")
+    login = compat.ssh_login({"inventory_hostname": "a", "ansible_port": 9, "ansible_password": "hush"})
     return {
+        "variables_outside_a_play": [
+            variables["inventory_hostname"],
+            templar.template(compat.mark_template("{{ hostvars.a.group_names[0] }}")),
+        ],
+        "ssh_variables": "ansible_ssh_common_args" in compat.ssh_variables(),
+        "ssh_login": [login.program, "Port=9" in login.options, login.address],
+        "SshLogin": [login.password, login.prompt],
         "start_command": [secret.bytes.decode() for _name, secret in loader._vault.secrets],
         "variable_folders": list(map(str, compat.variable_folders())),
         "variables_in_files": compat.variables_in_files(loader, Path("inventory"), group),
