@@ -71,7 +71,7 @@ def serve_web(answer, certificate=None, *, mutual=False):
             self.end_headers()
             self.wfile.writelines(pieces)
 
-        do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_LOCK = do_UNLOCK = respond
+        do_GET = do_HEAD = do_DELETE = do_POST = do_PUT = do_PATCH = do_LOCK = do_UNLOCK = respond
 
         def log_message(self, *_):
             pass

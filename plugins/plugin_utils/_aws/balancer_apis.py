@@ -7,7 +7,8 @@ from __future__ import annotations
 import enum
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from .._common.errors import HandoffError
@@ -44,6 +45,19 @@ class Health(NamedTuple):
         return self.phase not in (Phase.DRAINING, Phase.ABSENT)
 
 
+def patient_client(session: Session, service: str) -> Any:
+    return session.client(service, retries={"mode": "standard", "total_max_attempts": _ATTEMPTS})
+
+
+def check_account(session: Session, wanted: str, subject: str) -> None:
+    """Refuse another account's credentials, to which every target would look drained."""
+    if wanted and (ours := patient_client(session, "sts").get_caller_identity()["Account"]) != wanted:
+        raise HandoffError(
+            f"The state has {subject} in the account {wanted}, but the AWS credentials are for {ours}. "
+            "Set AWS_PROFILE to a profile of that account."
+        )
+
+
 class BalancerApi(ABC):
     """The calls for one balancer."""
 
@@ -54,19 +68,19 @@ class BalancerApi(ABC):
     def __init__(self, balancer: Balancer, session: Session) -> None:
         self.balancer = balancer
         self._session = session
-        self._client = self._client_of(self.service)
+        self._client = patient_client(session, self.service)
 
     def health(self, targets: Sequence[Target]) -> dict[Target, Health]:
-        try:
+        with self._unless_gone():
             return self._health(targets)
-        except self._client.exceptions.ClientError as error:
-            # An ARN of another account is refused as invalid.
-            if error_code(error) in (self.not_found, "ValidationError"):
-                self._check_account()
-            if error_code(error) != self.not_found:
-                raise
-            text = f"{self.not_found}: it does not exist in {self._client.meta.region_name}"
-            return dict.fromkeys(targets, Health(Phase.ABSENT, text))
+        text = f"{self.not_found}: the balancer does not exist in {self._client.meta.region_name}"
+        return dict.fromkeys(targets, Health(Phase.ABSENT, f"unused ({text})"))
+
+    def members(self) -> list[Target]:
+        """Return the targets that are registered or draining."""
+        with self._unless_gone():
+            return self._members()
+        return []
 
     @abstractmethod
     def seconds_to_turn_healthy(self) -> float: ...
@@ -83,18 +97,23 @@ class BalancerApi(ABC):
     @abstractmethod
     def _health(self, targets: Sequence[Target]) -> dict[Target, Health]: ...
 
-    def _client_of(self, service: str) -> Any:
-        return self._session.client(service, retries={"mode": "standard", "total_max_attempts": _ATTEMPTS})
+    @abstractmethod
+    def _members(self) -> list[Target]: ...
+
+    @contextmanager
+    def _unless_gone(self) -> Iterator[None]:
+        """Leave the block quietly if the balancer does not exist."""
+        try:
+            yield
+        except self._client.exceptions.ClientError as error:
+            # An ARN of another account is refused as invalid.
+            if error_code(error) in (self.not_found, "ValidationError"):
+                self._check_account()
+            if error_code(error) != self.not_found:
+                raise
 
     def _check_account(self) -> None:
-        """Refuse another account's credentials, to which every target would look drained."""
-        if (wanted := self.balancer.account) and (
-            ours := self._client_of("sts").get_caller_identity()["Account"]
-        ) != wanted:
-            raise HandoffError(
-                f"The state has {self.balancer} in the account {wanted}, but the AWS credentials are for {ours}. "
-                "Set AWS_PROFILE to the balancer's account."
-            )
+        check_account(self._session, self.balancer.account, str(self.balancer))
 
 
 class TargetGroup(BalancerApi):
@@ -121,17 +140,23 @@ class TargetGroup(BalancerApi):
         self._client.deregister_targets(TargetGroupArn=self.balancer.id, Targets=[self._described(target)])
 
     def _health(self, targets: Sequence[Target]) -> dict[Target, Health]:
-        # The whole list takes one call, has the draining targets too, and cannot fail on an instance that has gone.
-        listed = self._client.describe_target_health(TargetGroupArn=self.balancer.id)["TargetHealthDescriptions"]
-        reports = {
-            (canonical(item["Target"]["Id"]), item["Target"].get("Port") or self._port()): item["TargetHealth"]
-            for item in listed
-        }
+        reports = {(target.id, target.port or self._port()): report for target, report in self._listing()}
         unlisted = {"State": "unused", "Reason": "Target.NotRegistered", "Description": "It is not registered"}
         return {
             target: self._judge(target, reports.get((target.id, target.port or self._port()), unlisted))
             for target in targets
         }
+
+    def _members(self) -> list[Target]:
+        return [target for target, _ in self._listing()]
+
+    def _listing(self) -> Iterator[tuple[Target, dict[str, str]]]:
+        # The whole list takes one call, has the draining targets too, and cannot fail on an instance that has gone.
+        for item in self._client.describe_target_health(TargetGroupArn=self.balancer.id)["TargetHealthDescriptions"]:
+            yield (
+                Target(self.balancer, canonical(item["Target"]["Id"]), item["Target"].get("Port")),
+                item["TargetHealth"],
+            )
 
     def _judge(self, target: Target, report: dict[str, str]) -> Health:
         description = report.get("Description", "")
@@ -163,7 +188,7 @@ class TargetGroup(BalancerApi):
             {"Name": "instance-id", "Values": [instance]},
             {"Name": "instance-state-name", "Values": ["running"]},
         ]
-        return bool(self._client_of("ec2").describe_instances(Filters=filters)["Reservations"])
+        return bool(patient_client(self._session, "ec2").describe_instances(Filters=filters)["Reservations"])
 
     def _described(self, target: Target) -> dict[str, Any]:
         described = {
@@ -209,10 +234,16 @@ class ClassicBalancer(BalancerApi):
         self._client.register_instances_with_load_balancer(**self._naming(target))
 
     def deregister(self, target: Target) -> None:
-        self._client.deregister_instances_from_load_balancer(**self._naming(target))
+        # A stopped instance is reported as stopped whether or not it is registered.
+        with suppress(self._client.exceptions.InvalidEndPointException):
+            self._client.deregister_instances_from_load_balancer(**self._naming(target))
 
     def _health(self, targets: Sequence[Target]) -> dict[Target, Health]:
         return {target: self._health_of(target) for target in targets}
+
+    def _members(self) -> list[Target]:
+        reports = self._client.describe_instance_health(LoadBalancerName=self.balancer.id)["InstanceStates"]
+        return [Target(self.balancer, report["InstanceId"]) for report in reports]
 
     def _health_of(self, target: Target) -> Health:
         # One instance that AWS does not know fails the whole call, so each gets its own.

@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from .._common.errors import HandoffError
 from .._common.log import Log
-from .._state.model import State
+from .._state.model import Resource, State
 from .balancer_apis import BalancerApi, ClassicBalancer, Health, Phase, TargetGroup
+from .nearby import balancers_near
 from .session import Login, Session, aws_errors
-from .targets import Balancer, Target, targets_of
+from .targets import Balancer, Target, instance_id, place_of, private_addresses, targets_of
 
-__all__ = ["Balancers", "Target", "targets_of", "wait_until_healthy", "wait_until_unused"]
+__all__ = ["Balancers", "Progress", "Target", "targets_of", "wait_until_healthy", "wait_until_unused"]
 
 Progress = Callable[[str], None]
 
@@ -71,6 +72,7 @@ class Balancers:
     def __init__(self, state: State, log: Log) -> None:
         self._state = state
         self._log = log
+        self._sessions: dict[str, Session] = {}
         self._apis: dict[Balancer, BalancerApi] = {}
 
     def health(self, targets: Iterable[Target]) -> dict[Target, Health]:
@@ -83,6 +85,13 @@ class Balancers:
                 found |= self._api(balancer).health(own)
         return found
 
+    def search(self, machine: Resource) -> list[Target]:
+        """Ask AWS in which balancers of its VPC a machine is registered or draining, whatever the state says."""
+        names = {instance_id(machine), *private_addresses(self._state, machine)}
+        with aws_errors(f"look for {machine.address} in the load balancers of its VPC"):
+            nearby = balancers_near(machine, self._session(place_of(machine)[0]))
+            return [target for balancer in nearby for target in self._api(balancer).members() if target.id in names]
+
     def register(self, target: Target) -> None:
         with aws_errors(f"register {target}"):
             self._api(target.balancer).register(target)
@@ -91,13 +100,19 @@ class Balancers:
         with aws_errors(f"deregister {target}"):
             self._api(target.balancer).deregister(target)
 
-    def wait_until_healthy(self, targets: Iterable[Target], progress: Progress, timeout: float | None) -> None:
-        for target, health in self._wait(targets, _HEALTHY, progress, timeout).items():
+    def wait_until_healthy(
+        self, targets: Iterable[Target], progress: Progress, timeout: float | None
+    ) -> dict[Target, Health]:
+        found = self._wait(targets, _HEALTHY, progress, timeout)
+        for target, health in found.items():
             if health.phase is not Phase.HEALTHY:
                 progress(f"Not waiting for {target}, whose health AWS does not check: it is {health.text}.")
+        return found
 
-    def wait_until_unused(self, targets: Iterable[Target], progress: Progress, timeout: float | None) -> None:
-        self._wait(targets, _UNUSED, progress, timeout)
+    def wait_until_unused(
+        self, targets: Iterable[Target], progress: Progress, timeout: float | None
+    ) -> dict[Target, Health]:
+        return self._wait(targets, _UNUSED, progress, timeout)
 
     def _wait(
         self, targets: Iterable[Target], goal: _Goal, progress: Progress, timeout: float | None
@@ -145,8 +160,13 @@ class Balancers:
     def _api(self, balancer: Balancer) -> BalancerApi:
         if balancer not in self._apis:
             kind = ClassicBalancer if balancer.classic else TargetGroup
-            self._apis[balancer] = kind(balancer, Session(Login(region=balancer.region or None)))
+            self._apis[balancer] = kind(balancer, self._session(balancer.region))
         return self._apis[balancer]
+
+    def _session(self, region: str) -> Session:
+        if region not in self._sessions:
+            self._sessions[region] = Session(Login(region=region or None))
+        return self._sessions[region]
 
     def _named(self, balancer: Balancer) -> str:
         """Name a balancer, with its address if the state has it."""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from .._state.model import Resource, State
 
-_MACHINES = ("aws_instance", "aws_spot_instance_request", "aws_autoscaling_group")
+INSTANCE_TYPES = ("aws_instance", "aws_spot_instance_request")
 _ATTACHMENTS = ("aws_lb_target_group_attachment", "aws_alb_target_group_attachment")
 _GROUPS = ("aws_lb_target_group", "aws_alb_target_group")
 
@@ -52,7 +52,7 @@ class Target(NamedTuple):
 
 def targets_of(state: State, machine: Resource) -> list[Target]:
     """Return the memberships that the state's resources give a machine, which need not be one of them."""
-    if machine.type not in _MACHINES or not (instance := instance_id(machine)):
+    if not (instance := instance_id(machine)):
         return []
     addresses = private_addresses(state, machine)
     found = []
@@ -83,7 +83,7 @@ def targets_of(state: State, machine: Resource) -> list[Target]:
 def instance_id(machine: Resource) -> str:
     """Return the id of an EC2 instance, or empty text for any other machine."""
     name = "spot_instance_id" if machine.type == "aws_spot_instance_request" else "id"
-    return str(machine.attributes.get(name) or "") if machine.type in _MACHINES else ""
+    return str(machine.attributes.get(name) or "") if machine.type in INSTANCE_TYPES else ""
 
 
 def private_addresses(state: State, machine: Resource) -> list[str]:
@@ -119,7 +119,7 @@ def _in_another_network(state: State, machine: Resource, target: Target) -> bool
     """Say whether the state shows that an address is another machine's, since two VPCs can have the same range."""
     if target.zone == "all":
         return False  # The one way to register an address outside the group's VPC.
-    if (region := _place(machine)[0]) and region != target.balancer.region:
+    if (region := place_of(machine)[0]) and region != target.balancer.region:
         return True
     subnet = machine.attributes.get("subnet_id")
     ours = {item.get("vpc_id") for item in _attributes(state, "aws_subnet") if item.get("id") == subnet}
@@ -129,10 +129,11 @@ def _in_another_network(state: State, machine: Resource, target: Target) -> bool
 
 def _classic(name: str, machine: Resource) -> Balancer:
     """A classic balancer takes only instances of its own region and account."""
-    return Balancer(name, *_place(machine))
+    return Balancer(name, *place_of(machine))
 
 
-def _place(machine: Resource) -> tuple[str, str]:
+def place_of(machine: Resource) -> tuple[str, str]:
+    """Return the machine's region and account. Either is empty if the state does not tell."""
     values = machine.attributes
     region, account = _region_and_account(values.get("arn"))
     of_zone = re.match(r"[a-z-]+[0-9]+", values.get("availability_zone") or "")
