@@ -53,4 +53,4 @@ def add_inventory_arguments(parser: argparse.ArgumentParser) -> None:
 def go_on_in_ansible(module: str, options: argparse.Namespace) -> NoReturn:
     """Become a process that calls `main(arguments)` of this module of `_ansible`, and exits with what that returns."""
     program = [sys.executable, "-P", "-c", _PROGRAM]
-    os.execv(sys.executable, [*program, COLLECTIONS_FOLDER, module, json.dumps(vars(options))])
+    os.execv(sys.executable, [*program, str(COLLECTIONS_FOLDER), module, json.dumps(vars(options))])
