@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from .._common.errors import HandoffError
 from .._hcl.blocks import Block
@@ -24,6 +25,10 @@ class Configuration:
         self._tofu = reads_tofu_files(folder, binary_path)
         self.root = Module(self, folder)
         self._folders: dict[Path, Folder] = {}
+        self.values: dict[str, Expression] = {}
+        """What files of values give to the root module's variables, for a reader that needs them."""
+        self.answers: dict[tuple[object, Module, int], tuple[Expression, Any]] = {}
+        """What has been worked out about each expression. See `graph.remembered`."""
 
     def files_in(self, folder: Path) -> Folder:
         """Return a folder's files. A module that is called many times is parsed once."""

@@ -10,11 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._common.errors import HandoffError, listing
+from .._configuration.graph import given
 from .._configuration.modules import Module
 from .._provisioning.moves import read_moves
 from .._provisioning.scope import overriding_name
 from .reading.order import in_stages
-from .reading.project import ConvertedProject, given
+from .reading.project import ConvertedProject
 from .reading.provisioners import ProvisionedResource, provisioned_resources
 from .reading.staying import Staying
 from .translating.secrets import Secrets

@@ -7,10 +7,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from ..._configuration.graph import Node, uses, value_of
 from ..._configuration.modules import Module
 from ..._hcl.blocks import Block
 from ..._hcl.expressions import Access, Call, Expression, Literal
-from .graph import Node, uses, value_of
 from .inputs import inputs
 from .provisioners import Provisioner
 

@@ -6,11 +6,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..._configuration.graph import Node, declared, remembered, uses, value_of
 from ..._configuration.modules import Module
 from ..._hcl.blocks import Block
 from ..._hcl.expressions import Expression
-from .graph import Node, declared, uses, value_of
-from .project import remembered
 
 
 def inputs(module: Module, expression: Expression, owner: Block | None) -> Iterator[tuple[Module, Expression]]:

@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from .graph import Node, needs
+from ..._configuration.graph import Node, needs
 from .provisioners import ProvisionedResource
 
 

@@ -7,12 +7,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
+from ..._configuration.graph import Node, uses
 from ..._configuration.modules import Module
+from ..._configuration.references import leading_names
 from ..._hcl.blocks import Block
 from ..._hcl.expressions import Expression, Literal, Name
-from .graph import Node, uses
 from .inputs import inputs
-from .references import leading_names
 
 _META_ARGUMENTS = ("connection", "when", "on_failure")
 

@@ -12,10 +12,10 @@ import re
 from collections import deque
 from typing import NamedTuple
 
+from ..._configuration.graph import Node, users, value_of
 from ..._hcl.expressions import Literal
 from ..._inventory.instances import RANDOM_IDS
 from .file_reads import FileReads
-from .graph import Node, users, value_of
 from .order import resource_node
 from .provisioners import ProvisionedResource, Provisioner
 

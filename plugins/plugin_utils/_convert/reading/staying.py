@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ..._common.errors import HandoffError, suggest
+from ..._configuration.graph import Node, needs
 from ..._configuration.modules import Module
-from .graph import Node, needs
 from .order import resource_node
 from .provisioners import ProvisionedResource, Provisioner
 from .results import needed_result

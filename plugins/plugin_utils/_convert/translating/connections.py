@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from ..._common.network import NO_ADDRESS
+from ..._configuration.references import references
 from ..._hcl.expressions import Call, Expression, Literal, Template
-from ..reading.references import references
 from .problems import Unconvertible
 from .values import INSTANCE, Jinja, Values
 

@@ -10,8 +10,8 @@ import textwrap
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
+from ..._configuration.references import references
 from ..._hcl.expressions import Call, Conditional, Expression, Literal, Name, Template, Tuple
-from ..reading.references import references
 
 _GAP = "\0"
 """Stands for an expression in the outline of a text."""

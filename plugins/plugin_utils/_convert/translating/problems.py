@@ -9,17 +9,16 @@ from pathlib import Path
 
 from ..._common.errors import HandoffError
 from ..._configuration.files import read_text
+from ..._configuration.graph import node_of, remembered, value_of
 from ..._configuration.modules import Module
+from ..._configuration.references import leading_names, references
 from ..._hcl.expressions import Call, Expression, Literal, Operation, Template
 from ..._hcl.parser import parse_template
 from ..._hcl.spans import Span
 from ..._language.evaluator import SPECIAL_FORMS
 from ..._language.library import FUNCTIONS
-from ..reading.graph import node_of, value_of
 from ..reading.inputs import inputs
-from ..reading.project import remembered
 from ..reading.provisioners import ProvisionedResource
-from ..reading.references import leading_names, references
 
 _DOLLARS = "reads this as one $. If that is meant, write $"
 _DIVISION = "drops the remainder. If that is meant, put this in floor()"

@@ -14,17 +14,16 @@ from dataclasses import replace
 from typing import Any
 
 from ..._common.secrets import PRIVATE_KEY, may_hold_secret, names_a_secret
+from ..._configuration.graph import Node, call_argument, given, remembered, uses, value_of
 from ..._configuration.modules import Module
+from ..._configuration.references import Reference, leading_names, traversal
 from ..._hcl.blocks import Block
 from ..._hcl.expressions import Call, Conditional, Expression, For, Literal, Name, Object, Splat, Template, Tuple
 from ..._hcl.spans import Span
 from ..._machines.clouds import TABLES
 from ..._machines.secrets import keeps_secrets
-from ..reading.graph import Node, uses, value_of
 from ..reading.inputs import inputs
-from ..reading.project import call_argument, given, remembered
 from ..reading.provisioners import ProvisionedResource
-from ..reading.references import Reference, leading_names, traversal
 from .names import identifier, unique
 
 _PRIVATE_KEY = re.compile(PRIVATE_KEY)

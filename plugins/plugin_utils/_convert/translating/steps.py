@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..._configuration.graph import uses
+from ..._configuration.references import references
 from ..._hcl.expressions import Call, Expression, Literal, Template, Tuple
 from ..._machines.clouds import TABLES
-from ..reading.graph import uses
 from ..reading.inputs import inputs
 from ..reading.provisioners import ProvisionedResource, Provisioner, keyword
-from ..reading.references import references
 from .connections import SECRET_ARGUMENTS, Connection, translate_connection
 from .names import task_name
 from .problems import Unconvertible, check_expression, may_be_for_0_11

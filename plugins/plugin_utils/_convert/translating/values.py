@@ -12,13 +12,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ..._configuration.graph import remembered, uses
 from ..._configuration.modules import Module
+from ..._configuration.references import leading_names, references, traversal
 from ..._hcl.expressions import Call, Conditional, Expression, For, Literal, Name, Object, Operation, Template, Tuple
-from ..reading.graph import uses
 from ..reading.inputs import inputs
-from ..reading.project import remembered
 from ..reading.provisioners import ProvisionedResource
-from ..reading.references import leading_names, references, traversal
 from .hcl_text import hcl_text
 from .names import unique, variable_name
 from .problems import may_be_for_0_11

@@ -4,17 +4,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import NamedTuple
+import functools
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
 
-from ..._configuration.modules import Module
-from ..._hcl.blocks import Block
-from ..._hcl.expressions import Expression, Tuple
-from .project import call_argument, given, remembered
+from .._hcl.blocks import Block
+from .._hcl.expressions import Expression, Tuple
+from .modules import Module
 from .references import Reference, leading_names, references
 
 _LOCAL_NAMES = ("self", "count", "each", "path", "terraform", "tofu")
 _CALL_ARGUMENTS = ("depends_on", "count", "for_each")
+
+_Answer = TypeVar("_Answer")
 
 
 class Node(NamedTuple):
@@ -40,6 +42,37 @@ class Edge(NamedTuple):
     node: Node
     is_explicit: bool
     """Whether `depends_on` made it, and not the use of a value."""
+
+
+def remembered(function: Callable[[Module, Expression], _Answer]) -> Callable[[Module, Expression], _Answer]:
+    """Ask about each expression once. In a large project, hundreds of steps lead to the same local values."""
+
+    @functools.wraps(function)
+    def ask(module: Module, expression: Expression) -> _Answer:
+        answers, key = module.configuration.answers, (function, module, id(expression))
+        if key not in answers:
+            # Keeping the expression keeps its id from being used again.
+            answers[key] = expression, function(module, expression)
+        answer: _Answer = answers[key][1]
+        return answer
+
+    return ask
+
+
+def given(module: Module, name: str) -> tuple[Module, Expression] | None:
+    """Return the expression that gives a variable its value, and the module in which it is written."""
+    if module.parent and (argument := call_argument(module, name)):
+        return module.parent, argument
+    values = module.configuration.values
+    if not module.parent and name in values:
+        return module, values[name]
+    block = module.files.find("variable", name)
+    return (module, default) if block and (default := block.get("default")) else None
+
+
+def call_argument(module: Module, name: str) -> Expression | None:
+    """Return an argument of the `module` block that calls this module."""
+    return module.call.get(name) if module.call else None
 
 
 def node_of(module: Module, reference: Reference) -> Node | None:

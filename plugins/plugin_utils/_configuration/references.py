@@ -7,7 +7,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..._hcl.expressions import Access, Expression, For, Literal, Name, Splat
+from .._hcl.expressions import Access, Expression, For, Literal, Name, Splat
 
 Keys = list[str | int | None]
 """The steps of a reference after its first name. None is a key that is worked out, or a splat."""
