@@ -15,7 +15,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 
 # A test whose program is missing is skipped, and says what to install.
-TOOLS := .tools/core-2.16/done .tools/salt/done
+TOOLS := .tools/core-2.16/done .tools/pipx/done .tools/salt/done
 ifneq ($(CONDA),)
 TOOLS += .tools/providers/done .tools/terraform-0.13/done .tools/core-newest/done .tools/sanity/done
 endif
@@ -138,6 +138,13 @@ QUIET_PROVIDER := TF_LOG_SDK=off TF_LOG_PROVIDER_AWS=off GOMAXPROCS=1
 .tools/salt/done: | $(UV)
 	$(UV) venv --quiet --clear --python .venv/bin/python $(@D)
 	$(UV) pip install --quiet --python $(@D) salt==3008.4
+	touch $@
+
+# pipx, and the wheels from which the tests of each way to install take what they need, with no network.
+.tools/pipx/done: meta/ee-requirements.txt constraints.txt | $(UV)
+	$(UV) venv --quiet --clear --seed --python .venv/bin/python $(@D)
+	$(UV) pip install --quiet --python $(@D) pipx
+	$(@D)/bin/pip download --quiet --dest $(@D)/wheels --constraint constraints.txt --requirement $< ansible-core pip
 	touch $@
 
 .tools/pyinfra/done: | $(UV)

@@ -274,7 +274,7 @@ from ..plugin_utils._ansible import compat
 from ..plugin_utils._ansible.folders import deployment_folder
 from ..plugin_utils._ansible.inventory import describe_controller, publish
 from ..plugin_utils._ansible.templating import resolve
-from ..plugin_utils._common.errors import HandoffError
+from ..plugin_utils._common.errors import HandoffError, MissingLibraries, lacking
 from ..plugin_utils._inventory.build import build
 from ..plugin_utils._inventory.controller import JinjaOptions
 from ..plugin_utils._inventory.groups import Groups
@@ -303,8 +303,12 @@ class InventoryModule(BaseInventoryPlugin):
     def parse(self, inventory: InventoryData, loader: DataLoader, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path)
         try:
-            self._populate(inventory, loader, Path(path).absolute(), self._load_options(path))
+            given = self._load_options(path)
+            self._populate(inventory, loader, Path(path).absolute(), given)
             return
+        except MissingLibraries as error:
+            for_later = lacking({"boto3": "boto3"}) if given["autoscaling"] else []
+            message = str(MissingLibraries("This inventory", error.packages + for_later))
         except HandoffError as error:
             message = str(error)
         # Raised out here, since Ansible would print the message of a chained error a second time.

@@ -6,12 +6,32 @@ from __future__ import annotations
 
 import difflib
 import importlib
-from collections.abc import Iterable
+import importlib.util
+import shlex
+import sys
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 
 class HandoffError(Exception):
     """A fault that the user can fix. The message names the cause and the fix, and holds no secret."""
+
+
+class MissingLibraries(HandoffError):
+    """Python packages that `purpose` needs are not installed. The message has one command that installs them all."""
+
+    def __init__(self, purpose: str, packages: Iterable[str]) -> None:
+        self.purpose, self.packages = purpose, sorted(set(packages))
+        super().__init__(purpose, self.packages)
+
+    def __str__(self) -> str:
+        # A bare `pip` seldom belongs to the Python that runs Ansible, and the environments that uv makes have none.
+        is_uvs = sys.prefix != sys.base_prefix and not importlib.util.find_spec("pip")
+        install = (
+            ["uv", "pip", "install", "--python", sys.executable] if is_uvs else [sys.executable, "-m", "pip", "install"]
+        )
+        what = "a Python library" if len(self.packages) == 1 else "Python libraries"
+        return f"{self.purpose} needs {what} on the controller: {shlex.join([*install, *self.packages])}"
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
@@ -34,4 +54,15 @@ def require_library(module: str, package: str, purpose: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise HandoffError(f"{purpose} needs a Python library on the controller: pip install '{package}'") from error
+        raise MissingLibraries(purpose, [package]) from error
+
+
+def lacking(libraries: Mapping[str, str]) -> list[str]:
+    """Given modules and the packages that hold them, return the packages whose module cannot be imported."""
+    packages = []
+    for module, package in libraries.items():
+        try:
+            importlib.import_module(module)
+        except ImportError:
+            packages.append(package)
+    return packages

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from .._common.errors import HandoffError
+from .._common.errors import HandoffError, MissingLibraries
 from .._common.log import Log
 from .backends.base import DEFAULT, Backend, NeedsBinary, Settings, backend_class
 from .backends.local import LocalBackend
@@ -35,10 +35,13 @@ class Store(NamedTuple):
 
 def find_stores(wanted: list[SourceOptions], log: Log) -> list[Store]:
     """Return the stores in the order of the options, and the matches of a glob in the order of their paths."""
+    lacked: list[str] = []
     try:
-        stores = [store for options in wanted for store in _stores(options, log)]
+        stores = [store for options in wanted for store in _stores(options, log, lacked)]
     except OSError as error:
         raise HandoffError(f"Cannot read {error.filename}: {error.strerror}.") from None
+    if lacked:
+        raise MissingLibraries("Reading the state", lacked)
     labels = short_labels([store.name for store in stores if not store.options.name])
     named = []
     for store in stores:
@@ -73,8 +76,11 @@ def _telling_parts(place: str) -> list[str]:
     return re.findall(r"[^/:]+", telling) or ["root"]
 
 
-def _stores(options: SourceOptions, log: Log) -> Iterator[Store]:
-    """Yield the stores of one set of options, each named by its whole path or URL, which the caller shortens."""
+def _stores(options: SourceOptions, log: Log, lacked: list[str]) -> Iterator[Store]:
+    """Yield the stores of one set of options, each named by its whole path or URL, which the caller shortens.
+
+    A project that lacks libraries is left out, and their packages are added to `lacked`.
+    """
     for path in _expand(options, "state_file", Path.is_file):
         if path.name == STATE_NAME and path.parent.parent.name == WORKSPACES_NAME:
             place, workspace, arguments = path.parents[2], path.parent.name, {"workspace_dir": str(path.parents[1])}
@@ -88,7 +94,15 @@ def _stores(options: SourceOptions, log: Log) -> Iterator[Store]:
         if not folder.is_dir():
             fault = "is a file. Give its folder, or use state_file" if folder.exists() else "does not exist"
             raise HandoffError(f"The project_path {folder} {fault}.")
-        opened = _open(find_backend(folder, options, log), options, log)
+        settings = None
+        try:
+            settings = find_backend(folder, options, log)
+            opened = _open(settings, options, log)
+        except MissingLibraries as error:
+            from .libraries import lacking_for_project
+
+            lacked += error.packages + lacking_for_project(folder, options, settings.type if settings else None)
+            continue
         workspaces = options.workspace or [opened.implied_workspace(selected_workspace(opened.settings.folder))]
         by_backend = options.sets_backend and not options.project_path
         yield Store(opened.origin(DEFAULT) if by_backend else str(folder), opened, workspaces, options, folder)

@@ -100,7 +100,9 @@ def test_a_shell_has_a_terminal(ansible, app, arguments):
         assert process.wait(60) == 5
 
 
-@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "number", [signal.SIGHUP, signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name
+)
 def test_no_key_is_left_after_a_signal(ansible, app, number):
     words = ["env", "--default-signal", *command(ansible, "--", "echo ready; cat")]
     with started(ansible, words, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
@@ -118,6 +120,7 @@ def test_no_key_is_left_after_a_signal(ansible, app, number):
         assert leftovers(ansible) == []
 
 
+@pytest.mark.slow
 def test_the_users_own_key_and_user_win(ansible, app, tmp_path):
     write_state(tmp_path / "terraform", *machine("app", key_named("revoked"), HOST_KEY, private_ip="127.0.0.1"))
     assert ssh(ansible, "--private-key", app.key, "--", "pwd").stdout == f"{app.home}\n"
@@ -127,7 +130,6 @@ def test_the_users_own_key_and_user_win(ansible, app, tmp_path):
     assert (refused.code, "no-such-user@127.0.0.1: Permission denied" in refused.stderr) == (255, True)
 
 
-@pytest.mark.every_core
 def test_through_a_bastion_with_keys_of_its_own(ansible, app, tmp_path):
     with serve(tmp_path / "hop", HOP_KEY, HOP_HOST_KEY, address="127.0.0.2", config="MaxSessions 0") as hop:
         gate = machine("gate", HOP_KEY, HOP_HOST_KEY, public_ip=hop.address)
@@ -146,6 +148,7 @@ def test_another_host_key_than_the_states_is_refused(ansible, app, tmp_path):
     assert (run.code, run.stdout, "Host key verification failed" in run.stderr) == (255, "", True)
 
 
+@pytest.mark.slow
 def test_it_shares_its_pins_with_ansible(ansible, tmp_path):
     ansible.configure("inventory/terraform.yml", project_path="../terraform", host_keys="per_machine")
     ansible.env["ANSIBLE_SSH_ARGS"] = "-o ControlMaster=no"

@@ -42,6 +42,10 @@ class AzureBackend(Server):
         self._blobs = require_library("azure.storage.blob", "azure-storage-blob", "The azurerm backend")
         if not (self._access_key or self._signature):
             require_library("azure.identity", "azure-identity", "Signing in to Azure")
+            if not self._use_entra:
+                self._management = require_library(
+                    "azure.mgmt.storage", "azure-mgmt-storage", "Asking Azure for the access key"
+                )
 
     def connect(self) -> None:
         # The cloud and a fetched key are kept, so that a worker that connects again need not ask for them.
@@ -107,8 +111,7 @@ class AzureBackend(Server):
         return self.key if workspace == DEFAULT else f"{self.key}env:{workspace}"
 
     def _ask_for_key(self, cloud: Cloud, transport: dict[str, Any]) -> str:
-        storage = require_library("azure.mgmt.storage", "azure-mgmt-storage", "Asking Azure for the access key")
-        manager = storage.StorageManagementClient(
+        manager = self._management.StorageManagementClient(
             self._login.credential(cloud, transport),
             self._subscription or cli_subscription(),
             cloud.manager.rstrip("/"),
