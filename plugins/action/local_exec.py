@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 import shutil
 from pathlib import Path
@@ -12,10 +13,13 @@ from typing import Any, ClassVar
 from ..plugin_utils._ansible import compat
 from ..plugin_utils._ansible.command_action import COMMAND, CommandAction
 from ..plugin_utils._ansible.folders import base_folder
+from ..plugin_utils._ansible.machine_notes import find_origin
 from ..plugin_utils._ansible.step_action import ONCE
 from ..plugin_utils._common.errors import HandoffError
+from ..plugin_utils._record.lease import new_lease
+from ..plugin_utils._record.once import SharedOnce
 from ..plugin_utils._steps.commands import Command
-from ..plugin_utils._steps.gate import Gate
+from ..plugin_utils._steps.gate import AlreadyRun, Gate, Once
 from ..plugin_utils._steps.shell import Shell
 from ..plugin_utils._steps.values import argument_text
 
@@ -44,6 +48,39 @@ class ActionModule(CommandAction):
     def scope(self, variables: dict[str, Any]) -> object:
         # All projects share the controller's markers, and a name such as localhost does not tell them apart.
         return None if "tf_id" in variables else str(base_folder(variables))
+
+    def carry_out(self, once: Once | None, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        """Put the record's marker and lock, which every runner sees, around those of this controller."""
+        if not (once and (shared := self._shared(once, variables))):
+            return super().carry_out(once, arguments, variables)
+        if shared.is_done:
+            raise AlreadyRun(once)
+        if self._task.check_mode:
+            return super().carry_out(once._replace(is_overruled=shared.has_run_before), arguments, variables)
+
+        def announce_wait(who: str) -> None:
+            self.notify(f"{once.label!r} is already running for {self.host}: {who}. Waiting for it to end.")
+
+        with shared.locked(new_lease(self.task_environment(), base_folder(variables)), announce_wait):
+            if shared.is_done:
+                raise AlreadyRun(once)
+            try:
+                result = super().carry_out(once._replace(is_overruled=shared.has_run_before), arguments, variables)
+            except AlreadyRun:
+                shared.finish()
+                raise
+            if not result.get("failed"):
+                shared.finish()
+            return result
+
+    def _shared(self, once: Once, variables: dict[str, Any]) -> SharedOnce | None:
+        if not (origin := find_origin(self.host, variables, self._templar)):
+            return None
+        machine_id, address = (self._variable(variables, name) for name in ("tf_id", "tf_address"))
+        scope = None if machine_id else os.path.relpath(base_folder(variables), origin.source.options.base)
+        # A machine that is made anew under its old id keeps its note, and counts as a change of the triggers.
+        triggers = [once.triggers, once.machine, origin.creation_stamp(str(address))]
+        return SharedOnce(origin.notes(str(machine_id or self.host)), [once.label, once.item, scope], triggers)
 
     def connect(self, arguments: dict[str, Any], variables: dict[str, Any]) -> Shell:
         folder = arguments["working_dir"] = _below(str(base_folder(variables)), arguments["working_dir"] or "")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..plugin_utils._ansible.folders import base_folder
+from ..plugin_utils._ansible.machine_notes import Origin
 from ..plugin_utils._ansible.provisioning import InstanceAction, shared_folder
 from ..plugin_utils._common.errors import HandoffError, listing
 from ..plugin_utils._common.options import as_list
@@ -26,10 +27,15 @@ class ActionModule(InstanceAction):
 
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         stack, resource = self.own_instance(variables)
-        folder = Path(self.setting(variables, "handoff_provisioned_path", {"type": "str"}) or FOLDER).expanduser()
+        chosen = self.setting(variables, "handoff_provisioned_path", {"type": "str"})
         identity = str(self.setting(variables, "tf_id") or "")
         record = Record(
-            base_folder(variables) / folder, resource, identity, is_machine=resource.type in stack.record.tables
+            Origin(stack.source, stack.state).notes(identity),
+            base_folder(variables) / Path(chosen or FOLDER).expanduser(),
+            resource,
+            identity,
+            is_machine=resource.type in stack.record.tables,
+            is_chosen=bool(chosen),
         )
         attempts, play = Attempts(shared_folder()), str(variables["ansible_play_name"])
         writes = not self._task.check_mode
@@ -50,6 +56,8 @@ class ActionModule(InstanceAction):
             record.start_over()
             record.write(finished=False)
         if record.is_finished:
+            if writes:
+                record.write_note()
             return {"due": False, "msg": f"{resource.address} is provisioned."}
         adopting = bool(self.setting(variables, "handoff_adopt", {"type": "bool"}))
         if adopting and resource.tainted:

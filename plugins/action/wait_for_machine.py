@@ -6,6 +6,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
+from ..plugin_utils._ansible.machine_notes import keep_host_keys
 from ..plugin_utils._ansible.step_action import TIMEOUT, MachineAction
 
 
@@ -14,8 +15,12 @@ class ActionModule(MachineAction):
 
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         shell, wait = self.open_shell(arguments["timeout"])
+        result = {}
         if arguments["cloud_init"]:
-            status = wait.for_cloud_init(shell, self._display.warning)
-            return {"cloud_init": status, "elapsed": round(wait.elapsed, 1)}
-        wait.for_login()
-        return {"elapsed": round(wait.elapsed, 1)}
+            result["cloud_init"] = wait.for_cloud_init(shell, self._display.warning)
+        else:
+            wait.for_login()
+        elapsed = round(wait.elapsed, 1)
+        if not (self._task.check_mode or self._task.delegate_to):
+            keep_host_keys(self.host)
+        return {**result, "elapsed": elapsed}

@@ -77,7 +77,7 @@ options:
       - Where to keep the record of deployments and finished steps, with the lease. By default it is beside the state.
       - Give a folder that every runner shares, or a map with C(backend_type) and C(backend_config). The type is one of
         V(s3), V(gcs), V(azurerm), V(consul), V(pg) and V(kubernetes). Several states can share one such place.
-      - The variable C(handoff_progress_path) wins over this. Lookups have no use for the record.
+      - For deployments, the variable C(handoff_progress_path) wins over this. Lookups have no use for the record.
     type: raw
     version_added: 1.2.0
 """

@@ -10,8 +10,8 @@ description:
   - Runs a command on the controller, with no input, for each host of the play. It never connects to the host.
   - The C(become) of a play or a host is meant for the machine. It applies here only if the task itself says C(become),
     or its connection is local.
-  - Markers of O(once) are kept on the controller, in C(handoff/once) below C(ANSIBLE_HOME). Keep that folder between
-    the runs of a CI job.
+  - Markers of O(once) are kept in the record beside the host's state, which every runner sees, and in C(handoff/once)
+    below C(ANSIBLE_HOME). A host that is not from this collection's inventory has only the latter.
 extends_documentation_fragment:
   - handoff.terraform._attributes
   - handoff.terraform._step

@@ -9,8 +9,9 @@ author: The handoff.terraform maintainers (!UNKNOWN)
 description:
   - The converter writes these two tasks around the steps of each instance, so that the steps run only for a new one.
     Neither connects to the host.
-  - A finished instance is recorded in the folder C(provisioned) beside the playbook, or in the one that the variable
-    C(handoff_provisioned_path) names. The records hold no secret. Share them with all who run the playbook.
+  - A finished instance is noted in the record beside the state. Where there can be no record, it gets a file in the
+    folder C(provisioned) beside the playbook. The variable C(handoff_provisioned_path) names another folder, which is
+    then always filled. The files hold no secret.
   - With the variable C(handoff_adopt=true), an instance is recorded as it starts, unless it is tainted.
 extends_documentation_fragment:
   - handoff.terraform._attributes

@@ -10,6 +10,7 @@ description:
   - Tries to log in until a command runs. Unlike M(ansible.builtin.wait_for_connection), it needs no Python on the
     machine.
   - Set C(gather_facts) to false in the play, since gathering would come first.
+  - With the inventory's C(host_keys=per_machine), it keeps the machine's host key in the record beside the state.
 extends_documentation_fragment:
   - handoff.terraform._attributes
   - handoff.terraform._step.timeout

@@ -73,21 +73,25 @@ class StepAction(MachineAction):
         machine = self._variable(delegate, "tf_id")
         return None if machine == self._variable(variables, "tf_id") else machine
 
+    def carry_out(self, once: Once | None, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        """Do or adopt the step and return the task's result, or raise `NotDue`."""
+        if once and self._adopting(variables):
+            return {**self.IDLE_RESULT, "msg": self._adopt(once, arguments, variables)}
+        self.prepare(arguments)
+        shell = self.connect(arguments, variables)
+        gate = Gate(shell, self.notify, once, arguments.get("creates"), arguments.get("removes"))
+        try:
+            return self.provision(gate, arguments)
+        except HandoffError:
+            # What is wrong with a step, such as a missing interpreter, does not matter unless it is due.
+            if not gate.asked:
+                gate.check()
+            raise
+
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         once = self._once(arguments, variables)
         try:
-            if once and self._adopting(variables):
-                return {**self.IDLE_RESULT, "msg": self._adopt(once, arguments, variables)}
-            self.prepare(arguments)
-            shell = self.connect(arguments, variables)
-            gate = Gate(shell, self.notify, once, arguments.get("creates"), arguments.get("removes"))
-            try:
-                return self.provision(gate, arguments)
-            except HandoffError:
-                # What is wrong with a step, such as a missing interpreter, does not matter unless it is due.
-                if not gate.asked:
-                    gate.check()
-                raise
+            return self.carry_out(once, arguments, variables)
         except NotDue as reason:
             return {**self.IDLE_RESULT, "msg": str(reason)}
         except OSError as error:
@@ -143,7 +147,7 @@ class StepAction(MachineAction):
         """Record the step as done without running it, and return the task's message."""
         if self._variable(variables, "tf_tainted") is True:
             self._display.warning(f"{self.host} is not adopted: it is tainted, so its steps may never have run.")
-            return f"{once.label!r} is not adopted."
+            raise NotDue(f"{once.label!r} is not adopted.")
         # A converted playbook records the whole instance on the controller, since its last step may remove the login.
         recorded = _converted_instance(variables).get("adopted") is True
         message = f"{once.label!r} is adopted: taken as done without running."

@@ -15,6 +15,7 @@ from .._sources.source import Source
 from .._state.depth import within_depth
 from .._state.formats import too_deep
 from .._state.paths import parse_path, select
+from .._state.reused_ids import signs_of_replacement
 from .model import Host
 from .names import safe_name
 from .options import InventoryOptions, NameRule, names_in, tag_alternatives
@@ -35,6 +36,7 @@ class MachineHosts:
         options, resource, addresses = self._options, machine.resource, machine.addresses
         host = Host(source, resource)
         host.member = host.part = machine.member
+        host.signs_of_replacement = signs_of_replacement(resource)
         host.category_tags = machine.category_tags
         host.resource_addresses = (resource.address,) if resource.managed else ()
         host.addresses, host.stale_addresses = machine.every_address, machine.stale_addresses

@@ -5,7 +5,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from .._common.network import NO_ADDRESS
@@ -55,6 +55,12 @@ class Host:
         """vSphere's tags, as `category:name`."""
         self.host_keys: list[str] = []
         """The public host keys that `login: auto` found in the state."""
+        self.pin_name = ""
+        """The name under which `host_keys: per_machine` pins its key on first use, if it does."""
+        self.learned_keys: list[str] = []
+        """The keys of that pin, if an earlier run has kept them in the record."""
+        self.signs_of_replacement: Sequence[str] = ()
+        """What tells it from an earlier machine with the same id."""
         self.variables: dict[str, Any] = {}
         self.inferred: set[str] = set()
         """The names of the variables that must lose to anything that the user wrote, wherever that is."""

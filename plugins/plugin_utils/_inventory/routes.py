@@ -16,7 +16,7 @@ from .._common.network import clean_address
 from .._common.text import to_text
 from .._ssh.arguments import flags
 from .._ssh.bastion import PROXY_TEMPLATE
-from .._ssh.host_keys import PINS_FILE, digest, pin_on_first_use, pin_recorded
+from .._ssh.host_keys import PINS_FILE, digest, pin_name, pin_on_first_use, pin_recorded
 from .controller import Controller
 from .hidden import with_arguments
 from .model import Host, OwnTemplate
@@ -67,9 +67,15 @@ def set_routes(
 def _pin_keys(hosts: list[Host], pins: Path, usual_arguments: str, log: Log) -> None:
     if not os.access(pins if pins.exists() else pins.parent, os.W_OK):
         log.warning(f"ssh cannot write {pins}, so it will not remember the keys of new machines. Set ANSIBLE_HOME.")
+    from .learned_keys import recall_keys
+
+    for host in hosts:
+        if "tf_id" in host.variables and not host.host_keys:
+            host.pin_name = pin_name(host.resource.type, str(host.variables["tf_id"]))
+    recall_keys([host for host in hosts if host.pin_name], log)
     for host in hosts:
         if "tf_id" in host.variables:
-            first_use = pin_on_first_use(pins, host.resource.type, str(host.variables["tf_id"]))
+            first_use = pin_on_first_use(pins, host.resource.type, str(host.variables["tf_id"]), host.learned_keys)
             ours = shlex.join(flags(pin_recorded(host.host_keys) if host.host_keys else first_use))
             written = {name: value for name, value in host.variables.items() if name not in host.inferred}
             theirs = written.get("ansible_ssh_common_args", usual_arguments)

@@ -9,7 +9,7 @@ the address now, under the same name as with the inventory's `host_keys: per_mac
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from .._common.errors import HandoffError
@@ -17,17 +17,13 @@ from .._inventory.model import Host
 from .._inventory.records import InventoryRecord
 from .._ssh.host_keys import pin_on_first_use, pin_recorded
 
-_TYPES_THAT_REUSE_IDS = ("aws_lightsail_", "azurerm_", "incus_", "lxd_", "proxmox_")
-_NEW_WITH_EACH_MACHINE = ("created_at", "virtual_machine_id", "mac_address", "macaddr", "hwaddr", "uuid")
-"""The attributes, at any depth, that tell such a machine from the one that it replaced."""
-
 
 class Pins:
     """The pins for the steps of one instance."""
 
     def __init__(self, file: Path, records: Sequence[InventoryRecord], instance_id: str) -> None:
         self._file, self._instance_id = file, instance_id
-        self._machines = {host: one for one in records for host in one.hosts or () if "tf_id" in host.variables}
+        self._machines = [host for one in records for host in one.hosts or () if "tf_id" in host.variables]
         self._own = next((host for host in self._machines if host.variables["tf_id"] == instance_id), None)
 
     def options(self, address: str, port: str) -> list[str]:
@@ -38,7 +34,7 @@ class Pins:
         if host and _port(host) == port:
             if host.host_keys:
                 return pin_recorded(host.host_keys)
-            return self._on_first_use(host.resource.type, self._identity(host))
+            return self._on_first_use(host.resource.type, self._identity(host), host.learned_keys)
         if host and self._own in (host, None):
             return self._on_first_use(host.resource.type, f"{self._identity(host)} {port}")
         # The address is no known machine's, or a port that another forwards. So the pin lasts as long as the instance.
@@ -46,26 +42,13 @@ class Pins:
         return self._on_first_use("connection", f"{instance} {address} {port}")
 
     def _identity(self, host: Host) -> str:
-        stamps: list[str] = []
-        if host.resource.type.startswith(_TYPES_THAT_REUSE_IDS):
-            resources = self._machines[host].states[host.source].resources
-            stamps += _stamps_in([one.attributes for one in resources if one.address == host.resource.address])
-        return " ".join([str(host.variables["tf_id"]), *stamps])
+        return " ".join([str(host.variables["tf_id"]), *host.signs_of_replacement])
 
-    def _on_first_use(self, kind: str, identity: str) -> list[str]:
+    def _on_first_use(self, kind: str, identity: str, learned: Sequence[str] = ()) -> list[str]:
         if not os.access(self._file if self._file.exists() else self._file.parent, os.W_OK):
             raise HandoffError(f"ssh cannot write {self._file}, where it pins host keys. Set ANSIBLE_HOME.")
-        return pin_on_first_use(self._file, kind, identity)
+        return pin_on_first_use(self._file, kind, identity, learned)
 
 
 def _port(host: Host) -> str:
     return str(host.variables.get("ansible_port", 22))
-
-
-def _stamps_in(value: object) -> Iterator[str]:
-    if isinstance(value, list):
-        for item in value:
-            yield from _stamps_in(item)
-    elif isinstance(value, dict):
-        for name, member in value.items():
-            yield from [str(member)] if member and name in _NEW_WITH_EACH_MACHINE else _stamps_in(member)

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Which instances have been through all of their steps.
 
-Terraform never returns to an instance that it has created. These records let a playbook do the same without a login,
-and since they hold no secret a team can commit them.
+Terraform never returns to an instance that it has created. A note in the state's record lets a playbook do the same
+without a login. Where there can be no record, or the user names a folder, each instance has a file there.
 """
 
 from __future__ import annotations
@@ -12,60 +12,68 @@ from pathlib import Path
 
 from .._common.errors import HandoffError
 from .._common.markers import Marker, fingerprint
-from .._common.text import to_text
 from .._inventory.instances import RANDOM_IDS
+from .._record.machines import short_digest
+from .._record.notes import Notes
 from .._state.model import Resource
+from .._state.reused_ids import creation_stamp
 
 FOLDER = "provisioned"
 
-_REUSED_IDS = {
-    "aws_lightsail_instance": "created_at",
-    "azurerm_": "virtual_machine_id",
-    "incus_": "",
-    "lxd_": "",
-    "proxmox_": "",
-}
-"""Machines whose replacement may get the same id, by the start of their type, with the attribute that does change."""
-
 
 class Record:
-    """The record of one instance."""
+    """What is remembered of one instance. Of its note and its file, the one that has come further counts."""
 
-    def __init__(self, folder: Path, resource: Resource, identity: str, *, is_machine: bool) -> None:
-        """`identity` is the host's `tf_id`."""
-        key = [resource.type, identity]
-        if not (is_machine or resource.type in RANDOM_IDS):
-            key.append(resource.name)  # Two blocks may manage one object.
-        self._is_possible = bool(identity)
-        for prefix, attribute in _REUSED_IDS.items():
-            if is_machine and resource.type.startswith(prefix):
-                key.append(to_text(resource.attributes.get(attribute)))
-                # With nothing to tell a replacement by, only the markers on the machine itself can be trusted.
-                self._is_possible = bool(key[-1])
+    def __init__(
+        self, notes: Notes, folder: Path, resource: Resource, identity: str, *, is_machine: bool, is_chosen: bool
+    ) -> None:
+        """`identity` is the host's `tf_id`, and `is_chosen` tells whether the user has named the folder."""
+        block = [] if is_machine or resource.type in RANDOM_IDS else [resource.name]  # Two may manage one object.
+        stamp = creation_stamp(resource) if is_machine else None
+        # With nothing to tell a replacement by, only the markers on the machine itself can be trusted.
+        self._is_possible = bool(identity if stamp is None else stamp)
+        key = [resource.type, identity, *block, *([] if stamp is None else [stamp])]
         self._marker = Marker(f"{FOLDER}/{fingerprint(key)}")
-        self._path = folder / Path(self._marker.name).name
+        self._path, self._is_chosen = folder / Path(self._marker.name).name, is_chosen
         self._address = resource.address
+        self._notes, self._name = notes, f"instance/{short_digest([resource.type, *block])}"
+        self._stamp = short_digest(stamp) if stamp else ""
 
-        fields = self._marker.parse(self._path.read_bytes()) if self._is_possible and self._path.is_file() else {}
-        self.is_finished = bool(fields.get("finished"))
-        self.generation = int(fields.get("generation", 0))
+        note = notes.get(self._name) if self._is_possible else {}
+        filed = self._marker.parse(self._path.read_bytes()) if self._is_possible and self._path.is_file() else {}
+        known = (filed, note if note.get("stamp") == self._stamp else {})
+        generation, self.is_finished = max((int(one.get("generation", 0)), bool(one.get("finished"))) for one in known)
+        self.generation = generation
         """How often the instance has been made anew with the same id. The markers of its steps depend on this."""
 
     def start_over(self) -> None:
         self.is_finished, self.generation = False, self.generation + 1
 
     def prepare(self) -> None:
-        """Make the folder, so that no step runs whose end could not be recorded."""
-        try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise self._unwritable(error) from None
+        """Make sure of a place, so that no step runs whose end could not be recorded."""
+        if self._needs_file():
+            try:
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise self._unwritable(error) from None
 
     def write(self, *, finished: bool) -> None:
         if not self._is_possible:
             return
         self.is_finished = finished
-        text = self._marker.text(address=self._address, finished=finished, generation=self.generation)
+        if self._needs_file():
+            self._write_file()
+        self.write_note()
+
+    def write_note(self) -> None:
+        """Bring the record up to date. This also carries over what only a file knew."""
+        self._notes.put(self._name, {"stamp": self._stamp, "generation": self.generation, "finished": self.is_finished})
+
+    def _needs_file(self) -> bool:
+        return not self._notes.try_writing() or self._is_chosen
+
+    def _write_file(self) -> None:
+        text = self._marker.text(address=self._address, finished=self.is_finished, generation=self.generation)
         self.prepare()
         unfinished = self._path.with_suffix(".new")
         try:

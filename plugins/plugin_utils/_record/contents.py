@@ -13,6 +13,16 @@ from .._common.errors import HandoffError
 VERSION = 1
 TERM_SECONDS = 60.0
 
+Note = dict[str, Any]
+"""One thing that is remembered about a machine."""
+
+_NOTE_FIELDS: dict[str, dict[str, type]] = {
+    "once": {"done": str, "holder": str, "who": str, "beat": int, "term": float},
+    "instance": {"stamp": str, "generation": int, "finished": bool},
+    "host_keys": {"stamp": str, "keys": str},
+}
+"""The kinds of note, and the fields that each may have. A note's name is its kind, perhaps with a slash and more."""
+
 
 class Lease(NamedTuple):
     """The claim of one run to be the only deployment of a state."""
@@ -45,6 +55,8 @@ class Contents:
     events: list[dict[str, Any]] = field(default_factory=list)
     """What unfinished deployments have done. `_deploy` owns this and `history`, and keeps both bounded."""
     history: list[dict[str, Any]] = field(default_factory=list)
+    machines: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The `notes` on each machine, and the state in which it was `seen`. `machines.py` keeps this bounded."""
     writes: list[str] = field(default_factory=list, compare=False, repr=False)
     """The ids of the last writes, oldest first, by which a writer that got no answer finds out whether it wrote."""
 
@@ -84,6 +96,15 @@ def _is_sound(contents: Contents) -> bool:
         and 0 < lease.term <= TERM_SECONDS * 60
         and all(_is_list_of(dict, entries) for entries in (contents.events, contents.history))
         and _is_list_of(str, contents.writes)
+        and all(_is_sound_machine(**entry) for entry in contents.machines.values())
+    )
+
+
+def _is_sound_machine(seen: list[Any], notes: dict[str, Note]) -> bool:
+    return list(map(type, seen)) in ([], [str, int]) and all(
+        isinstance(value, _NOTE_FIELDS[name.partition("/")[0]][field_name])
+        for name, note in notes.items()
+        for field_name, value in note.items()
     )
 
 

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .arguments import path_options
@@ -15,12 +15,21 @@ PINS_FILE = "handoff_known_hosts.v1"
 """Version 1 is OpenSSH's own format, with the machine's type and id in place of the host name."""
 
 
-def pin_on_first_use(pins: Path, machine_type: str, machine_id: str) -> list[str]:
-    """Return the options that trust a machine's key on first use, and keep it under the machine's id."""
+def pin_name(machine_type: str, machine_id: str) -> str:
+    """Return what stands for a machine in the file of pins."""
     # ssh ignores case and gives commas a meaning, so an id that is not plain is hashed.
     identity = machine_id if re.fullmatch(r"[a-z0-9._-]{0,64}", machine_id) else digest(machine_id, 32)
+    return f"{machine_type}.{identity}"
+
+
+def pin_on_first_use(pins: Path, machine_type: str, machine_id: str, learned: Sequence[str] = ()) -> list[str]:
+    """Return the options that trust a machine's key on first use, and keep it under the machine's id.
+
+    With keys that were `learned` elsewhere, that first use has been.
+    """
     return [
-        f"HostKeyAlias={machine_type}.{identity}",
+        f"HostKeyAlias={pin_name(machine_type, machine_id)}",
+        *([_keys_from_command(learned)] if learned else []),
         *path_options(UserKnownHostsFile=str(pins)),
         "StrictHostKeyChecking=accept-new",
         "CheckHostIP=no",
@@ -33,12 +42,16 @@ def pin_recorded(keys: list[str]) -> list[str]:
     A command gives them to ssh, which takes OpenSSH 8.5, so that no file has to outlive the listing of the inventory.
     """
     return [
-        f'KnownHostsCommand=/usr/bin/env printf "* %%s %%s\\n" {" ".join(keys)}',
+        _keys_from_command(keys),
         "UserKnownHostsFile=/dev/null",
         "GlobalKnownHostsFile=/dev/null",
         "StrictHostKeyChecking=yes",
         "UpdateHostKeys=no",
     ]
+
+
+def _keys_from_command(keys: Sequence[str]) -> str:
+    return f'KnownHostsCommand=/usr/bin/env printf "* %%s %%s\\n" {" ".join(keys)}'
 
 
 def trust_only(host_key: str, store: Callable[[str], str]) -> list[str]:

@@ -1,9 +1,10 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Forgetting the host key of a machine whose successor has the same address."""
+"""Asking OpenSSH's programs about known hosts, and having them forget one."""
 
 from __future__ import annotations
 
+import shutil
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +12,22 @@ from pathlib import Path
 from .._common.errors import HandoffError
 
 _TRUSTS_NEW_HOSTS = ("accept-new", "false")
+
+
+def pinned_keys(file: Path, name: str) -> list[str]:
+    """Return the keys that a file has for a name, each as its type and its Base64. The names may be hashed."""
+    if not file.exists():
+        return []
+    found = subprocess.run(["ssh-keygen", "-F", name, "-f", file], capture_output=True, text=True, check=False)
+    return [" ".join(line.split()[1:3]) for line in found.stdout.splitlines() if not line.startswith(("#", "@"))]
+
+
+def takes_keys_from_command() -> bool:
+    """Tell whether ssh has `KnownHostsCommand`. A machine without ssh can only be listing hosts for another."""
+    if not (ssh := shutil.which("ssh")):
+        return True
+    # With -V ssh checks the options before it, prints its version, and makes no connection.
+    return not subprocess.run([ssh, "-o", "KnownHostsCommand=none", "-V"], capture_output=True, check=False).returncode
 
 
 def forget_host_key(ssh_command: Sequence[str]) -> None:

@@ -19,6 +19,13 @@ class NotDue(Exception):
     """The step has nothing to do. The message says why."""
 
 
+class AlreadyRun(NotDue):
+    """A marker shows that the step is done."""
+
+    def __init__(self, once: Once) -> None:
+        super().__init__(f"{once.label!r} has already run for this machine.")
+
+
 class Once(NamedTuple):
     """The marker of a step that runs once for each machine."""
 
@@ -27,13 +34,17 @@ class Once(NamedTuple):
     machine: str
     triggers: str
     """The fingerprint of the triggers."""
+    item: object = None
+    """The item of the task's loop."""
+    is_overruled: bool = False
+    """Whether the step is known to be due, whatever its marker says."""
 
     @classmethod
     def of(cls, label: str, triggers: object, *, machine: str, item: object = None, scope: object = None) -> Once:
         """Name the marker. Machines keep these names between releases, so what goes into them must not change."""
         if label.lower() in ("", "true", "false", "yes", "no"):
             raise HandoffError(f"once is {label!r}, but takes a label that names this step, such as 'bootstrap'.")
-        return cls(Marker.of("once", machine, label, item, scope), label, machine, fingerprint(triggers))
+        return cls(Marker.of("once", machine, label, item, scope), label, machine, fingerprint(triggers), item)
 
     @property
     def text(self) -> str:
@@ -116,8 +127,8 @@ class Gate:
                     self._wait_for_lock(self._once, decode(stop.detail), waits)
 
     def _judge_marker(self, once: Once, text: bytes) -> None:
-        if once.marker.parse(text).get("triggers") == once.triggers:
-            raise NotDue(f"{once.label!r} has already run for this machine.")
+        if once.marker.parse(text).get("triggers") == once.triggers and not once.is_overruled:
+            raise AlreadyRun(once)
         self._outdated_marker = decode(text)
 
     def _wait_for_lock(self, once: Once, process: str, waits: int) -> None:

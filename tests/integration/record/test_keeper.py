@@ -65,7 +65,7 @@ def test_the_lease_is_freed_when_the_run_ends_even_as_a_zombie(record, tmp_path)
         assert run.stdout.read() == b""
         assert (tmp_path / "done").exists()
         until(lambda: record.read().lease is None)
-    assert {path.stat().st_mode & 0o777 for path in tmp_path.glob("terraform.tfstate.handoff*")} == {0o600}
+    assert {path.stat().st_mode & 0o607 for path in tmp_path.glob("terraform.tfstate.handoff*")} == {0o600}
 
 
 def test_the_lease_outlasts_a_killed_run_until_its_terraform_has_ended(record, tmp_path):

@@ -148,6 +148,15 @@ def test_a_denied_read_of_s3_counts_as_no_record_only_if_the_listing_shows_none(
             record.read()
 
 
+def test_a_login_that_runs_out_is_renewed_within_the_request(tmp_path, moto):
+    expired = []
+    with serve_web(lambda request: expired.pop() if expired else forward(request, moto)) as url:
+        record = record_of(tmp_path, **through(url, s3_arguments(moto, "expiring")))
+        note(record)
+        expired.append(s3_error(400, "ExpiredToken"))
+        assert (record.read().events, expired) == ([{}], [])
+
+
 def test_a_write_that_the_sdk_repeats_after_a_lost_answer_counts_once(tmp_path, moto):
     lost = [s3_error(503, "SlowDown")]
 
@@ -172,5 +181,5 @@ def test_gcs_is_written_with_the_key_of_the_state_and_a_denial_gives_the_fix(tmp
         for key in ({"encryption_key": KEY}, {"kms_encryption_key": "projects/p/cryptoKeys/k"}):
             with pytest.raises(HandoffError, match=r"storage\.objects\.create"):
                 note(record_of(tmp_path, backend_type="gcs", backend_config=arguments | key))
-    own, managed = (request for request in sent if request.method == "POST")
+    own, *_, managed = (request for request in sent if request.method == "POST")
     assert (own.headers["X-Goog-Encryption-Key"], managed.query["kmsKeyName"]) == (KEY, "projects/p/cryptoKeys/k")

@@ -325,6 +325,13 @@ def test_the_option_record_keeps_the_records_of_other_states_apart(folder, keepe
     assert labels(folder, workspace="*") == ["blue", "default"]
 
 
+@on("consul", "kubernetes")
+def test_a_record_that_outgrows_its_server_says_so(folder):
+    record = record_of(folder, workspace="large")
+    with pytest.raises(HandoffError, match=r"has outgrown its server.*`record: "):
+        record.change(lambda contents: contents.events.append({"text": "x" * 1_100_000}))
+
+
 @on("cloud", "http", "remote")
 def test_a_backend_with_no_room_for_a_record_says_what_to_write(folder, tmp_path):
     with pytest.raises(NoPlaceForRecord, match="`record: "):

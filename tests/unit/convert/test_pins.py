@@ -8,7 +8,8 @@ from ansible_collections.handoff.terraform.plugins.plugin_utils._inventory.model
 from ansible_collections.handoff.terraform.plugins.plugin_utils._inventory.records import InventoryRecord
 from ansible_collections.handoff.terraform.plugins.plugin_utils._provisioning.pins import Pins
 from ansible_collections.handoff.terraform.plugins.plugin_utils._ssh.connection_block import ssh_arguments
-from ansible_collections.handoff.terraform.plugins.plugin_utils._state.model import Resource, State
+from ansible_collections.handoff.terraform.plugins.plugin_utils._state.model import Resource
+from ansible_collections.handoff.terraform.plugins.plugin_utils._state.reused_ids import signs_of_replacement
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def pin(tmp_path):
         resource = Resource("", True, kind, "web", None, attributes)
         host, record = Host("source", resource), InventoryRecord(tmp_path, [])
         host.addresses, host.variables = ["192.0.2.1"], {"tf_id": web}
-        record.states["source"] = State(*[None] * len(State._fields))._replace(resources=[resource])
+        host.signs_of_replacement = signs_of_replacement(resource)
         record.finish([host])
         return Pins(tmp_path / "pins", [record], instance).options(address, port)[0]
 

@@ -129,6 +129,11 @@ def test_the_size_does_not_grow_with_the_number_of_deployments():
         (b'{"version": 1, "lease": null, "events": {}}', "is damaged"),
         (b'{"version": 1, "lease": null, "more": 1}', "is damaged"),
         (b'{"version": 1, "lease": {"holder": "a", "term": "long"}}', "is damaged"),
+        (b'{"version": 1, "lease": null, "machines": []}', "is damaged"),
+        (
+            b'{"version": 1, "lease": null, "machines": {"a": {"seen": [], "notes": {"once": {"done": 1}}}}}',
+            "damaged",
+        ),
         (b'{"version": 2}', "a newer release"),
     ],
 )

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..._inventory.instances import RANDOM_IDS
-from ..._provisioning.records import FOLDER
 from ..._provisioning.scope import overriding_name
 from ..._ssh.host_keys import PINS_FILE
 from ..reading.staying import Staying
@@ -39,9 +38,6 @@ After each apply, run this. Terraform's -parallelism is --forks here:
   {_COMMAND} {PLAYBOOK} --forks 10
 If you rename one of these resources with a moved block, the playbook stops and says what to change."""
 _VARIABLES = "The steps use these variables. If you give Terraform one with -var, give it to the playbook too:"
-_SHARE = f"""\
-Share the folder {FOLDER}/ that the playbook fills: commit it, or set handoff_provisioned_path.
-A teammate or a CI runner that lacks it repeats these steps, even after adoption:"""
 _HOST_KEYS = f"""\
 Unlike Terraform, the playbook checks SSH host keys. Without a host_key it trusts a machine's key on first use, and
 pins it in ~/.ansible/{PINS_FILE}. Keep that file between CI jobs.
@@ -83,10 +79,8 @@ def summarise(findings: Findings, files: Mapping[Path, str | None]) -> str:
     if any(step.provisioner.resource.type in RANDOM_IDS for step in steps):
         sections.append("Keep each null_resource and terraform_data: the steps run for its instances in the state.")
     if creates:
-        local = [step.provisioner for step in steps if step.provisioner.kind == "local-exec"]
         names = [f"var.{name}: -e {overriding_name(name)}=" for name in findings.variables]
         sections += [_PROVISION, _section(_VARIABLES, names)]
-        sections += [_section(_SHARE, (str(one) for one in local if not one.destroys))]
     if any(step.provisioner.destroys for step in steps):
         sections.append(
             "Destroy-time steps run only if you apply and destroy through Ansible:\n"

@@ -10,7 +10,7 @@ from typing import Any
 from ..._common.errors import HandoffError
 from ..._common.text import to_text
 from ..._sources.backends.kubernetes import KubernetesBackend
-from .server import ServerStore
+from .server import TOO_LARGE, ServerStore
 
 _KEY = "record"
 _CONFLICT = 409
@@ -42,7 +42,8 @@ class KubernetesStore(ServerStore[KubernetesBackend]):
         return True
 
     def status(self, error: Exception) -> object:
-        return getattr(error, "status", None)
+        # A Secret over the limit is refused as any other invalid one is.
+        return TOO_LARGE if "FieldValueTooLong" in str(error) else getattr(error, "status", None)
 
     def permission(self, *, writes: bool) -> str:
         return f"`create` on Secrets, and `get` and `update` on {self.name}" if writes else f"`get` on {self.name}"

@@ -34,13 +34,13 @@ class FileStore(Store):
     def write(self, data: bytes, version: object | None) -> bool:
         draft = Path(f"{self._path}.new")
         try:
-            self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
-            with open(f"{self._path}.lock", "wb", opener=_private) as lock:
+            self._path.parent.mkdir(0o770, parents=True, exist_ok=True)
+            with open(f"{self._path}.lock", "wb", opener=_not_for_others) as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 found = self.read()
                 if (found and found[1]) != version:
                     return False
-                with open(draft, "wb", opener=_private) as file:
+                with open(draft, "wb", opener=_not_for_others) as file:
                     file.write(data)
                     file.flush()
                     os.fsync(file.fileno())
@@ -56,5 +56,6 @@ class FileStore(Store):
         return HandoffError(f"{fault} {ELSEWHERE}")
 
 
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
+def _not_for_others(path: str, flags: int) -> int:
+    """Open a file that the group may share, as far as the umask allows: a team's runners may be different users."""
+    return os.open(path, flags, 0o660)

@@ -10,8 +10,8 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from ..._aws.session import error_code
-from ..._common.errors import HandoffError
 from ..._sources.backends.s3 import S3Backend
+from ..store import NoPlaceForRecord
 from .server import ServerStore
 
 _CONFLICTS = ("PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey")
@@ -25,7 +25,7 @@ class S3Store(ServerStore[S3Backend]):
         from botocore.config import Config
 
         if "request_checksum_calculation" not in Config.OPTION_DEFAULTS:
-            raise HandoffError("That needs a newer Python library on the controller: pip install 'boto3>=1.36'")
+            raise NoPlaceForRecord("A record in S3 needs a newer library on the controller: pip install 'boto3>=1.36'")
         # Servers that need `skip_s3_checksum` refuse the SDK's own checksums. All take the MD5 that `put` sends.
         self.backend.connect(request_checksum_calculation="when_required")
 
