@@ -29,7 +29,7 @@ class ActionModule(Action):
         events = displayed_events(no_log=bool(self._task.no_log))
         with open_project(arguments, base_folder(variables), self.task_environment()) as project:
             origins = CountOrigins(partial(count_inputs, project.folder, arguments["binary_path"]))
-            origins.note_lookups(run_folder(), arguments["variables"] or {})
+            origins.note_lookups(run_folder())
             return converge(
                 project,
                 arguments,

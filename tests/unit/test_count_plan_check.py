@@ -94,8 +94,8 @@ def test_an_import_is_not_lowered_to_the_count_of_another_service(origins):
 @pytest.mark.parametrize(("value", "expected"), [(2, True), ("2", True), ({"api": 2}, True), (3, False)])
 def test_a_variable_is_matched_with_the_lookup_by_its_value(origins, tmp_path, value, expected):
     remember_lookup(tmp_path, [ABSENT])
-    origins.note_lookups(tmp_path, {"n": value})
-    assert is_refused(origins, change(7, 2)) == expected
+    origins.note_lookups(tmp_path)
+    assert is_refused(origins, change(7, 2), variables={"n": {"value": value}}) == expected
 
 
 @pytest.mark.parametrize(("count", "expected"), [(ABSENT, True), (LIVE, False)])

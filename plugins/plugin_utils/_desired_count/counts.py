@@ -19,7 +19,7 @@ from .._state.model import Resource
 from .mistakes import describe, meant_by_address, meant_by_name
 from .options import Options
 from .project import ServiceProject
-from .terms import Service, is_address, named_service, recorded_service
+from .terms import Service, is_address, named_service, recorded_service, service_pattern
 
 
 class Count(NamedTuple):
@@ -88,6 +88,9 @@ class Counter:
         check_declared(address, self._projects)
         absence = f"The ECS service {address} is not in the state"
         if self._options.must_exist is None:
+            if not service_pattern(address).managed:
+                # A data source describes a service that exists, even before it is first read.
+                raise HandoffError(f"{absence}. Correct the address, or give the service's name and cluster.")
             meant = [resource for project in self._projects for resource in meant_by_address(address, project)]
             _refuse_slip(absence, meant, "Correct the address, or add a moved block")
         desired, reason = _fallback(absence, self._options)
@@ -160,11 +163,6 @@ def _count_cluster(services: list[Service], options: Options) -> list[Count]:
         return Count(desired, live, status, reason, name, short_name(cluster), region)
 
     return list(map(count, services))
-
-
-def _unrecorded(address: str, options: Options) -> Count:
-    desired, reason = _fallback(f"The ECS service {address} is not in the state", options)
-    return Count(desired, None, "NOT_IN_STATE", reason, address, None, None)
 
 
 def _bounded(live: int, options: Options, scaling: tuple[int, int] | None) -> tuple[int, str]:

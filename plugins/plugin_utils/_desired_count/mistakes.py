@@ -17,7 +17,7 @@ _LEAST_LIKENESS = 0.6
 
 def meant_by_name(name: str, project: ServiceProject) -> list[Resource]:
     """Return the recorded services with this name or a like one, unless the configuration adds one of this name."""
-    alike = [resource for resource in project.services if _are_alike(name, _name_of(resource))]
+    alike = [one for one in project.services if _are_alike(name, _name_of(one)) or name in _labels_of(one)]
     if not alike:
         return []
     recorded = {_counted(resource) for resource in project.services}
@@ -58,6 +58,11 @@ def _counted(resource: Resource) -> str:
 
 def _name_of(resource: Resource) -> str:
     return short_name(recorded_service(resource).name)
+
+
+def _labels_of(resource: Resource) -> set[object]:
+    """Return the names and keys in a service's address, which are easily taken for its name in ECS."""
+    return {label for part in parse_address(resource.address) for label in (part.name, part.key)}
 
 
 def _differ_by_a_slip(address: str, other: str) -> bool:

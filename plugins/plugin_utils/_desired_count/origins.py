@@ -32,6 +32,8 @@ class CountOrigins:
     """The carriers that hold a count for a service that seemed absent, with the name or address of that service."""
     live: dict[str, set[tuple[str | None, str]]] = field(default_factory=dict)
     """The carriers that hold live counts, with the cluster and name of each service."""
+    looked_up: list[Count] = field(default_factory=list)
+    """What the lookup has returned in this run. Only the plan's variables show where those numbers went."""
 
     def note(self, carrier: str, count: Count) -> None:
         if count.live_count is None:
@@ -42,14 +44,17 @@ class CountOrigins:
     def note_absent(self, carrier: str, service: str) -> None:
         self.absent.setdefault(carrier, service)
 
-    def note_lookups(self, run_folder: Path, variables: Mapping[str, Any]) -> None:
-        """Take each variable that holds a number which the lookup has returned in this run for its carrier."""
+    def note_lookups(self, run_folder: Path) -> None:
         notes = run_folder / _LOOKUP_NOTES
-        for line in dict.fromkeys(notes.read_text().splitlines() if notes.exists() else ()):
-            count = Count(*json.loads(line))
-            for name, value in variables.items():
-                if str(count.desired_count) in _leaves(value):
-                    self.note(f"var.{name}", count)
+        lines = dict.fromkeys(notes.read_text().splitlines() if notes.exists() else ())
+        self.looked_up = [Count(*json.loads(line)) for line in lines]
+
+    def note_variable(self, name: str, value: Any) -> None:
+        """Take a variable for the carrier of each number in it that the lookup has returned."""
+        numbers = set(_leaves(value))
+        for count in self.looked_up:
+            if str(count.desired_count) in numbers:
+                self.note(f"var.{name}", count)
 
 
 def remember_lookup(run_folder: Path, counts: Iterable[Count]) -> None:

@@ -6,6 +6,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from .._aws.ecs import short_name
@@ -33,7 +34,7 @@ def check_counts_kept(plan: Mapping[str, Any], origins: CountOrigins) -> None:
     """Refuse a plan that lowers a service with a count that was not its own. `plan` is what `show -json` prints."""
     if not (lowered := list(_lowered(plan))):
         return
-    origins = _with_commands(plan, origins)
+    origins = _with_carriers_in(plan, origins)
     for service in lowered:
         causes = {carrier: f"{name} seemed not to be deployed" for carrier, name in origins.absent.items()}
         if service.is_imported:
@@ -53,9 +54,11 @@ def check_counts_kept(plan: Mapping[str, Any], origins: CountOrigins) -> None:
                 )
 
 
-def _with_commands(plan: Mapping[str, Any], origins: CountOrigins) -> CountOrigins:
-    """Add the `external` data sources that ran our command. The plan holds what it printed."""
-    origins = CountOrigins(origins.carriers_of, dict(origins.absent), deepcopy(origins.live))
+def _with_carriers_in(plan: Mapping[str, Any], origins: CountOrigins) -> CountOrigins:
+    """Add the variables that hold a number from the lookup, and the `external` data sources that ran our command."""
+    origins = replace(origins, absent=dict(origins.absent), live=deepcopy(origins.live))
+    for name, variable in plan.get("variables", {}).items():
+        origins.note_variable(name, variable.get("value"))
     for resource in read_show({"values": plan.get("prior_state", {}).get("values")}).resources:
         result = resource.attributes.get("result") if resource.type == "external" else None
         if result and result.keys() >= set(Count._fields):

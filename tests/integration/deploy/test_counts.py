@@ -194,6 +194,8 @@ KEPT = service("old", 'name = "api"')
         ({"service": NEW}, service("new") + block("import", to=NEW, id="var.id") + "variable id {}", "which service"),
         ({"service": NEW}, service("new") + block("import", to=NEW, id='"counts/apj"'), "main.tf.* imports it"),
         ({"service": "apj"}, KEPT, "the state has aws_ecs_service.old"),
+        ({"service": "old"}, KEPT, "the state has aws_ecs_service.old"),
+        ({"service": "data.aws_ecs_service.old"}, KEPT, "not in the state. Correct the address"),
         ({"service": "api", "cluster": "conuts"}, KEPT, "api in the cluster counts"),
         ({"service": "api", "region": "eu-west-1"}, KEPT, f"in {REGION}"),
     ],

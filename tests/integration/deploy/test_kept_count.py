@@ -70,7 +70,7 @@ def test_apply_refuses_a_first_count_from_the_lookup(live):
     count = "{{ lookup('handoff.terraform.ecs_desired_count', 'api', **mistyped) | int }}"
     tasks = [
         {"set_fact": {"n": count}, "vars": {"mistyped": MISTYPED}},
-        {"handoff.terraform.apply": {"project_path": "terraform", "variables": {"n": "{{ n }}"}}},
+        {"handoff.terraform.apply": {"project_path": "terraform"}, "environment": {"TF_VAR_n": "{{ n }}"}},
     ]
     run = live.fleet.ansible.tasks(tasks, check=False)
     assert "from 7 tasks to 2" in run.output

@@ -159,3 +159,23 @@ def test_command_without_a_service_gives_no_number():
     run = handoff_terraform("ecs-desired-count", query={"minimum": "2"})
     assert (run.code, run.stdout) == (1, "")
     assert "No service is named" in run.stderr
+
+
+def test_the_lookup_and_the_command_follow_moved_and_import_blocks(aws, ansible):
+    configuration = {
+        "provider": {"aws": {"region": REGION}},
+        "resource": {"aws_ecs_service": {"renamed": {"name": "api"}, "adopted": {"name": "s5"}}},
+        "moved": [{"from": "aws_ecs_service.api[0]", "to": "aws_ecs_service.renamed"}],
+        "import": [{"to": "aws_ecs_service.adopted", "id": "shop/s5"}],
+    }
+    ansible.write("main.tf.json", json.dumps(configuration))
+    ansible.write("terraform.tfstate", json.dumps(STATE))
+    lookup = spelt("'aws_ecs_service.renamed', 'aws_ecs_service.adopted', minimum=2")
+    assert evaluate(ansible, [lookup], inventory=ansible.configure(), env=aws)[lookup] == [7, 5]
+
+    def command(name):
+        query = {"service": f"aws_ecs_service.{name}", "minimum": "2"}
+        return handoff_terraform("ecs-desired-count", query=query, env=aws, cwd=ansible.folder)
+
+    assert [command(name).json["desired_count"] for name in ("renamed", "adopted")] == ["7", "5"]
+    assert "The configuration has no aws_ecs_service.renamde" in command("renamde").stderr
