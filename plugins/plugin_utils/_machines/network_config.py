@@ -4,6 +4,9 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from typing import Any
+
 from .documents import Unreadable, decoded, load_yaml
 from .facts import addresses_at
 from .table import Derived, Paths, values
@@ -15,13 +18,10 @@ _GATEWAY: Paths = ["gateway", "gateway4", "gateway6", "routes[to=default]", "rou
 
 def static_addresses(recorded: object) -> list[str]:
     """Return the addresses of the interfaces, first those of one that has the default route."""
-    try:
-        document = load_yaml(decoded(recorded)) if isinstance(recorded, str) else {}
-    except Unreadable:
-        return []  # cloud-init cannot read it either.
-    network = document.get("network", document)
-    if not isinstance(network, dict):
-        return []
+    document = _opened(recorded)
+    # In vSphere's metadata, the member may itself be an encoded document.
+    inner = _opened(document.get("network", document))
+    network = _opened(inner.get("network", inner))
     interfaces = [
         settings
         for devices in values(network, ["ethernets", "bonds", "bridges", "vlans", "wifis"])
@@ -33,3 +33,10 @@ def static_addresses(recorded: object) -> list[str]:
     interfaces = [settings for settings in interfaces if isinstance(settings, dict)]
     interfaces.sort(key=lambda settings: not values(settings, _GATEWAY))
     return [address for settings in interfaces for address in addresses_at(settings, ["address", _OF_VERSION_2])]
+
+
+def _opened(document: object) -> dict[str, Any]:
+    if isinstance(document, str):
+        with suppress(Unreadable):  # cloud-init cannot read it either.
+            return load_yaml(decoded(document))
+    return document if isinstance(document, dict) else {}

@@ -1,5 +1,7 @@
 """Static addresses that only cloud-init's network configuration holds."""
 
+import base64
+
 import pytest
 
 from ansible_collections.handoff.terraform.plugins.plugin_utils._machines.network_config import static_addresses
@@ -27,9 +29,10 @@ DISK = resource("libvirt_cloudinit_disk", "it", id="iso", path="/tmp/iso", netwo
         ),
         ("network: {config: disabled}", []),
         ("network: disabled", []),
+        (f"network: {base64.b64encode(STATIC.encode()).decode()}\nnetwork.encoding: base64", ["192.0.2.1"]),
         ("[" * 5000, []),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_the_forms(text, expected):
     assert static_addresses(text) == expected
@@ -52,6 +55,11 @@ def test_the_forms(text, expected):
         [
             resource("proxmox_virtual_environment_vm", "it", initialization=[{"network_data_file_id": "file"}]),
             resource("proxmox_virtual_environment_file", "it", id="file", source_raw=[{"data": STATIC}]),
+        ],
+        [
+            resource("proxmox_vm_qemu", "it", cicustom="user=nfs:u,network=nfs:n", target_node="a"),
+            resource("proxmox_virtual_environment_file", "it", id="nfs:n", node_name="b", source_file=[{"path": "n"}]),
+            resource("local_file", "it", filename="n", content=STATIC),
         ],
         [resource("vsphere_virtual_machine", "it", extra_config={"guestinfo.metadata": STATIC})],
         [resource("xenorchestra_vm", "it", cloud_network_config=STATIC)],

@@ -53,9 +53,9 @@ def _is_windows(system: object) -> bool:
     return str(system).startswith("w")
 
 
-def _custom_user_data(setting: object) -> str:
-    """Read a text such as `user=local:snippets/a.yml,network=local:snippets/b.yml`."""
-    return next(iter(re.findall("(?:^|,) *user=([^,]+)", str(setting))), "")
+def _custom(kind: str) -> Derived:
+    """Describe one file of a text such as `user=local:snippets/a.yml,network=local:snippets/b.yml`."""
+    return Derived("cicustom", lambda text: next(iter(re.findall(f"(?:^|,) *{kind}=([^,]+)", str(text))), ""))
 
 
 def _snippet(file_id: str | Derived, gives: str, node: Paths) -> list[Elsewhere]:
@@ -66,9 +66,21 @@ def _snippet(file_id: str | Derived, gives: str, node: Paths) -> list[Elsewhere]
     return [Elsewhere(_FILE, {"id": file_id}, gives, same={"node_name": node}), Elsewhere(_FILE, {"id": shared}, gives)]
 
 
+def _network_snippet(file_id: str | Derived, node: Paths) -> tuple[Join, ...]:
+    """Describe the network configuration that a snippet holds, or that Terraform writes to its `source_file`."""
+    written = Table(private_ip=Derived("content", static_addresses))
+    snippet = Table(
+        private_ip=Derived("source_raw[].data", static_addresses),
+        joins=tuple(
+            Join(kind, {"filename": "source_file[].path"}, written) for kind in ("local_file", "local_sensitive_file")
+        ),
+    )
+    return tuple(Join(_FILE, place.on, snippet, same=place.same) for place in _snippet(file_id, "", node))
+
+
 _FILE = "proxmox_virtual_environment_file"
 _USER_DATA_ID = "initialization[].user_data_file_id"
-_CUSTOM_USER_DATA = Derived("cicustom", _custom_user_data)
+_CUSTOM_USER_DATA = _custom("user")
 _CLOUD_INIT_DISK: dict[str, Paths] = {"id": ["disks[].*[].*[].cdrom[].iso", "disk[].iso", "iso"]}
 _PASSWORD = "initialization[].user_account[].password"
 _KEYS = "initialization[].user_account[].keys[]"
@@ -90,14 +102,7 @@ _VM = Table(
     skip_if=_TEMPLATE,
     asks_guest=True,
     login=_LOGIN,
-    joins=(
-        Join(
-            _FILE,
-            {"id": "initialization[].network_data_file_id"},
-            Table(private_ip=Derived("source_raw[].data", static_addresses)),
-            same={"node_name": "node_name"},
-        ),
-    ),
+    joins=_network_snippet("initialization[].network_data_file_id", "node_name"),
 )
 _CONTAINER_LOGIN = LoginTable(keys="ssh_public_keys", ssh_password="password", usual_user="root")
 
@@ -159,6 +164,7 @@ TABLES = {
                 _CLOUD_INIT_DISK,
                 Table(private_ip=Derived("network_config", static_addresses)),
             ),
+            *_network_snippet(_custom("network"), "target_node"),
         ),
         forwarded=("ssh_host", "ssh_port"),
         asks_guest=True,

@@ -19,6 +19,7 @@ from ..table import Paths, first_text, values
 _PUBLIC_KEY = r"(?:^|\s)(?:([\w.@-]+):\s*)?((?:ssh-|ecdsa-|sk-)[a-z0-9@.-]+)[ \t]+(AAAA[A-Za-z0-9+/]+=*)"
 _PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY-----[\w\s+/=]+-----END [A-Z ]*PRIVATE KEY-----"
 # The attributes in which resources keep a private key: generators, generated pairs, files and stores of secrets.
+_SHORTEST_PASSWORD = 6
 _HOLDERS: Paths = [
     "private_key_openssh",
     "private_key_pem",
@@ -117,9 +118,9 @@ def decrypt_password(data: str, private: str) -> str | None:
 
     with suppress(ValueError, TypeError):
         if isinstance(key := _load(private), rsa.RSAPrivateKey):
-            # With a wrong key, OpenSSL gives random bytes and no error.
+            # With a wrong key, OpenSSL gives random bytes and no error, and a few of those can be printable.
             password = key.decrypt(base64.b64decode(data), padding.PKCS1v15()).decode("ascii")
-            return password if password and password.isprintable() else None
+            return password if len(password) >= _SHORTEST_PASSWORD and password.isprintable() else None
     return None
 
 
