@@ -98,7 +98,8 @@ options:
     elements: str
   outputs:
     description:
-      - The outputs to put in C(tf_outputs). V(true) means all but sensitive ones; V(false) means none.
+      - The outputs to put in C(tf_outputs). V(true) means all but sensitive ones and those that O(inventory_files)
+        reads; V(false) means none.
       - A list gives those that it names, sensitive or not. P(handoff.terraform.output#lookup) reads any of them.
     type: raw  # A switch or a list.
     default: true

@@ -17,7 +17,7 @@ from .._common.log import Log
 from .._common.options import Spec, check_options, check_value
 from .._inventory.expressions import JinjaExpression, Undecided, parse_expression
 from .._inventory.groups import Groups
-from .._inventory.hidden import in_clear
+from .._inventory.hidden import Hidden, in_clear
 from .._inventory.model import Host
 from . import compat
 from .templating import as_data, as_template
@@ -111,7 +111,9 @@ class Constructor(Constructable):
         self._recorder.host = host
         try:
             if given["compose"]:
+                copies = self._hidden_copies(host)
                 self._set_composite_vars(given["compose"], self._scope(host, shared), host.name, strict)
+                host.assign(copies, "compose")
             for name, condition in given["groups"].items():
                 if self._is_member(condition, self._scope(host, shared), host):
                     host.groups.append(self._sanitize_group_name(name))
@@ -128,6 +130,11 @@ class Constructor(Constructable):
         for text, reason in self._failures.items():
             if text not in self._worked:
                 log.warning(f"The expression `{text}` has a value for no host: {reason}. Text needs its own quotes.")
+
+    def _hidden_copies(self, host: Host) -> dict[str, Hidden]:
+        """Return the entries of `compose` that only rename a hidden variable. Expressions see its value in clear."""
+        named = {name: host.variables.get(str(text).strip()) for name, text in self._given["compose"].items()}
+        return {name: value for name, value in named.items() if isinstance(value, Hidden)}
 
     def _scope(self, host: Host, shared: dict[str, Any]) -> dict[str, Any]:
         known = host.attributes | shared | host.variables

@@ -17,7 +17,7 @@ from .._state.model import Resource, State
 from .._state.paths import select
 from .._state.sensitive import unmarked_attributes
 from .hidden import Hider
-from .inventory_files import Parser, groups_in, is_marked, named_by
+from .inventory_files import Parser, groups_in, is_marked, named_files
 from .options import InventoryOptions
 
 _DECLARING = ("ansible_host", "ansible_host_var", "ansible_group", "ansible_group_var")
@@ -66,8 +66,7 @@ def read_declarations(state: State, options: InventoryOptions, parse: Parser) ->
             found.hosts.append(_of_resource(resource, older_name="inventory_hostname", groups="groups"))
         else:
             found.groups.append(_of_resource(resource, older_name="inventory_group_name", groups="children"))
-    files = {file.address: file for entry in options.inventory_files for file in named_by(entry, state)}
-    for file in files.values():
+    for file in named_files(options.inventory_files, state):
         _add_inventory(found, file, groups_in(file, parse), _marks_of_file(file))
     return Declarations(_finished(found.hosts, options.decode_json), _finished(found.groups, options.decode_json))
 

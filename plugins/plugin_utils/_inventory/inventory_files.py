@@ -25,7 +25,9 @@ _TEXT_ATTRIBUTES = ("content", "sensitive_content", "content_base64", "rendered"
 _HOLDERS = ("local_file", "local_sensitive_file", "template_file", "aws_s3_object", "terraform_data", "output")
 _STARTS_AS_YAML = r"---|%YAML|\{|\S+ ?:(\s|$)"
 _SIGNS = r"""(?mx) \b ansible_(ssh_)?(host|user) ["']? \ ? [=:] | ^\[ [\w.-]+ :(vars|children) \]
-    | ^\[ [\w.-]+ \] \s*? \n \ * \d+(\.\d+){3} \b | ^ "?all"?: \s+ "?(hosts|children|vars)"?: """
+    | ^\[ [\w.-]+ \] \s*? \n (\#.*\n)? \ * \d+(\.\d+){3} \b | ^ "?all"?: \s+ "?(hosts|children|vars)"?:
+    | ^ "?[\w.-]+"?: \s+ "?hosts"?: \s+ "?[\w.-]+"?: """
+_FILE_NAMES = r"(?i)(^|[/_.-])inventory(/hosts)?(\.(ini|ya?ml|cfg))?$|(^|/)hosts\.(ini|ya?ml|cfg)$"
 
 
 def holders(state: State) -> Iterator[Resource]:
@@ -40,10 +42,18 @@ def named_by(entry: str, state: State) -> list[Resource]:
     return parse_pattern(entry if len(parse_address(entry)) > 1 else f"output.{entry}").select(holders(state))
 
 
+def named_files(entries: Iterable[str], state: State) -> list[Resource]:
+    """Return what all the entries name, each once."""
+    return list({file.address: file for entry in entries for file in named_by(entry, state)}.values())
+
+
 def looks_like_inventory(resource: Resource) -> bool:
     """Say whether a resource or output probably holds an inventory, so that the option is worth a hint."""
     text = resource.attributes.get(_attribute(resource)) if resource.type in _HOLDERS else None
-    return isinstance(text, str) and bool(re.search(_SIGNS, text[: 1 << 16]))
+    if not isinstance(text, str):
+        return False
+    name = str(resource.attributes.get("filename") or resource.attributes.get("key") or resource.name)
+    return bool(re.search(_SIGNS, text[: 1 << 16]) or re.search(_FILE_NAMES, name))
 
 
 def advice(addresses: list[str]) -> str:

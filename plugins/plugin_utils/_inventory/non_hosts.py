@@ -15,7 +15,7 @@ from .._sources.source import Source
 from .._state.model import Resource, State
 from .declarations import declares
 from .explanations import Explanation, addresses_behind
-from .inventory_files import advice, holders, looks_like_inventory, named_by
+from .inventory_files import advice, holders, looks_like_inventory, named_files
 from .model import SCALING_GROUP, Host
 from .options import InventoryOptions
 
@@ -35,7 +35,7 @@ def explain_non_hosts(
     of_hosts = {address for host in hosts for address in addresses_behind(host)}
     unlisted = find_unlisted(state, options.tables, machines)
     warnings = {address: group.message for group in unlisted for address in group.addresses}
-    files = {file.address for entry in options.inventory_files for file in named_by(entry, state)}
+    files = {file.address for file in named_files(options.inventory_files, state)}
     if files:
         yield Explanation(
             files, [f"In {source.name}/{source.workspace}, inventory_files reads {listing(sorted(files))}."]

@@ -14,6 +14,7 @@ from .._common.log import Log
 from .._sources.source import Source
 from .._state.model import State
 from .groups import EVERY_HOST, Groups
+from .inventory_files import named_files
 from .options import InventoryOptions
 
 SourceVariables = dict[Source, dict[str, Any]]
@@ -34,6 +35,8 @@ def source_variables(source: Source, state: State, options: InventoryOptions, lo
                 f"The sensitive outputs {listing(hidden)} of {source.origin} are not in tf_outputs. Read one with "
                 f"lookup('handoff.terraform.output', {hidden[0]!r}), or name it in the outputs option."
             )
+        # The text of an inventory would show the secrets that its variables hide.
+        wanted -= {file.name for file in named_files(options.inventory_files, state) if file.type == "output"}
     else:
         wanted = set()
     outputs = {name: output.value for name, output in state.outputs.items() if name in wanted}

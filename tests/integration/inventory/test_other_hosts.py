@@ -35,13 +35,14 @@ def test_sensitive_variables_reach_a_play_and_no_listing(ansible, tmp_path):
             "g", "ansible_group", name="web", variables={"shared": "S3cret"}, record=marked(("variables", "shared"))
         ),
     )
-    config = ansible.configure("sync/terraform.yml", decode_json=True, groups={"seen": "code is search('^.S3')"})
+    shaping = {"groups": {"seen": "code is search('^.S3')"}, "compose": {"copy": "code"}}
+    config = ansible.configure("sync/terraform.yml", decode_json=True, **shaping)
     listing = ansible.inventory(config, "--export", "-vvv")
     assert ("S3cret" in listing.output, "'seen'" in listing.stdout.replace('"', "'")) == (False, True)
     stored = ansible.write("listing.json", listing.stdout[listing.stdout.index("\n{\n") :])
     script = ansible.write("stored", f"#!/bin/sh\ncat {stored}\n")
     script.chmod(0o755)
-    show = {"name": "show", "debug": {"msg": ["{{ pin }}", "{{ peers }}", "{{ code }}", "{{ shared }}"]}}
+    show = {"name": "show", "debug": {"msg": ["{{ pin }}", "{{ peers }}", "{{ copy }}", "{{ shared }}"]}}
     for inventory in (config, script):
         run = ansible.playbook([{"hosts": "h", "gather_facts": False, "tasks": [show]}], inventory=inventory)
         assert run.result("show", "h")["msg"] == [secrets["pin"], ["S3cret {{ 6 * 7 }}"], "[S3cret]", "S3cret"]

@@ -102,6 +102,25 @@ def test_the_option_is_pointed_out(listed):
     assert "inventory_files" not in listed(*MACHINES, file("[mysqld]\nbind=192.0.2.1\n192.0.2.1 web\n")).output
 
 
+@pytest.mark.parametrize(
+    ("text", "filename"),
+    [
+        ("[web]\n# Generated\n192.0.2.1\n", "out"),
+        ("web:\n  hosts:\n    one.example.com:\n", "out"),
+        ("[web]\none.example.com\n", "../ansible/inventory/hosts"),
+        ("192.0.2.1\n", "hosts.ini"),
+    ],
+)
+def test_plain_inventories_are_pointed_out_too(listed, text, filename):
+    assert "inventory_files" in listed(*MACHINES, file(text, filename=filename)).output
+
+
+def test_an_output_that_is_read_does_not_show_its_secrets_in_tf_outputs(listed):
+    outputs = {"it": "one ansible_password=S3cret", "other": "x"}
+    run = listed(state_outputs=outputs, inventory_files="output.it")
+    assert run.details["terraform"].variables["tf_outputs"] == {"other": "x"}
+
+
 def test_halfway_through_a_deployment_the_file_still_has_the_old_addresses(listed):
     names = {
         host.resource.address: host.name
