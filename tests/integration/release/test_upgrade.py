@@ -8,25 +8,13 @@ from pathlib import Path
 import pytest
 
 from support.command import handoff_terraform
-from support.front_door import Ansible
-from support.programs import require, with_own_mounts
-from support.sshd import serve_sshd, write_program
+from support.programs import require
+from support.released import AnsibleInSrv, changed_tasks, pin_to, serve_every_machine
+from support.sshd import write_program
 from support.states import ESTATE
 from support.steps import read_tree
 
 RELEASE = Path(__file__).with_name("v1_0_0")
-
-
-class AnsibleInSrv(Ansible):
-    """Sees its folder as /srv, where the release ran. Several stored names are digests of absolute paths."""
-
-    def __init__(self, core, folder):
-        super().__init__(core, folder)
-        self.env["ANSIBLE_HOME"] = "/srv/ansible_home"
-
-    def run(self, program, *arguments, **options):
-        command = with_own_mounts('mount --bind . /srv && cd /srv && exec "$@"', self.bin / program, *arguments)
-        return super().run(*command, **options)
 
 
 @pytest.fixture
@@ -36,9 +24,7 @@ def ansible(core, tmp_path):
 
 @pytest.fixture
 def machine(ansible):
-    """One server plays every machine. Its home holds the markers of them all."""
-    with serve_sshd(ansible.folder / "machine") as machine:
-        ansible.write("login.yml", machine.login | {"ansible_ssh_extra_args": "-F /dev/null"})
+    with serve_every_machine(ansible) as machine:
         yield machine
 
 
@@ -53,20 +39,7 @@ def terraform_calls(ansible, tmp_path):
 
 @pytest.fixture
 def pins(ansible, machine):
-    """The stored file of pinned host keys, with this server's key in place of the one that the release saw."""
-    path = ansible.folder / "ansible_home/handoff_known_hosts.v1"
-    key = " ".join(Path(f"{machine.host_key}.pub").read_text().split()[:2])
-    path.write_text("".join(f"{line.split()[0]} {key}\n" for line in path.read_text().splitlines()))
-    return path
-
-
-def changed_tasks(run):
-    """Return the names of the tasks that changed something, for each host that has any."""
-    changed = {}
-    for line in run.results:
-        if line["result"].get("changed"):
-            changed.setdefault(line["host"], []).append(line["task"])
-    return changed
+    return pin_to(machine, ansible)
 
 
 def test_an_inventory_file_keeps_its_hosts_groups_and_variables(ansible):

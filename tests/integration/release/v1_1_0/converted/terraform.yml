@@ -1,0 +1,6 @@
+---
+plugin: handoff.terraform.inventory
+group_by:
+  - resource
+instances:
+  - terraform_data.web
