@@ -104,7 +104,7 @@ def test_examples_of_inventories_list_the_estate(examples, reference, ansible):
     for options in files:
         jsonschema.validate(options, schema)
         assert options.keys() <= reference["inventory"]["doc"]["options"].keys()
-        elsewhere = (*SOURCE_OPTIONS, "sources", "autoscaling", "since")
+        elsewhere = (*SOURCE_OPTIONS, "sources", "autoscaling", "since", "inventory_files")
         local = {name: value for name, value in options.items() if name not in elsewhere}
         assert ansible.inventory(ansible.configure(**local, state_file=str(ESTATE))).hosts, options
 
