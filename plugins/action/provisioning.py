@@ -7,12 +7,14 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, ClassVar
 
+from ..plugin_utils._ansible import compat
 from ..plugin_utils._ansible.folders import base_folder
 from ..plugin_utils._ansible.machine_notes import Origin
 from ..plugin_utils._ansible.provisioning import InstanceAction, shared_folder
 from ..plugin_utils._common.errors import HandoffError, listing
 from ..plugin_utils._common.options import as_list
 from ..plugin_utils._provisioning.attempts import Attempts
+from ..plugin_utils._provisioning.playbook_calls import Queue
 from ..plugin_utils._provisioning.records import FOLDER, Record
 from ..plugin_utils._provisioning.scope import overriding_name
 from ..plugin_utils._provisioning.witnesses import check_variables
@@ -40,6 +42,7 @@ class ActionModule(InstanceAction):
         attempts, play = Attempts(shared_folder()), str(variables["ansible_play_name"])
         writes = not self._task.check_mode
         if arguments["state"] == "finished":
+            Queue(compat.run_folder()).check_taken(self.host)
             if writes:
                 record.write(finished=True)
             attempts.finish(self.host, play)

@@ -5,7 +5,9 @@ import shutil
 from pathlib import Path
 
 PROJECTS = Path(__file__).parents[1] / "projects"
-NAMES = sorted(path.name for path in PROJECTS.iterdir() if path.name != "vendors")
+WITHOUT_TERRAFORM = ["provider_action", "provider_resource", "vendors"]
+"""Those whose provisioners Terraform has dropped, or whose provider conda-forge lacks."""
+NAMES = sorted(path.name for path in PROJECTS.iterdir() if path.name not in WITHOUT_TERRAFORM)
 """Those that today's Terraform can run."""
 HOSTS, BASTION = ["127.21.0.10", "127.21.0.11"], "127.21.0.12"
 SIMPLE = 'resource "null_resource" "a" {\n  provisioner "local-exec" {\n    command = "echo é >> log"\n  }\n}\n'

@@ -122,7 +122,7 @@ class StepAction(MachineAction):
 
     def _once(self, arguments: dict[str, Any], variables: dict[str, Any]) -> Once | None:
         if arguments["once"] is None:
-            if arguments["triggers"] is not None:
+            if arguments.get("triggers") is not None:
                 raise HandoffError("triggers needs once, the label under which their last value is remembered.")
             return None
         looping = self._task.loop is not None or self._task.loop_with
@@ -131,7 +131,7 @@ class StepAction(MachineAction):
             machine += f" generation {generation}"
         return Once.of(
             arguments["once"],
-            arguments["triggers"],
+            arguments.get("triggers"),
             machine=machine,
             item=variables.get(variables.get("ansible_loop_var", "")) if looping else None,
             scope=self.scope(variables),

@@ -89,7 +89,7 @@ def node_of(module: Module, reference: Reference) -> Node | None:
                 case [str() as output, *_] if child:
                     return Node(child, "output", (output,))
             return Node(module, "module", (name,))
-        case ["data" | "resource" | "ephemeral" as kind, str() as resource_type, str() as name, *_]:
+        case ["data" | "resource" | "ephemeral" | "action" as kind, str() as resource_type, str() as name, *_]:
             return Node(module, kind, (resource_type, name))
         case [str() as resource_type, str() as name, *_] if resource_type not in _LOCAL_NAMES:
             return Node(module, "resource", (resource_type, name))
@@ -153,7 +153,7 @@ def _possible_users(node: Node) -> Iterator[Node]:
     if node.kind == "output" and module.parent:
         module, text = module.parent, f"module.{module.names[-1]}"
     for file in module.files.files(text):
-        for kind, labels in (("resource", 2), ("data", 2), ("provider", 1), ("output", 1)):
+        for kind, labels in (("resource", 2), ("data", 2), ("action", 2), ("provider", 1), ("output", 1)):
             yield from (Node(module, kind, block.labels) for block in file.blocks(kind, labels))
         yield from (Node(module, "local", (name,)) for block in file.blocks("locals") for name in block.arguments)
         for call in file.blocks("module", 1):

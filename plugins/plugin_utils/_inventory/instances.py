@@ -25,6 +25,20 @@ from .names import safe_name
 RANDOM_IDS = ("null_resource", "terraform_data")
 """The types whose every instance gets an id that no other has had."""
 
+PLAYBOOK_RESOURCE = "ansible_playbook"
+"""The `ansible/ansible` provider runs its playbook again when an argument changes, and keeps the id."""
+_PLAYBOOK_ARGUMENTS = (
+    "playbook",
+    "name",
+    "groups",
+    "tags",
+    "limit",
+    "extra_vars",
+    "var_files",
+    "vault_files",
+    "check_mode",
+)
+
 _SHARED_IDS = ("local_", "random_", "template_", "time_", "tls_")
 """These providers make an id from a resource's content or from the clock, so two instances may have the same."""
 
@@ -157,6 +171,9 @@ def instance_id(source: Source, state: State, resource: Resource) -> str:
     own, lineage = to_text(resource.attributes.get("id")), state.lineage or source.workspace
     if resource.type in RANDOM_IDS:
         return own
+    if resource.type == PLAYBOOK_RESOURCE:
+        arguments = [resource.attributes.get(name) or None for name in _PLAYBOOK_ARGUMENTS]
+        return f"{fingerprint([own, arguments])} in {lineage}"
     if own and not resource.type.startswith(_SHARED_IDS):
         stamps = filter(None, (to_text(resource.attributes.get(name)) for name in _CREATION_STAMPS))
         return f"{' '.join([own, *stamps])} in {lineage}"

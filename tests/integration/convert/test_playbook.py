@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from support.command import handoff_terraform
-from support.converted import HOSTS, NAMES, SIMPLE, copy_project, written
+from support.converted import HOSTS, NAMES, PROJECTS, SIMPLE, WITHOUT_TERRAFORM, copy_project, written
 from support.programs import serve
 from support.sshd import make_key, serve_sshd, write_program
 from support.states import ec2, marked, resource, write_state
@@ -50,9 +50,10 @@ def test_the_playbook_does_what_the_command_does_and_an_unconverted_step_fails(p
     "names", [["failures", "machines", "shell_text"], pytest.param(NAMES, marks=pytest.mark.slow)], ids=["some", "all"]
 )
 def test_the_output_is_clean_under_ansible_lint(names, ansible, tmp_path):
-    for name in (*names, "vendors"):
-        assert handoff_terraform("convert", copy_project(name, tmp_path / name)).code == 0
-    run = ansible.run("ansible-lint", "--offline", "--strict", "--profile", "production", *tmp_path.glob("*/**/*.yml"))
+    for name in (*names, *WITHOUT_TERRAFORM):
+        assert handoff_terraform("convert", copy_project(name, tmp_path / name)).code == (3 if "kept" in name else 0)
+    ours = [path for path in tmp_path.glob("*/**/*.yml") if not (PROJECTS / path.relative_to(tmp_path)).exists()]
+    run = ansible.run("ansible-lint", "--offline", "--strict", "--profile", "production", *ours)
     assert "0 failure(s), 0 warning(s)" in run.output
 
 

@@ -19,6 +19,7 @@ from .actions import (
     task_environment,
 )
 from .connection import TaskConnection
+from .inner_run import Executor, command_settings, parse_playbook_arguments
 from .inventory_text import is_vaulted, parse_inventory_text
 from .playbook import RunningPlaybook, included_role, is_same_task
 from .roles import command_line_playbooks, load_role, roles_path, set_playbook_folder
@@ -49,6 +50,7 @@ from .variables import (
 
 __all__ = [
     "MARKS_TEMPLATES",
+    "Executor",
     "RunningPlaybook",
     "SshLogin",
     "TaskConnection",
@@ -56,6 +58,7 @@ __all__ = [
     "command_line",
     "command_line_playbooks",
     "command_line_variables",
+    "command_settings",
     "extra_vars",
     "find_file",
     "group_variables",
@@ -75,6 +78,7 @@ __all__ = [
     "move_to_controller",
     "own_arguments",
     "parse_inventory_text",
+    "parse_playbook_arguments",
     "rename_lookup_option",
     "roles_path",
     "run_folder",

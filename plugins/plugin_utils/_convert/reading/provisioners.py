@@ -1,6 +1,6 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The resources that have provisioners."""
+"""The resources that have provisioners. A playbook that the `ansible/ansible` provider runs counts as one."""
 
 from __future__ import annotations
 
@@ -12,9 +12,12 @@ from ..._configuration.modules import Module
 from ..._configuration.references import leading_names
 from ..._hcl.blocks import Block
 from ..._hcl.expressions import Expression, Literal, Name
+from ..._inventory.instances import PLAYBOOK_RESOURCE
+from .actions import PLAYBOOK_ACTION, Trigger, playbook_triggers
 from .inputs import inputs
 
 _META_ARGUMENTS = ("connection", "when", "on_failure")
+_OF_EVERY_RESOURCE = ("provisioner", "lifecycle", "depends_on", "count", "for_each", "provider")
 
 
 @dataclass(eq=False)
@@ -30,7 +33,13 @@ class ProvisionedResource:
 
     @cached_property
     def provisioners(self) -> list[Provisioner]:
-        return [Provisioner(self, block, number) for number, block in enumerate(self.block.blocks("provisioner", 1), 1)]
+        blocks = self.block.blocks("provisioner", 1)
+        if self.type == PLAYBOOK_RESOURCE and self.block.labels:
+            members = [member for member in self.block.members if member[0] not in _OF_EVERY_RESOURCE]
+            blocks.insert(0, Block(self.block.span, (PLAYBOOK_RESOURCE,), members))
+        steps = [Provisioner(self, block, number) for number, block in enumerate(blocks, 1)]
+        triggers = enumerate(playbook_triggers(self.module, self.block), len(steps) + 1)
+        return steps + [Provisioner(self, trigger.as_provisioner(), number, trigger) for number, trigger in triggers]
 
     @property
     def address(self) -> str:
@@ -56,9 +65,25 @@ class Provisioner:
     block: Block
     number: int
     """Its place among the resource's provisioners, from 1."""
+    trigger: Trigger | None = None
+    """For an action, what makes it run."""
 
     def __str__(self) -> str:
-        return f'{self.block.span.where}: provisioner "{self.kind}" of {self.resource.type}.{self.resource.name}'
+        return f"{self.block.span.where}: {self.title} of {self.resource.type}.{self.resource.name}"
+
+    @property
+    def title(self) -> str:
+        if self.trigger:
+            return self.trigger.action.written
+        return "the playbook" if self.kind == PLAYBOOK_RESOURCE else f'provisioner "{self.kind}"'
+
+    @property
+    def is_of_the_provider(self) -> bool:
+        return self.kind in (PLAYBOOK_RESOURCE, PLAYBOOK_ACTION)
+
+    @property
+    def connects(self) -> bool:
+        return self.kind != "local-exec" and not self.is_of_the_provider
 
     @property
     def kind(self) -> str:
@@ -88,7 +113,9 @@ class Provisioner:
     @cached_property
     def variables(self) -> list[Node]:
         """The input variables that it uses, however indirectly."""
-        connection = {} if self.kind == "local-exec" else self.connection
+        if self.kind == PLAYBOOK_RESOURCE:
+            return []  # Its arguments are read from the state.
+        connection = self.connection if self.connects else {}
         return [
             node
             for argument in (*self.arguments.values(), *connection.values())
@@ -112,11 +139,12 @@ def keyword(expression: Expression | None) -> object:
 
 def provisioned_resources(module: Module) -> list[ProvisionedResource]:
     """Return those of one module, in the order in which they are written."""
-    files = module.files.declaring("provisioner")
+    signs = [("provisioner",), ("resource", PLAYBOOK_RESOURCE), ("action_trigger",)]
+    files = [file for sign in signs for file in module.files.declaring(*sign)]
     labels = dict.fromkeys(block.labels for file in files for block in file.blocks("resource", 2))
     blocks = filter(None, (module.files.find("resource", *pair) for pair in labels))
     found = [ProvisionedResource(module, block.labels[0], block.labels[1], block) for block in blocks]
-    for block in (block for file in files for block in file.blocks("removed")):
+    for block in (block for file in module.files.declaring("provisioner") for block in file.blocks("removed")):
         match leading_names(block.get("from") or Name(block.span, "")):
             case [*path, kind, name]:
                 found.append(ProvisionedResource(module, kind, name, block, tuple(path[1::2])))

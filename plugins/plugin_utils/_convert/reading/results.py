@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ..._configuration.graph import Node, users, value_of
 from ..._hcl.expressions import Literal
-from ..._inventory.instances import RANDOM_IDS
+from ..._inventory.instances import PLAYBOOK_RESOURCE, RANDOM_IDS
 from .file_reads import FileReads
 from .order import resource_node
 from .provisioners import ProvisionedResource, Provisioner
@@ -64,7 +64,7 @@ def needed_result(resource: ProvisionedResource) -> NeededResult | None:
             if reached in seen:
                 continue
             seen.add(reached)
-            if files.is_needed_by(edge.node, awaited=reached[1]):
+            if files.is_needed_by(edge.node, awaited=reached[1]) or _reads_output(edge.node, resource):
                 return NeededResult(resource, edge.node, False)
             if not reached[2] and _needs_results(edge.node, waits, pauses=pauses):
                 return NeededResult(resource, edge.node, pauses and edge.node.kind == "resource")
@@ -87,6 +87,15 @@ def _needs_results(node: Node, awaited: bool, *, pauses: bool) -> bool:
     if name in RANDOM_IDS:  # Its own steps keep their place in the playbook.
         return awaited and pauses and not block.blocks("provisioner", 1)
     return awaited or bool(_COPIES_A_MACHINE.search(name))
+
+
+def _reads_output(node: Node, resource: ProvisionedResource) -> bool:
+    """Tell whether the node uses what the playbook of an `ansible_playbook` resource printed."""
+    if resource.type != PLAYBOOK_RESOURCE:
+        return False
+    value, block = value_of(node), node.block
+    span = value[1].span if value else block.span if block else None
+    return bool(span and re.search("ansible_playbook_std(?:out|err)", span.text))
 
 
 def _only_waits(provisioner: Provisioner) -> bool:

@@ -74,21 +74,23 @@ def _check_calls(module: Module, expression: Expression) -> None:
         name = call.function.removeprefix("core::")
         if name not in FUNCTIONS and name not in SPECIAL_FORMS:
             raise Unconvertible(call.span, f"the function {name} is not one of Terraform's own")
-        if name == "templatefile" and call.arguments and (path := _fixed_path(module, call.arguments[0])):
+        if name == "templatefile" and call.arguments and (path := fixed_path(module, call.arguments[0])):
             try:
                 parse_template(read_text(module.configuration.folder / Path(path).expanduser()), path)
             except HandoffError as error:
                 raise Unconvertible(call.arguments[0].span, str(error).rstrip(".")) from None
 
 
-def _fixed_path(module: Module, expression: Expression) -> str | None:
-    """Return a path that is made of text and `path.module` alone."""
+def fixed_path(module: Module, expression: Expression) -> str | None:
+    """Return a path that is made of text and the values of `path` alone."""
     words = []
     for part in expression.parts if isinstance(expression, Template) else [expression]:
         if isinstance(part, Literal):
             words.append(str(part.value))
         elif leading_names(part) == ["path", "module"]:
             words.append(module.path)
+        elif leading_names(part) in (["path", "root"], ["path", "cwd"]):
+            words.append(".")
         else:
             return None
     return "".join(words)

@@ -28,6 +28,9 @@ from .names import identifier, unique
 
 _PRIVATE_KEY = re.compile(PRIVATE_KEY)
 _PATH = re.compile(r"[~./][^\n]*|[^\n]*(?:\.pem|\.key|id_\w+)")
+_BEFORE_A_KEY_PATH = re.compile(
+    r"(?:--private-key|--key-file|private_key_file|\b(?:ssh|scp)\b[^\n;|]* -i)[= ]+['\"]?[\w./~-]*\Z"
+)
 _SHORTEST, _UNMISTAKABLE = 6, 9
 """Lengths of a secret. One that is shorter than the second is recognised only as a word of its own."""
 # Of these functions only some arguments end up in the result. Of the others, all may.
@@ -81,7 +84,8 @@ class Secrets:
         return any(
             self._holds_once(module, value)
             or any(_refers_to_a_secret(reference, node, resource.type) for reference, node in uses(module, value))
-            for module, value in inputs(resource.module, expression, resource.block)
+            for part in _without_key_paths(resource, expression)
+            for module, value in inputs(resource.module, part, resource.block)
         )
 
     def _holds(self, module: Module, expression: Expression) -> bool:
@@ -207,6 +211,37 @@ class Secrets:
                 self.follow(module, each, name, None, [None, *keys])
             case ["module", call, output, *_] if child := module.children.get(call):
                 self.follow(child, child.output(output), name, None, keys[1:])
+
+
+def _without_key_paths(resource: ProvisionedResource, expression: Expression) -> list[Expression]:
+    """Return the parts of a command or a map, except those that it uses as the path of a key."""
+    if isinstance(expression, Object):
+        parts: list[Expression] = []
+        for key, value in zip(expression.keys, expression.values, strict=True):
+            setting = f"{getattr(key, 'value', '')}=".lower()
+            if not (_BEFORE_A_KEY_PATH.search(setting) and _may_be_a_path(resource, value)):
+                parts += [key, *_without_key_paths(resource, value)]
+        return parts
+    if not isinstance(expression, Template):
+        return [expression]
+    parts, before = [], ""
+    for part in expression.parts:
+        if isinstance(part, Literal) or not (_BEFORE_A_KEY_PATH.search(before) and _may_be_a_path(resource, part)):
+            parts.append(part)
+        before += str(part.value) if isinstance(part, Literal) else "x"
+    return parts
+
+
+def _may_be_a_path(resource: ProvisionedResource, expression: Expression) -> bool:
+    """A command that is given the key itself by mistake would show it."""
+    for module, value in inputs(resource.module, expression, resource.block):
+        if any(_holds_a_private_key(part) or getattr(part, "function", "") == "file" for part in value.walk()):
+            return False
+        for reference, node in uses(module, value):
+            is_stored = reference.root == "self" or (node and node.kind in ("resource", "data", "module"))
+            if (is_stored and reference.names[-1] != "filename") or (node and _is_sensitive(node.block)):
+                return False
+    return True
 
 
 def _refers_to_a_secret(reference: Reference, node: Node | None, own_type: str) -> bool:

@@ -41,6 +41,10 @@ class Jinja(str):
         return cls(f"{{{{ {code} }}}}")
 
 
+class Condition(str):
+    """A Jinja expression without its braces, as `when` takes it."""
+
+
 class Values:
     """Writes the values of one resource's steps, and keeps the variables that they need."""
 
@@ -98,6 +102,13 @@ class Values:
             parts = ["/" + re.sub(r"^(\./)+", "", first), *rest] if isinstance(first, str) else ["/", first, *rest]
         pieces = (_escaped(part) if isinstance(part, str) else Jinja.of(self.code(part)) for part in parts)
         return Jinja(Jinja.of(PROJECT) + "".join(pieces))
+
+    def folder(self, steps: list[Expression]) -> Any:
+        """Return the folder to which these paths lead from the project, each starting where the last one ends."""
+        if len(steps) < 2:
+            return self.path(steps[0], default=PROJECT) if steps else Jinja.of(PROJECT)
+        codes = (f"{self.raw_code(step)} or ''" if self.may_be_null(step) else self.code(step) for step in steps)
+        return Jinja.of(f"[{PROJECT}, {', '.join(codes)}] | path_join")
 
     def paths(self, expression: Expression) -> Any:
         if isinstance(expression, Tuple) and (

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 from ..._inventory.instances import group_of
 from ..._provisioning.leaving import TASKS as DESTRUCTION_TASKS
 from ..reading.provisioners import Provisioner
-from ..translating.steps import ConvertedResource
+from ..translating.steps import ConvertedResource, Task
 from ..translating.values import INSTANCE, Jinja
 from .task_files import task_file
 from .yaml_text import commented, document, dump, with_children
@@ -23,6 +24,11 @@ _OUR_SETTINGS = (_SETTINGS_COMMENT, "The values that the steps use.")
 """The first comment of a `group_vars/all.yml` that this release, or 1.0, wrote."""
 
 _INSTANCE_VARIABLES = ("ansible_host", "tf_address", "tf_id", "tf_source", "tf_workspace")
+
+_IF_DUE = {"when": f"{INSTANCE}.due"}
+_FINISH = {"name": "Record it as provisioned", "handoff.terraform.provisioning": {"state": "finished"}, **_IF_DUE}
+_IMPORT = "ansible.builtin.import_playbook"
+_RUN_INCLUDED = {"name": "Run the playbook that those steps include", _IMPORT: "handoff.terraform.included_playbooks"}
 
 Stages = list[list[ConvertedResource]]
 
@@ -39,12 +45,17 @@ def render(creation: Stages, destruction: Stages, places: Places) -> dict[str, s
     """Return the text of each file, by its path below the output folder."""
     files = {INVENTORY: _inventory([*creation, *destruction], places)}
     if creation:
-        plays = [_first_play(creation), *(_play(stage, places) for stage in creation)]
+        plays = [_first_play(creation), *(play for stage in creation for play in _stage_plays(stage, places))]
         comment = "What the provisioners did at creation. Each play waits for the resources of those before it."
         files[PLAYBOOK] = document(comment, plays)
     for folder, stages in ((CREATION_TASKS, creation), (DESTRUCTION_TASKS, destruction)):
         for converted in (converted for stage in stages for converted in stage):
-            files[f"{folder}/{converted.resource.address}.yml"] = task_file(converted, destroy=stages is destruction)
+            for number, part in enumerate(converted.rounds, 1):
+                if part.steps:
+                    path = _round_file(folder, converted.resource.address, number)
+                    files[path] = task_file(part, destroy=stages is destruction)
+            if converted.includes_playbooks:
+                files[_own_playbook(converted.resource.address)] = _plays_around_playbooks(converted, places)
     if name := _settings_file(places.output, is_needed=bool(destruction)):
         files[name] = _settings(destruction, places)
     return files
@@ -52,10 +63,24 @@ def render(creation: Stages, destruction: Stages, places: Places) -> dict[str, s
 
 def outdated_files(staying: Iterable[Provisioner], output: Path) -> list[str]:
     """Return the files with which an earlier conversion would still run these steps."""
-    names = (f"{DESTRUCTION_TASKS if one.destroys else CREATION_TASKS}/{one.resource.address}.yml" for one in staying)
-    found = [name for name in names if (output / name).is_file()]
+    found: list[str] = []
+    for step in staying:
+        folder, address = DESTRUCTION_TASKS if step.destroys else CREATION_TASKS, step.resource.address
+        rounds = (_round_file(folder, address, number) for number in itertools.count(1))
+        found += itertools.takewhile(lambda name: (output / name).is_file(), rounds)
+        if not step.destroys and (output / _own_playbook(address)).is_file():
+            found.append(_own_playbook(address))
     has_plays = any(name.startswith(f"{CREATION_TASKS}/") for name in found) and (output / PLAYBOOK).is_file()
     return [*found, PLAYBOOK] if has_plays else found
+
+
+def _round_file(folder: str, address: str, number: int) -> str:
+    return f"{folder}/{address}{f'.{number}' if number > 1 else ''}.yml"
+
+
+def _own_playbook(address: str) -> str:
+    """It is beside the main playbook, since a play's folder decides which `group_vars` it sees."""
+    return f"provision-{address}.yml"
 
 
 def _settings_file(output: Path, *, is_needed: bool) -> str | None:
@@ -104,7 +129,32 @@ def _first_play(creation: Stages) -> str:
     return comment + play.replace("\n", "  # noqa: run-once[play]\n", 1)
 
 
-def _play(stage: list[ConvertedResource], places: Places) -> str:
+def _stage_plays(stage: list[ConvertedResource], places: Places) -> list[str]:
+    """Return one play for the resources that have only tasks, and an import for each that includes playbooks."""
+    plain = [converted for converted in stage if not converted.includes_playbooks]
+    plays = []
+    if plain:
+        steps = Jinja.of(f"{INSTANCE}.resource") if plain[1:] else plain[0].resource.address
+        plays.append(_play(plain, [_start(plain, places), _run(Jinja(f"{CREATION_TASKS}/{steps}.yml")), _FINISH]))
+    others = _addresses([converted for converted in stage if converted.includes_playbooks])
+    return plays + [dump([{"name": f"Provision {one}", _IMPORT: _own_playbook(one)}]) for one in others]
+
+
+def _plays_around_playbooks(converted: ConvertedResource, places: Places) -> str:
+    address, rounds = converted.resource.address, converted.rounds
+    plays = []
+    for number, part in enumerate(rounds, 1):
+        tasks = [_start([converted], places)] if number == 1 else []
+        tasks += [_run(_round_file(CREATION_TASKS, address, number))] if part.steps else []
+        if part is rounds[-1]:
+            plays.append(_play([converted], [*tasks, _FINISH]))
+        else:
+            plays += [_play([converted], tasks), dump([_RUN_INCLUDED])]
+    comment = f"The steps and playbooks of {address}. The play that records an instance has the first one's name."
+    return document(comment, plays)
+
+
+def _play(stage: list[ConvertedResource], tasks: list[Task]) -> str:
     first, *others = addresses = _addresses(stage)
     head = {
         "name": f"Provision {first}" + (f" and {len(others)} more" if others else ""),
@@ -112,17 +162,18 @@ def _play(stage: list[ConvertedResource], places: Places) -> str:
         "strategy": "ansible.builtin.host_pinned",
         "gather_facts": False,
     }
+    return with_children(head, "tasks", [dump([task]) for task in tasks])
+
+
+def _start(stage: list[ConvertedResource], places: Places) -> Task:
     variables = {one.resource.address: one.root_variables for one in stage if one.root_variables}
     options = {"state": "started", "var_files": places.var_files, "variables": variables}
     start = {name: value for name, value in options.items() if value}
-    steps = Jinja(f"{CREATION_TASKS}/{Jinja.of(f'{INSTANCE}.resource') if others else first}.yml")
-    due = {"when": f"{INSTANCE}.due"}
-    tasks = [
-        {"name": "See whether the instance is new", "handoff.terraform.provisioning": start, "register": INSTANCE},
-        {"name": "Run its steps", "ansible.builtin.include_tasks": steps, **due},
-        {"name": "Record it as provisioned", "handoff.terraform.provisioning": {"state": "finished"}, **due},
-    ]
-    return with_children(head, "tasks", [dump([task]) for task in tasks])
+    return {"name": "See whether the instance is new", "handoff.terraform.provisioning": start, "register": INSTANCE}
+
+
+def _run(path: str) -> Task:
+    return {"name": "Run its steps", "ansible.builtin.include_tasks": path, **_IF_DUE}
 
 
 def _settings(destruction: Stages, places: Places) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from ..._inventory.instances import RANDOM_IDS
+from ..._inventory.instances import PLAYBOOK_RESOURCE, RANDOM_IDS
 from ..._provisioning.scope import overriding_name
 from ..._ssh.host_keys import PINS_FILE
 from ..reading.staying import Staying
@@ -29,6 +29,11 @@ Not converted. The playbook fails at such a step until you write it by hand. To 
 convert again with --exclude and its resource's address:"""
 _STAYING = "Keep these blocks. They stay in Terraform, and are not in the playbook:"
 _BLOCKS = "these blocks, and the connection blocks that are left without one:"
+_TRIGGERS = "these actions from their action_trigger blocks, and the blocks that are left without one:"
+_RESOURCES = """\
+Keep these resources, which say when a playbook is due, and give each ansible_playbook_binary = "true", so that
+the provider no longer runs it:"""
+_COMMANDS = "These still call ansible-playbook as a command, whose output is not a part of the run:"
 _ADOPT = f"""\
 Before the next apply, run this in the output folder, so that instances in service do not repeat their steps:
   {_COMMAND} {PLAYBOOK} -e handoff_adopt=true
@@ -58,10 +63,13 @@ class Findings(NamedTuple):
 
 def summarise(findings: Findings, files: Mapping[Path, str | None]) -> str:
     steps, staying = findings.steps, findings.staying
-    creates, total = any(not step.provisioner.destroys for step in steps), len(steps) + len(staying.reasons)
-    converted = f"Converted {sum(not step.problem for step in steps)} of {total} provisioner blocks."
+    blocks = {step.provisioner: step for step in steps}
+    creates, total = any(not block.destroys for block in blocks), len(blocks) + len(staying.reasons)
+    converted = f"Converted {sum(not step.problem for step in blocks.values())} of {total} provisioner blocks"
+    converted += " and playbooks." if any(one.is_of_the_provider for one in (*blocks, *staying.reasons)) else "."
     # While the playbook lacks a step it stops there, so no block can be spared.
     delete = "Delete nothing until all is converted. Then delete" if findings.unconverted else "Delete"
+    resources = [str(one) for one in blocks if one.kind == PLAYBOOK_RESOURCE]
     sections = [
         converted if total else "There are no provisioner blocks to convert.",
         _section("Wrote:", (str(path) for path, text in files.items() if text is not None)),
@@ -72,9 +80,12 @@ def summarise(findings: Findings, files: Mapping[Path, str | None]) -> str:
         _section(_STAYING, (f"{step}: {reason}" for step, reason in staying.reasons.items())),
         _section("Supply these variables, from a vault or with -e:", findings.supplied),
         _section("Apply these moves first. The playbook stops while one is pending:", findings.moves),
+        _section(_COMMANDS, (f"{step.provisioner}: {step.not_included}" for step in steps if step.not_included)),
         *_about_logins(steps),
         _ADOPT if creates else "",
-        _section(f"{delete} {_BLOCKS}", (str(step.provisioner) for step in steps)),
+        _section(f"{delete} {_BLOCKS}", (str(one) for one in blocks if not one.is_of_the_provider)),
+        _section(f"{delete} {_TRIGGERS}", (str(one) for one in blocks if one.trigger)),
+        _section(_RESOURCES, () if findings.unconverted else resources),
     ]
     if any(step.provisioner.resource.type in RANDOM_IDS for step in steps):
         sections.append("Keep each null_resource and terraform_data: the steps run for its instances in the state.")

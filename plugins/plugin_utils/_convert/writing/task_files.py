@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..translating.steps import ConvertedResource, ConvertedStep
-from ..translating.values import Jinja
+from ..translating.values import Condition, Jinja
 from .yaml_text import commented, document, dump, with_children
 
 _LAST_KEYS = ("block", "rescue")
@@ -55,7 +55,7 @@ def _task(step: ConvertedStep, name: str, variables: dict[str, Any]) -> str:
     broken = {"jinja[invalid]": "!unsafe" in rest, "no-tabs": "\t" in rest or "\\t" in rest}
     waived = " ".join(rule for rule, is_broken in broken.items() if is_broken)
     waiver = waived and f"  # noqa: {waived}"
-    origin = commented(f'{step.provisioner.block.span.where}: provisioner "{step.provisioner.kind}"')
+    origin = commented(f"{step.provisioner.block.span.where}: {step.provisioner.title}")
     return f"{origin}{first}{waiver}\n{rest}"
 
 
@@ -69,6 +69,8 @@ def _used_by(data: Any, variables: Mapping[str, Any]) -> dict[str, Any]:
                 pending += members.values()
             case list() as items:
                 pending += items
+            case Condition() as condition:
+                pending.append(Jinja.of(condition))
             case Jinja() as text:
                 code = re.sub("'[^']*'", "", " ".join(re.findall(r"(?s)\{\{.*?\}\}", text)))
                 found = variables.keys() & set(re.findall(r"\w+", code)) - names

@@ -11,7 +11,7 @@ from typing import Any, cast
 
 import yaml
 
-from ..translating.values import Jinja
+from ..translating.values import Condition, Jinja
 
 _LONGEST_LINE = 160
 """ansible-lint's limit."""
@@ -72,6 +72,7 @@ def _broken_in_braces(line: str) -> str:
 
 _Dumper.add_representer(str, _represent_text)
 _Dumper.add_representer(Jinja, _represent_text)
+_Dumper.add_representer(Condition, _represent_text)
 
 
 def dump(data: Any, comment: str = "") -> str:

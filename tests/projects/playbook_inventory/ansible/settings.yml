@@ -1,0 +1,2 @@
+---
+note_word: from the file

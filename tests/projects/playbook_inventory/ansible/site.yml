@@ -1,0 +1,5 @@
+---
+- name: Set up
+  hosts: all
+  gather_facts: false
+  roles: [note]
