@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._common.errors import HandoffError
-from .payload import Piece, joined
+from .payload import Piece, Span, joined
 
 
 class Append(NamedTuple):
@@ -63,6 +63,18 @@ def _program(lines: Iterable[bytes]) -> bytes:
     return program
 
 
+def _with_spans_joined(calls: Iterable[Call]) -> list[Call]:
+    """Make one call of those that add one part of a file after another, since each call starts a process."""
+    fewer: list[Call] = []
+    for call in calls:
+        match call, fewer[-1:]:
+            case Append(path, Span() as span), [Append(same, Span() as start)] if path == same and span.follows(start):
+                fewer[-1] = Append(path, Span(start.path, start.start, start.size + span.size))
+            case _:
+                fewer.append(call)
+    return fewer
+
+
 class Posix:
     """Requests for any POSIX shell."""
 
@@ -76,7 +88,7 @@ class Posix:
     def request(self, token: str, calls: Iterable[Call]) -> tuple[str, list[Piece]]:
         """Return the command, and its standard input."""
         lines, payload = [self._verbs], []
-        for call in calls:
+        for call in _with_spans_joined(calls):
             if not isinstance(call, Append):
                 lines.append(encode(shlex.join(map(str, call))))
             elif len(call.data) <= self.escaped_limit:

@@ -27,6 +27,9 @@ class Span:
     def __len__(self) -> int:
         return self.size
 
+    def follows(self, other: Span) -> bool:
+        return (self.path, self.start) == (other.path, other.start + other.size)
+
     def blocks(self, size: int) -> Iterator[bytes]:
         with Path(self.path).open("rb") as file:
             file.seek(self.start)

@@ -100,6 +100,29 @@ def test_a_tree_is_merged_with_whatever_is_there(local, small_requests):
     assert not local.leftovers()
 
 
+@pytest.mark.parametrize("there", [None, {}, {".last/same": "same"}], ids=["missing", "empty", "hidden"])
+def test_a_tree_of_several_batches_gets_exactly_what_it_lacks(local, there):
+    tree = {f".first/{number}": str(number) for number in range(250)} | {".last/same": "same"}
+    write_tree(local.folder / "d", tree)
+    if there is not None:
+        (local.home / "t").mkdir()
+        write_tree(local.home / "t", there)
+    changed = local.copy("d/", "t")["changed_paths"]
+    assert read_tree(local.home / "t") == tree
+    assert (f"{local.home}/t/.last/same" in changed) == (not there)
+
+
+def test_the_parts_of_a_large_file_share_their_processes(tmp_path, small_requests):
+    machine = LocalMachine(tmp_path)
+    write_program(machine.bin / "dd", f'echo >> {tmp_path}/calls; exec /bin/dd "$@"')
+    tree = {"a": BYTES * 3000, "b": BYTES[::-1] * 3000}
+    write_tree(tmp_path / "d", tree)
+    machine.copy("d/", "t")
+    assert read_tree(machine.home / "t") == tree
+    # Each of two requests reads its program. Each of three runs of parts takes whole blocks, and then the rest.
+    assert len((tmp_path / "calls").read_text()) == 2 + 3 * 2
+
+
 def test_a_dd_without_fullblock_is_enough(tmp_path, small_requests):
     machine = LocalMachine(tmp_path)
     write_program(machine.bin / "dd", '[ "$1" != iflag=fullblock ] && exec /bin/dd "$@"')

@@ -45,6 +45,11 @@ inspect() { # OWNER GROUP NAME...
     _owner=$1 _group=$2 _files='' _listing='' _digests=''
     shift 2
     reply
+    # Nothing is below what is missing or empty, but a folder that cannot be listed only looks empty.
+    if [ -n "$1" ] && [ -z "$_occupied" ] && { [ -r "$_root" ] || [ ! -e "$_root" ]; }; then
+        printf 'missing\n%.0s' "$@"
+        set --
+    fi
     for _name do
         _path=$_root$_name
         print_kind "${_path:-/}"

@@ -47,6 +47,11 @@ collect() { # STREAM
 }
 
 await_collector() { # PID STREAM
+    # It usually needs only a turn on the processor, and an empty subshell is the cheapest way to give it one.
+    for _turn in 1 2 3; do
+        kill -0 "$1" 2>/dev/null || return 0
+        (:)
+    done
     while kill -0 "$1" 2>/dev/null && [ -d "$_work" ] && ! LC_ALL=C grep -qsF "$_token-end" "$_work/$2"; do
         kill -0 "$1" 2>/dev/null || break
         sleep 0.01 2>/dev/null || sleep 1
@@ -82,8 +87,8 @@ run() { # PROGRAM [ARGUMENT...]: replies with the status, stdout and stderr
     prepare_run
     supervise "$@"
     reply && printf '%s' "$_status"
-    reply && cat "$_work/stdout"
-    reply && cat "$_work/stderr"
+    # One cat prints both streams, with the frame of the second between them.
+    reply && reply | cat "$_work/stdout" - "$_work/stderr"
 }
 
 launch() { # SECONDS PROGRAM [ARGUMENT...]: replies with the first two arguments of `report`
