@@ -37,6 +37,7 @@ _raw:
 from typing import Any, cast
 
 from ansible.parsing.dataloader import DataLoader
+from ansible.plugins.loader import filter_loader, test_loader
 from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils._ansible.folders import move_play_to_root
@@ -45,4 +46,7 @@ from ..plugin_utils._ansible.folders import move_play_to_root
 class LookupModule(LookupBase):
     def run(self, terms: Any, variables: dict[str, Any] | None = None, **options: Any) -> list[Any]:
         move_play_to_root(cast(DataLoader, self._loader), variables or {})
+        # Else every worker loads all the filters and tests anew, which takes longer than the rest of a skipped task.
+        filter_loader.get("bool")
+        test_loader.get("failed")
         return list(terms)
