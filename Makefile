@@ -56,8 +56,8 @@ lint-python: .venv/dev
 lint-ansible: .venv/dev
 	PYTHONPATH=$(CURDIR)/tests/support/startup ANSIBLE_COLLECTIONS_PATH=.dev ansible-lint --offline --strict < /dev/null
 
-bench: tools .tools/pyinfra/done
-	PYTHONPATH=tests python -m benchmarks $(if $(PEER),--peer $(PEER)) $(ONLY)
+bench: tools $(if $(QUICK),,.tools/pyinfra/done)
+	PYTHONPATH=tests python -m benchmarks $(if $(QUICK),--quick) $(if $(PEER),--peer $(PEER)) $(ONLY)
 
 tools: .venv/dev $(TOOLS)
 

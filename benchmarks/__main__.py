@@ -11,6 +11,7 @@ NAMES = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).paren
 
 parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
 parser.add_argument("--peer", type=Path, help="a checkout of cloud.terraform, to time in the same run")
+parser.add_argument("--quick", action="store_true", help="end each benchmark within two minutes")
 parser.add_argument("only", nargs="*", help=f"any of {', '.join(NAMES)}")
 options = parser.parse_args()
 

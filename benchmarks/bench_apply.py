@@ -20,6 +20,7 @@ output "subnets" { value = aws_subnet.each[*].id }
 
 
 def measure(folder, options):
+    rounds = 3 if options.quick else 7
     with serve_moto(folder) as moto:
         terraform = Terraform(folder, providers=["aws"], env={"AWS_ENDPOINT_URL": moto})
         ansible = Ansible("default", folder)
@@ -28,5 +29,5 @@ def measure(folder, options):
         task = {"name": "Apply", "handoff.terraform.apply": {"project_path": ".", "binary_path": str(terraform.binary)}}
         assert [ansible.tasks([task]).result("Apply")["changed"] for _ in range(3)][::2] == [True, False]
         playbooks = (partial(ansible.tasks, [each]) for each in (task, {"ansible.builtin.debug": {}}))
-        whole, start_up, plan = medians(*playbooks, partial(terraform.run, "plan"), rounds=7)
+        whole, start_up, plan = medians(*playbooks, partial(terraform.run, "plan"), rounds=rounds)
     yield Ratio("apply with no change, less Ansible's start-up / terraform plan", whole - start_up, plan, 1.15)

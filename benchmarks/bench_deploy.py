@@ -27,13 +27,18 @@ ROLL = {"hosts": "tf_replacing", "serial": 1, "gather_facts": False, "roles": ["
 
 
 def measure(folder, options):
+    if not options.quick:
+        yield from on_aws(folder)
+    # These are made in no time, which shows our cost alone.
+    yield from compare(Fleet("default", folder / "instant").lay_out(WEB), "terraform_data", ["a", "b"], (None, None))
+
+
+def on_aws(folder):
     with serve_moto(folder) as moto:
         images = boto3.client("ec2", REGION, endpoint_url=moto).describe_images()["Images"]
         fleet = Fleet("default", folder / "aws").lay_out(MAIN, connect_via="private_ip")
         fleet.terraform.env["AWS_ENDPOINT_URL"] = fleet.ansible.env["AWS_ENDPOINT_URL"] = moto
         yield from compare(fleet, "aws_instance", [image["ImageId"] for image in images], (1.2, 1.5))
-    # These are made in no time, which shows our cost alone.
-    yield from compare(Fleet("default", folder / "instant").lay_out(WEB), "terraform_data", ["a", "b"], (None, None))
 
 
 def compare(fleet, kind, images, targets):

@@ -52,12 +52,12 @@ def measure(folder, options):
         ansible.configure("everything.yml", **EVERYTHING),
         *([_peer(ansible, options.peer, state)] if options.peer else []),
     ]
-    for count in (10, 1000, 10000):
+    for count, rounds in ({10: 3, 1000: 3} if options.quick else {10: 7, 1000: 7, 10000: 3}).items():
         state.write_text(_with_a_key(grow(count)))
         (folder / "earlier.tfstate").write_text(_with_a_key(grow(count, start=count // 10)))
         _check_everything(ansible.inventory(configs[3]), count)
         listings = [Listing(ansible, config, count) for config in configs]
-        floor, ours, constructed, everything, *peer = medians(*listings, rounds=3 if count > 1000 else 7)
+        floor, ours, constructed, everything, *peer = medians(*listings, rounds=rounds)
         yield Ratio(f"inventory of {count} machines / floor", ours, floor, 1.1)
         yield Ratio("  memory", listings[1].megabytes, listings[0].megabytes, 1.3, "MiB")
         yield Ratio("  with three keyed_groups and one compose", constructed, floor, 1.4)

@@ -62,10 +62,11 @@ def prepare(folder, moto):
 
 
 def measure(folder, options):
+    rounds = 1 if options.quick else 3
     with serve_moto(folder) as moto:
         ansible = prepare(folder, moto)
         for one_task, label in ((True, "in one task"), (False, "in five tasks")):
-            times = medians(*(playbook(ansible, way, one_task=one_task) for way in WAYS), rounds=3)
+            times = medians(*(playbook(ansible, way, one_task=one_task) for way in WAYS), rounds=rounds)
             (_, plain), *others = zip(WAYS, times, strict=True)
             for way, seconds in others:
                 yield Ratio(f"100 hosts, 5 {way} lookups {label} / variables", seconds, plain, 1.5)

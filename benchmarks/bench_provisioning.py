@@ -12,7 +12,8 @@ from support.steps import read_tree, step, write_tree
 
 def measure(folder, options):
     ansible = Ansible("default", folder)
-    tree = {f"folder{number % 10}/file{number}": f"line {number}\n" * 20 for number in range(200)}
+    count, target = (20, None) if options.quick else (200, 0.02)
+    tree = {f"folder{number % 10}/file{number}": f"line {number}\n" * 20 for number in range(count)}
     write_tree(folder, {"job.sh": "#!/bin/sh\necho done\n"} | {f"site/{name}": text for name, text in tree.items()})
     with serve_sshd(folder / "machine") as machine:
         inventory = ansible.write("hosts.yml", inventory_of(web=machine))
@@ -32,7 +33,7 @@ def measure(folder, options):
             (slow,) = medians(partial(send, theirs, fresh=fresh), rounds=1)
             (fast,) = medians(partial(send, ours, fresh=fresh))
             assert read_tree(machine.home / "www") == tree
-            yield Ratio(f"200 files, {label}: file / ansible.builtin.copy", fast, slow, 0.02)
+            yield Ratio(f"{count} files, {label}: file / ansible.builtin.copy", fast, slow, target)
         tasks = [step("remote_exec", script="job.sh"), {"ansible.builtin.script": "job.sh"}]
         yield Ratio(
             "ten tasks: remote_exec / ansible.builtin.script", *medians(*(partial(run, *[t] * 10) for t in tasks)), 1

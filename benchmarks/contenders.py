@@ -14,6 +14,8 @@ from support.steps import step
 from support.terraform import Terraform
 
 FORKS = 10
+RAW = {"ansible.builtin.raw": "true"}
+DEBUG = {"ansible.builtin.debug": {}}
 
 
 class Job(NamedTuple):
