@@ -154,15 +154,18 @@ def test_it_shares_its_pins_with_ansible(ansible, tmp_path):
     ansible.env["ANSIBLE_SSH_ARGS"] = "-o ControlMaster=no"
     write_state(tmp_path / "terraform", ec2("app", private_ip="127.0.0.1"), ec2("db", private_ip="127.0.0.1"))
 
-    def by_ansible(host):
-        return ansible.run("ansible", host, "-i", "inventory", "-m", "raw", "-a", "true", check=False)
+    def by_ansible(host, *task):
+        return ansible.run("ansible", host, "-i", "inventory", "-m", *task, check=False)
 
     with serve_sshd(tmp_path / "first") as server:
         ansible.write("group_vars/all.yml", server.login)
-        assert [by_ansible("app").code, ssh(ansible, "--", "true", host="db").code] == [0, 0]
+        assert by_ansible("app", "handoff.terraform.wait_for_machine", "-a", "cloud_init=false").code == 0
+        assert ssh(ansible, "--", "true", host="db").code == 0
     with serve_sshd(tmp_path / "second") as server:
         ansible.write("group_vars/all.yml", server.login)
-        for run in (ssh(ansible, "--", "true"), by_ansible("db")):
+        # A new home has no pins, so there the key can only come from the record.
+        elsewhere = ssh(ansible, "--", "true", env={"ANSIBLE_HOME": str(tmp_path / "new")})
+        for run in (elsewhere, by_ansible("db", "raw", "-a", "true")):
             assert (bool(run.code), "HOST IDENTIFICATION HAS CHANGED" in run.output) == (True, True)
 
 
