@@ -68,6 +68,8 @@ def test_each_private_interface_and_difference(ansible):
         "command_line_variables": {"given": "yes"},
         "start_command": ["hush"],
         "variables_outside_a_play": ["a", "ungrouped"],
+        "parse_inventory_text": ["a"],
+        "is_vaulted": [True, False],
         "ssh_variables": True,
         "ssh_login": ["ssh", True, "a"],
         "SshLogin": ["hush", "assword"],
