@@ -26,6 +26,8 @@ def race(base, runners=20, **options):
     start, record = context.Barrier(runners), record_of(base, **options)
 
     def run(holder):
+        # No request until all are forked: a child could inherit a lock that a thread of the test's servers holds.
+        start.wait(120)
         own = record_of(base, **options)
         own.read()
         start.wait(120)
