@@ -32,7 +32,8 @@ def delete_provisioners(folder, summary):
     for path in folder.rglob("*.tf"):
         text = path.read_text()
         for block in reversed(list(re.finditer(r"(?ms)^  provisioner .*?^  }\n", text))):
-            if (str(path.relative_to(folder)), str(text.count("\n", 0, block.start()) + 1)) in places:
+            place = (str(path.relative_to(folder)), str(text.count("\n", 0, block.start()) + 1))
+            if place in places or path.parent.name == "changed":  # A later edit does not bring the blocks back.
                 text = text[: block.start()] + text[block.end() :]
         path.write_text(text if "provisioner" in text else re.sub(r"(?ms)^  connection .*?^  }\n", "", text))
     for path in folder.rglob("*.tf.json"):
