@@ -67,7 +67,7 @@ def test_the_plays_see_only_their_own_command_line_and_a_failure_on_one_host_is_
 def test_check_mode_changes_nothing_and_what_cannot_be_followed_is_refused(project, ansible):
     assert "TASK [Own task]" in provision(ansible, project, "--check").output
     assert "Run the included" in provision(ansible, project, "--list-hosts").output
-    own = project / "provision.null_resource.a.yml"
+    own = project / "provision-null_resource.a.yml"
     text = own.read_text()
     own.write_text("\n\n".join(part for part in text.split("\n\n") if "included_playbooks" not in part))
     assert "included has not run" in provision(ansible, project, "--check", check=False).output
@@ -77,6 +77,22 @@ def test_check_mode_changes_nothing_and_what_cannot_be_followed_is_refused(proje
     write_tree(project, {"plays/ansible.cfg": "[defaults]\nhash_behaviour = merge\n"})
     assert "can only apply to a whole run" in provision(ansible, project, check=False).output
     assert not (project / "log").exists()
+
+
+@pytest.mark.slow
+def test_a_machines_playbook_that_fails_everywhere_is_not_recorded_and_shows_no_secret(ansible, tmp_path):
+    project = tmp_path / "project"
+    command = "ansible-playbook -i ${self.id}, -c local -e password=${var.db_password} site.yml"
+    step = f'provisioner "local-exec" {{\ncommand = "{command}"\n}}'
+    main = f'variable "db_password" {{ default = "marked" }}\nresource "aws_instance" "web" {{\n{step}\n}}\n'
+    check = {"assert": {"that": ["password | length == 6", "lookup('env', 'MENDED') == 'yes'"]}}
+    ansible.write(project / "site.yml", [{"hosts": "all", "gather_facts": False, "tasks": [check]}])
+    write_tree(project, {"main.tf": main})
+    write_state(project, ec2("web"))
+    handoff_terraform("convert", project)
+    runs = [provision(ansible, project, "-vvvv", env={"MENDED": word}, check=False) for word in ("no", "yes", "no")]
+    assert [(run.code, "TASK [assert]" in run.output) for run in runs] == [(2, True), (0, True), (0, False)]
+    assert not any("marked" in run.output for run in runs)
 
 
 @pytest.fixture
