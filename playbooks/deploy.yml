@@ -5,10 +5,13 @@
   vars:
     _handoff_playbook: deploy
 
+- name: Make the additional machines first
+  ansible.builtin.import_playbook: plays/add.yml
+
 - name: Run the converted destroy-time steps
   ansible.builtin.import_playbook: deprovision.yml
 
-- name: Roll, if handoff_serial is set
+- name: Launch, and roll if handoff_serial is set
   ansible.builtin.import_playbook: plays/roll.yml
 
 - name: Change the infrastructure

@@ -1,6 +1,6 @@
 ---
 - name: "{{ lookup('handoff.terraform._play', 'Prepare the machines that are about to go') }}"
-  hosts: terraform
+  hosts: "{{ 'tf_destroying:tf_replacing' if 'tf_replacing' in groups else 'terraform' }}"
   gather_facts: false
   tasks:
     - name: Fail if --limit left out the plan
@@ -12,9 +12,7 @@
       ansible.builtin.import_tasks: ../tasks/include_files.yml
       vars:
         _handoff_files: "{{ handoff_destroy_tasks | default([]) }}"
-      when:
-        - inventory_hostname in hostvars.localhost.handoff_plan.doomed | default([])
-        - group_names | intersect(['tf_destroying', 'tf_replacing']) | length > 0
+      when: inventory_hostname in hostvars.localhost.handoff_plan.doomed | default([])
 
 - name: "{{ lookup('handoff.terraform._play', 'Apply') }}"
   hosts: localhost

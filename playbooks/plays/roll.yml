@@ -1,4 +1,13 @@
 ---
+- name: "{{ lookup('handoff.terraform._play', 'Launch the machines that are create_before_destroy') }}"
+  hosts: "{{ '_handoff_launched' if '_handoff_launched' in groups else '!all' }}"
+  serial: "{{ hostvars.localhost._handoff_roll.serial | default(0) }}"
+  gather_facts: false
+  strategy: ansible.builtin.linear
+  tasks:
+    - name: Launch and configure the machine
+      ansible.builtin.import_tasks: ../tasks/launch.yml
+
 - name: "{{ lookup('handoff.terraform._play', 'Replace the machines in batches') }}"
   hosts: "{{ hostvars.localhost._handoff_roll.hosts | default('!all') }}"
   serial: "{{ hostvars.localhost._handoff_roll.serial | default(0) }}"
@@ -9,7 +18,7 @@
       ansible.builtin.import_tasks: ../tasks/include_files.yml
       vars:
         _handoff_files: "{{ handoff_destroy_tasks | default([]) }}"
-      when: inventory_hostname in _handoff_batch.doomed | default(hostvars.localhost.handoff_plan.doomed)
+      when: inventory_hostname in hostvars.localhost.handoff_plan.doomed
       ignore_errors: "{{ 'tf_created' in group_names }}"
 
     - name: Replace the machine

@@ -1,125 +1,187 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The steps of the roles plan, replace, apply and finish."""
+"""The tasks of the roles that deploy."""
 
 from __future__ import annotations
 
+import json
+import os
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from ..plugin_utils._ansible import compat
 from ..plugin_utils._ansible.action import Action
 from ..plugin_utils._ansible.added_inventory import check_added_inventory
-from ..plugin_utils._ansible.deployment_plays import LaterPlays
+from ..plugin_utils._ansible.deployment_inventory import is_readable
+from ..plugin_utils._ansible.deployment_plays import PlaybookInventory, later_roles, outline
+from ..plugin_utils._ansible.deployment_run import SEEN, current_run, failed_steps, mark_failure, unmark_failure
 from ..plugin_utils._ansible.folders import base_folder, deployment_folder
-from ..plugin_utils._ansible.progress import displayed_events
 from ..plugin_utils._ansible.secret_folder import make_secret_folder
 from ..plugin_utils._ansible.templating import resolve
 from ..plugin_utils._ansible.variables import check_variables
-from ..plugin_utils._deploy import ending, rolling
-from ..plugin_utils._deploy.beginning import begin
-from ..plugin_utils._deploy.deployment import Deployment, continued
+from ..plugin_utils._common.errors import HandoffError
+from ..plugin_utils._common.markers import fingerprint
+from ..plugin_utils._deploy import steps
+from ..plugin_utils._deploy.deployment import Deployment, continued, discard, is_stored, locked, read_roster
+from ..plugin_utils._deploy.model import Step
+from ..plugin_utils._deploy.opening import make_plan, new_deployment
 from ..plugin_utils._deploy.results import applied_result, plan_result
-from ..plugin_utils._deploy.run import Run, Workplace
+from ..plugin_utils._deploy.run import Workplace
 from ..plugin_utils._deploy.settings import read_settings
-from ..plugin_utils._inventory.records import inventory_records
+from ..plugin_utils._deploy.variable_names import check_same_settings, settings_digests
+from ..plugin_utils._deploy.world import RealWorld
+from ..plugin_utils._inventory.records import find_host, inventory_records
 from ..plugin_utils._ssh.known_hosts import forget_host_key
 from ..plugin_utils._terraform.project import ApplyError
 
-_ROLL_STEPS = ["repair", "open", "arrive", "replace", "return", "close"]
-STEPS = ["inventory", "plan", *_ROLL_STEPS, "apply", "find_created", "finish"]
+_BATCH_STEPS = {
+    "replace": Step.CHANGE,
+    "launch": Step.CHANGE,
+    "switch": Step.SWITCH,
+    "leave": Step.LEAVE,
+    "retire": Step.RETIRE,
+}
+STEPS = ["inventory", "plan", "show", "arrive", *_BATCH_STEPS, "return", "apply", "read", "finish"]
 
 
 class ActionModule(Action):
-    ARGUMENTS: ClassVar = {"step": {"type": "str", "required": True, "choices": STEPS}}
+    ARGUMENTS: ClassVar = {"step": {"type": "str", "required": True, "choices": STEPS}, "role": {"type": "str"}}
     _requires_connection = False
 
     def perform(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        if arguments["step"] == "inventory":
+        step, self._role = arguments["step"], arguments["role"]
+        if step == "inventory":
             check_added_inventory()
             return {}
-        self._variables = variables
-        self._playbook = playbook = compat.RunningPlaybook()
-        chosen = {host.name for host in playbook.inventory.get_hosts(ignore_restrictions=True)}
-        self._run = Run(
-            log=self._display,
-            events=displayed_events(no_log=bool(self._task.no_log)),
-            records=inventory_records(),
-            failed=playbook.failed_hosts(),
-            excluded=playbook.inventory.hosts.keys() - chosen,
-        )
-        if arguments["step"] == "plan":
-            return self._plan()
-        if self._task.check_mode:
+        if self._task.check_mode and step not in ("plan", "show"):
             return {"skipped": True, "msg": "Check mode only plans."}
-        with continued(deployment_folder()) as deployment:
-            result: dict[str, Any] | None = getattr(self, f"_{arguments['step']}")(deployment)
-        return result or {}
+        self._variables, self._playbook = variables, compat.RunningPlaybook()
+        try:
+            if SEEN.stop or failed_steps(that_stop=True):
+                raise HandoffError(SEEN.stop or "An earlier role of handoff.terraform has failed. See above.")
+            result: dict[str, Any] = self._for_batch(step) if step in _BATCH_STEPS else getattr(self, f"_{step}")()
+        except HandoffError as error:
+            mark_failure(step, stops=isinstance(error, steps.UnforeseenError))
+            raise
+        (mark_failure if result.get("failed") else unmark_failure)(step)
+        return result
 
     def _plan(self) -> dict[str, Any]:
-        check_variables(self._variables)
-        settings = read_settings(self._setting)
         folder = make_secret_folder(deployment_folder())
-        workplace = Workplace(base_folder(self._variables), self.task_environment(), compat.ansible_home(), folder)
-        plays = LaterPlays(self._playbook, self._task)
+        if not SEEN.is_watching:
+            raise HandoffError(
+                "This run does not let the role plan watch the plays, so no drain could be relied on. Nothing was "
+                "changed. Use ansible-playbook of a supported ansible-core, with one of its own strategies."
+            )
+        if is_stored(folder):
+            with locked(folder), continued(folder) as earlier:
+                steps.end(earlier, succeeded=earlier.is_applied)
+            discard(folder)
+        variables, playbook = self._variables, self._playbook
+        check_variables(variables)
+        settings = read_settings(lambda name: resolve(self._templar, name, variables.get(name)))
+        later, given = later_roles(playbook, self._task), settings_digests(variables)
+        for position, role, task in later:
+            check_same_settings(given, playbook.task_variables(playbook.plays[position], self.host, task), role)
+        workplace = Workplace(
+            base_folder(variables), self.task_environment(), compat.ansible_home(), folder, os.getppid()
+        )
+        run = current_run(playbook, None, no_log=bool(self._task.no_log))
         # With `check_mode: false` on this task, --check still skips the later roles.
-        check = self._task.check_mode or self._variables["ansible_check_mode"]
-        deployment = begin(settings, workplace, plays, self._run, host=self.host, check=check)
+        check = self._task.check_mode or variables["ansible_check_mode"]
+        deployment = new_deployment(settings, workplace, outline(playbook, later), run, check=check)
+        deployment.given = given
+        try:
+            run = make_plan(deployment, PlaybookInventory(playbook), run)
+            result = plan_result(RealWorld(deployment, run), diff=bool(self._task.diff))
+        except HandoffError:
+            discard(folder)
+            with suppress(HandoffError):
+                steps.end(deployment, succeeded=False)
+            raise
+        if not deployment.acts:  # No play could reach a machine that this run will not make.
+            deployment.schedule.planned = {}
         deployment.store(folder)
-        return plan_result(deployment, self._run, diff=bool(self._task.diff))
+        return result
 
-    def _repair(self, deployment: Deployment) -> dict[str, Any]:
-        answered = self._hosts_with("_handoff_answers", deployment.roll.doubtful)
-        made = rolling.repair(deployment, set(deployment.roll.doubtful) - answered, self._run)
-        return {"changed": bool(made), "made": made}
+    def _show(self) -> dict[str, Any]:
+        lines = resolve(self._templar, "handoff_plan", self._variables["handoff_plan"].get("summary", []))
+        if not self._task.no_log:
+            self._display.display("\n".join(lines), stderr=not compat.prints_text())
+        return {"msg": lines}
 
-    def _open(self, deployment: Deployment) -> dict[str, Any]:
-        self._close(deployment)
-        play = self._playbook.plays[self._playbook.position]
-        names = self._variables["ansible_play_batch"]
-        rolling.open_batch(deployment, names, play.max_fail_percentage, self._run)
-        hosts = rolling.current_batch(deployment).hosts
-        return {"doomed": [name for name, host in hosts.items() if host and host.is_doomed]}
+    def _arrive(self) -> dict[str, Any]:
+        """Say that the host has come to a role: no earlier task failed on it, and no condition left it out."""
+        if self._role != "switch":
+            compat.TaskConnection(self).reset()
+        return {
+            "round": SEEN.round,
+            "role": self._role,
+            "has_facts": "module_setup" in self._variables["ansible_facts"],
+        }
 
-    def _arrive(self, deployment: Deployment) -> dict[str, Any]:
-        rolling.current_batch(deployment).arrived.append(self.host)
-        compat.TaskConnection(self).reset()
-        return {"has_facts": "module_setup" in self._variables["ansible_facts"]}
+    def _for_batch(self, step: str) -> dict[str, Any]:
+        """Take the step for the whole batch, for the first host, and give the others the same result."""
+        folder, playbook = deployment_folder(), self._playbook
+        arrivals = {
+            name: playbook.registered(name, "_handoff_arrival") or {} for name in self._variables["ansible_play_batch"]
+        }
+        names = [name for name, one in arrivals.items() if (one.get("round"), one.get("role")) == (SEEN.round, step)]
+        stored = folder / f"{fingerprint([SEEN.round, step, compat.task_id(self._task), names])}.json"
+        with locked(folder):
+            if not stored.exists():
+                with continued(folder) as deployment:
+                    stored.write_text(json.dumps(self._take_for_batch(deployment, step, names)))
+        return dict(json.loads(stored.read_text()))
 
-    def _replace(self, deployment: Deployment) -> dict[str, Any]:
-        """Replace the whole batch for the first host, and give the others the same result."""
-        batch = rolling.current_batch(deployment)
-        if self.host not in batch.results:
-            rolling.replace_batch(deployment, self._run)
-        return batch.results[self.host]
+    def _take_for_batch(self, deployment: Deployment, step: str, names: list[str]) -> dict[str, Any]:
+        serials, were_old = [stack.state.serial for stack in deployment.stacks], bool(deployment.as_old)
+        try:
+            result: dict[str, Any] = steps.take_role(self._world(deployment, step), _BATCH_STEPS[step], names)
+        except steps.UnforeseenError:
+            raise
+        except HandoffError as error:
+            deployment.failed |= {key for name in names for key in deployment.batch.get(name, ())}
+            result = {"failed": True, "msg": str(error), "created": [], "replaced": [], "updated": []}
+        result["leaving"] = [name for name in names if deployment.as_old.intersection(deployment.batch.get(name, ()))]
+        result["readdressed"], deployment.has_moved_address = deployment.has_moved_address or were_old, False
+        return result | {"changed": serials != [stack.state.serial for stack in deployment.stacks]}
 
-    def _return(self, deployment: Deployment) -> None:
-        batch, connection = rolling.current_batch(deployment), compat.TaskConnection(self)
-        batch.returned.add(self.host)
-        host = batch.hosts[self.host]
-        if host and host.is_in(host.stack.progress.addresses) and connection.transport == "ssh":
+    def _return(self) -> dict[str, Any]:
+        """Turn to the machine that the host has become, once the inventory has been read again."""
+        self._read()
+        roster, connection = read_roster(deployment_folder()), compat.TaskConnection(self)
+        host = find_host(inventory_records(), self.host)
+        if roster and host and connection.transport == "ssh" and roster.is_new(host):
             connection.reset()
             forget_host_key(connection.ssh_command())
+        is_instance = not host and any(
+            one.name == self.host for record in inventory_records() for one in record.instance_hosts
+        )
+        return {"round": SEEN.round, "is_machine": not is_instance}
 
-    def _close(self, deployment: Deployment) -> None:
-        names = deployment.roll.batch.hosts if deployment.roll.batch else ()
-        rolling.close_batch(deployment, self._run, self._hosts_with("handoff_configured", names))
+    def _apply(self) -> dict[str, Any]:
+        with locked(deployment_folder()), continued(deployment_folder()) as deployment:
+            try:
+                steps.apply_rest(self._world(deployment, "apply"))
+            except ApplyError as error:
+                return applied_result(deployment) | error.result()
+            return applied_result(deployment)
 
-    def _apply(self, deployment: Deployment) -> dict[str, Any]:
-        try:
-            ending.apply_rest(deployment, self._run)
-        except ApplyError as error:
-            return applied_result(deployment) | error.result()
-        return applied_result(deployment)
+    def _read(self) -> dict[str, Any]:
+        roster = read_roster(deployment_folder())
+        if roster and not roster.may_be_unread and not is_readable(self._playbook):
+            raise HandoffError(
+                "The apply is done, but the inventory could not be read after it. See the warning above."
+            )
+        return {}
 
-    def _find_created(self, deployment: Deployment) -> dict[str, Any]:
-        return {"hosts": ending.created_hosts(deployment, self._run)}
+    def _finish(self) -> dict[str, Any]:
+        with locked(deployment_folder()), continued(deployment_folder()) as deployment:
+            steps.finish(self._world(deployment, "finish"))
+        return {}
 
-    def _finish(self, deployment: Deployment) -> None:
-        ending.finish(deployment, self._run)
-
-    def _setting(self, name: str) -> Any:
-        return resolve(self._templar, name, self._variables.get(name))
-
-    def _hosts_with(self, fact: str, names: Any) -> set[str]:
-        hosts = self._variables["hostvars"]
-        return {name for name in names if name in hosts and hosts[name].get(fact)}
+    def _world(self, deployment: Deployment, role: str) -> RealWorld:
+        if role not in _BATCH_STEPS:  # There the variables are a machine's, and the plan has checked the play's own.
+            check_same_settings(deployment.given, self._variables, role)
+        return steps.look(deployment, current_run(self._playbook, deployment.roster(), no_log=bool(self._task.no_log)))

@@ -49,7 +49,7 @@ class ActionModule(InstanceAction):
         for stack in stacks:
             check_not_renamed(blocks, stack.root)
         leaving = [instance for stack in stacks for instance in leaving_instances(stack, plan, blocks)]
-        if len(plan.get("batches", ())) > 1 and (replaced := [one for one in leaving if one.is_replaced]):
+        if plan.get("replaces_in_batches") and (replaced := [one for one in leaving if one.is_replaced]):
             raise HandoffError(
                 f"The destroy-time steps of {listing(one.resource.address for one in replaced)} would all run before "
                 "the first batch. Deploy without batches, or move the steps to handoff_destroy_tasks."

@@ -325,16 +325,18 @@ class InventoryModule(BaseInventoryPlugin):
         options, groups = read_options(given), Groups()
         record.tables, record.instances = options.tables, options.instances
         controller = describe_controller(inventory, self._expressions(given, groups), self.display)
-        states = read_states(record.options, self.display)
+        states = read_states(deployment.source_options(record) if deployment else record.options, self.display)
         if compat.runs_tasks():
             from ..plugin_utils._ansible.task_watch import watch_tasks
 
             states = record.keeping(states)
             watch_tasks()
+        if deployment:
+            states = deployment.as_hosts_see_them(states)
         instances = Instances(options.instances, options.tables)
         if options.instances:
             states = instances.gather(states)
-        first_deployment = str(given["missing_state"]).lower() == "empty"
+        first_deployment = str(given["missing_state"]).lower() == "empty" or bool(deployment and deployment.will_apply)
         hosts = build(
             states,
             options,

@@ -1,17 +1,18 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The private lookup in the name of the first task of the role plan."""
+"""The private lookup in the names of the tasks of the role plan."""
 
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 name: _inventory
-short_description: Private reading of handoff_inventory
+short_description: Private part of the role plan
 version_added: 1.1.0
 author: The handoff.terraform maintainers (!UNKNOWN)
 description:
   - Adds the inventory that C(handoff_inventory) names to those of the command line.
-  - It stands in a task's name, since Ansible renders that in its main process, which owns the inventory.
+  - Fills the groups of a deployment, and has its batches opened and closed.
+  - It stands in a task's name, since Ansible renders that in its main process, which owns the inventory and the plays.
   - Not for use in other playbooks, since it may change in any release.
 """
 
@@ -34,6 +35,7 @@ from ansible.plugins.lookup import LookupBase
 from ansible.template import Templar
 
 from ..plugin_utils._ansible.added_inventory import add_inventory
+from ..plugin_utils._ansible.deployment_watch import follow_deployment
 from ..plugin_utils._ansible.templating import resolve
 
 
@@ -42,4 +44,5 @@ class LookupModule(LookupBase):
         if variables and "handoff_inventory" in variables:
             path = resolve(cast(Templar, self._templar), "handoff_inventory", variables["handoff_inventory"])
             add_inventory(path, Path(variables["playbook_dir"]))
+        follow_deployment()
         return [""]

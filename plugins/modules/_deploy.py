@@ -3,7 +3,7 @@
 
 DOCUMENTATION = r"""
 module: _deploy
-short_description: Private steps of the roles plan, replace, apply and finish
+short_description: Private steps of the roles that deploy
 version_added: 1.0.0
 author:
   - The handoff.terraform maintainers (!UNKNOWN)
@@ -14,7 +14,10 @@ options:
     description: The step to take.
     type: str
     required: true
-    choices: [inventory, plan, repair, open, arrive, replace, return, close, apply, find_created, finish]
+    choices: [inventory, plan, show, arrive, replace, launch, return, switch, leave, retire, apply, read, finish]
+  role:
+    description: For V(arrive), the step that comes next.
+    type: str
 """
 
 EXAMPLES = r"""

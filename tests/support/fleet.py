@@ -12,6 +12,8 @@ import subprocess
 import time
 from pathlib import Path
 
+from ansible_collections.handoff.terraform.plugins.plugin_utils._deploy.ledger import Ledger
+from ansible_collections.handoff.terraform.plugins.plugin_utils._state.identity import without_blanks
 from support.front_door import Ansible
 from support.sshd import write_program
 from support.terraform import Terraform
@@ -57,6 +59,7 @@ variable "size" { default = "small" }
 variable "n" { default = 3 }
 """
 WEB = machine("web", "count = var.n")
+CREATES_FIRST = "lifecycle { create_before_destroy = true }"
 
 
 def on_localhost(role):
@@ -75,6 +78,12 @@ def site(*rolling_plays):
         {"hosts": "tf_created", "gather_facts": False, "roles": ["settle"]},
         on_localhost("finish"),
     ]
+
+
+def launching(**keywords):
+    """The keywords of a rolling play that launches."""
+    roles = ["handoff.terraform.launch", "web", "check"]
+    return {"hosts": "tf_creating:tf_replacing", "serial": 1, "roles": roles} | keywords
 
 
 def noting(word):
@@ -181,6 +190,22 @@ class Fleet:
         lines = (self.outside / "journal").read_text().splitlines()
         (self.outside / "journal").write_text("")
         return lines
+
+    def phases(self, project="terraform"):
+        """Return the phase of each machine that the record lists, by its address without `terraform_data.`."""
+        lives = Ledger(json.loads((self.outside / f"{project}.tfstate.handoff").read_text())["events"]).lives
+        return {address.replace("terraform_data.", ""): life.phase for address, life in lives.items()}
+
+    def objects(self):
+        """Return the attributes of each instance of each state, by its address without `terraform_data.` and quotes."""
+        objects = {}
+        for state in self.outside.glob("*.tfstate"):
+            for resource in json.loads(state.read_text())["resources"]:
+                for instance in resource["instances"]:
+                    key = f"[{instance['index_key']}]" if "index_key" in instance else ""
+                    name = ".".join(filter(None, [resource.get("module"), resource["name"]])).replace('"', "")
+                    objects[name + key] = without_blanks(instance["attributes"])
+        return objects
 
     def is_settled(self, **variables):
         """Tell whether Terraform itself finds nothing left to do."""

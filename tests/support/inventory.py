@@ -51,7 +51,7 @@ class Listing:
         return {name: host.get(variable) for name, host in self.hosts.items()}
 
 
-def list_inventory(folder, kept_name=None, **options):
+def list_inventory(folder, kept_name=None, seen=None, **options):
     """Build the inventory of a file in `folder` that has these options. Expressions need Ansible, and are left out."""
     listing, groups = Listing(), Groups()
     controller = Controller(
@@ -66,6 +66,8 @@ def list_inventory(folder, kept_name=None, **options):
         explain=lambda explanation: listing.verbose.extend(explanation.lines),
     )
     states = read_states(read_source_options(options, folder), listing)
+    if seen:
+        states = [(source, seen(source, state)) for source, state in states]
     listing.built = build(
         states, read_options(options), groups, controller, inventory_file=folder / "terraform.yml", kept_name=kept_name
     )

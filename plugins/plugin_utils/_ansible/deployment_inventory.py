@@ -1,78 +1,115 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What a deployment does in Ansible's main process, which it enters only when the inventory is read again."""
+"""A deployment's part in Ansible's inventory: its groups, its kept names, and the hosts that do not exist yet.
+
+Ansible turns an error in an inventory plugin into a warning. So no safety rests on this part: `deployment_watch` checks
+between any two batches that the inventory has been read.
+"""
 
 from __future__ import annotations
 
-import atexit
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+from ansible.errors import AnsibleError
 from ansible.inventory.data import InventoryData
-from ansible.utils.display import Display
 
-from .._deploy.deployment import DOUBTFUL, SICK, has_begun, load
-from .._deploy.hosts import GROUPS
-from .._deploy.rolling import standing
+from .._common.errors import HandoffError
+from .._deploy.deployment import read_roster
+from .._deploy.life import Phase
+from .._deploy.roster import Roster
+from .._deploy.stacks import for_first_apply
 from .._inventory.records import InventoryRecord, inventory_records
+from .._sources.cache import Reading
+from .._sources.options import SourceOptions
 from . import compat
-from .deployment_plays import insert_plays
 from .folders import deployment_folder
 
-_prepared: set[str] = set()
-"""The ids of the deployments whose plays have been inserted."""
-_forgotten: set[tuple[str, str, bool]] = set()
-"""Each deployment's id with the hosts whose old facts have been dropped, and whether that deployment made them."""
+_members: dict[str, set[str]] = defaultdict(set)
+"""The hosts that a deployment has put in each group. The user, or the option `since`, may have put in others."""
+_forgotten: set[tuple[str, str, str, bool]] = set()
+"""For each host whose old facts have been dropped: the deployment, its name and id, and whether that run made it."""
 
 
 def join_deployment(inventory: InventoryData, path: Path) -> DeploymentInventory | None:
-    """Return the deployment's part in reading the file at `path`, unless the plan has failed."""
-    folder = deployment_folder()
-    return DeploymentInventory(folder, inventory, path) if has_begun(folder) else None
+    """Return the deployment's part in reading the file at `path`, unless there is no plan."""
+    roster = read_roster(deployment_folder())
+    return DeploymentInventory(roster, inventory, path) if roster else None
 
 
 class DeploymentInventory:
     """The part that the running deployment takes in reading one inventory file."""
 
-    def __init__(self, folder: Path, inventory: InventoryData, path: Path) -> None:
-        self._deployment = deployment = load(folder)
-        self._inventory = inventory
-        self._path = path
-        self._playbook = compat.RunningPlaybook()
-        # The groups come first, since before the first apply there may be no state to read.
-        for name in (*GROUPS, *((SICK, DOUBTFUL) if deployment.roll.resumes else ())):
+    def __init__(self, roster: Roster, inventory: InventoryData, path: Path) -> None:
+        self._roster, self._inventory, self._path = roster, inventory, path
+        self.will_apply = not roster.is_applied
+        """Whether the state may still lack what the options name."""
+        # The groups come first, since the reading may fail.
+        for name in roster.groups(()):
             inventory.add_group(name)
-        if deployment.rolls and deployment.id not in _prepared:
-            if not _prepared:
-                atexit.register(_say_where_the_roll_stands, folder)
-            _prepared.add(deployment.id)
-            insert_plays(deployment, self._playbook)
+
+    def source_options(self, record: InventoryRecord) -> list[SourceOptions]:
+        is_first = self.will_apply and not all(stack.serial for stack in self._roster.stacks)
+        return list(map(for_first_apply, record.options)) if is_first else record.options
+
+    def as_hosts_see_them(self, states: Iterable[Reading]) -> Iterator[Reading]:
+        return ((source, self._roster.as_hosts_see_it(self._path, source, state)) for source, state in states)
 
     def kept_name(self, source: str, workspace: str, address: str, part: str) -> str | None:
-        return self._deployment.kept_name(self._path, source, workspace, address, part)
+        return self._roster.kept_name(self._path, source, workspace, address, part)
 
     def fill_groups(self, record: InventoryRecord) -> None:
-        """Put the hosts in our groups, and drop what an earlier machine of the same name has left."""
-        deployment = self._deployment
-        for group, names in deployment.groups([record]).items():
+        for group, names in _groups(self._roster, [record]).items():
+            _members[group].update(names)
             for name in names:
                 self._inventory.groups[group].add_host(self._inventory.hosts[name])
-        for host in deployment.hosts([record]):
-            is_new = host.is_in(host.stack.applied["created"] + host.stack.applied["replaced"])
-            # A fact cache outlasts a run that ended in the apply. In a batch, the role replace gathers again.
-            is_rolled = host.is_on_trial or host.name in deployment.roll.handled
-            is_unfinished = host.is_in(host.stack.progress.addresses) and not is_rolled
-            if (is_new or is_unfinished) and (key := (deployment.id, host.name, is_new)) not in _forgotten:
-                _forgotten.add(key)
-                self._playbook.forget_facts(host.name)
-                self._playbook.forget_roles(host.name)
 
 
-def _say_where_the_roll_stands(folder: Path) -> None:
-    """When a whole batch fails, or on Ctrl-C, Ansible runs no further task that could say it."""
-    deployment = load(folder)
-    if (
-        not deployment.roll.reported
-        and not deployment.is_applied
-        and (deployment.roll.batch or deployment.roll.stopped)
-    ):
-        Display().display(f"The roll has stopped. {standing(deployment, inventory_records())}", "red", stderr=True)
+def read_inventory(playbook: compat.RunningPlaybook, roster: Roster) -> None:
+    """Bring the inventory up to the stored roster. It is read again only if a state has changed."""
+    if not roster.is_read(inventory_records()) and not roster.may_be_unread:
+        try:
+            playbook.inventory.refresh_inventory()
+        except AnsibleError as error:
+            raise HandoffError(f"The inventory could not be read: {error}") from None
+    if is_readable(playbook):
+        set_groups(playbook, _groups(roster, inventory_records()))
+    else:
+        set_groups(playbook, roster.groups(()))
+
+
+def is_readable(playbook: compat.RunningPlaybook) -> bool:
+    """Tell whether the last reading of each of our files has succeeded."""
+    known = playbook.inventory.hosts
+    return all(one.hosts is not None and all(host.name in known for host in one.hosts) for one in inventory_records())
+
+
+def set_groups(playbook: compat.RunningPlaybook, groups: Mapping[str, list[str]]) -> None:
+    """Give our groups these hosts, in this order."""
+    inventory = playbook.inventory
+    for name, names in groups.items():
+        group: Any = inventory.groups[inventory.add_group(name)]
+        if [host.name for host in group.hosts] != names:
+            for host in [host for host in group.hosts if host.name in _members[name]]:
+                group.remove_host(host)
+            for member in names:
+                group.add_host(inventory.hosts[member])
+        _members[name] = set(names)
+    inventory.reconcile_inventory()
+
+
+def _groups(roster: Roster, records: Sequence[InventoryRecord]) -> dict[str, list[str]]:
+    """Return the hosts of our groups, and drop what another machine of the same name has left. A fact cache lasts."""
+    hosts = roster.hosts(records)
+    for host in hosts:
+        is_made = any(address in host.stack.made for address in host.addresses)
+        is_another = is_made or host.is_created or any(life.phase is Phase.FAILED for life in host.lives)
+        key = (roster.id, host.name, host.id, is_made)
+        if is_another and key not in _forgotten and not any(one in roster.as_old for one in host.keys):
+            _forgotten.add(key)
+            playbook = compat.RunningPlaybook()
+            playbook.forget_facts(host.name)
+            playbook.forget_roles(host.name)
+    return roster.groups(hosts)

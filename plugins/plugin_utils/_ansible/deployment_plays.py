@@ -1,139 +1,160 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The plays of a deployment: which of our roles they hold, and what a roll adds to them.
-
-A play has no hook before its first task or after its last. But a roll must stop before the next batch is drained, and
-a rerun must take the sick machines first, whatever the play's `serial`. So the files in `playbooks/roll` are inserted.
-"""
+"""The plays of a deployment as the plan foresees them: which of our roles they hold, and which hosts they will have."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from ansible.errors import AnsibleError
 
 from .._common.errors import HandoffError
-from .._deploy.deployment import SICK, Deployment
-from .._deploy.hosts import GROUPS, REPLACING
-from .._deploy.run import RollingPlay
+from .._deploy.deployment import store_roster
+from .._deploy.roster import ADDED, BEFORE_APPLY, GROUPS, LAUNCHED, REPLACING, Roster
+from .._deploy.run import Outline, Play
+from .._inventory.records import InventoryRecord, inventory_records
 from . import compat
-from .folders import SHIPPED_PLAYBOOKS
+from .deployment_inventory import read_inventory, set_groups
+from .folders import deployment_folder
 
-_ROLES = ("plan", "replace", "apply", "finish")
+_BATCH_ROLES = ("replace", "launch", "switch", "retire")
+_ROLES = ("plan", *_BATCH_ROLES, "apply", "finish")
 _SWITCHED_OFF = ["!all"]
-"""The hosts of the rolling play of `deploy` when there is no handoff_serial."""
-_INSERTS = SHIPPED_PLAYBOOKS / "roll"
+"""The hosts of the replacing play of `deploy` when there is no handoff_serial."""
+_DEEPEST_INCLUDE = 10
 
 
-class LaterPlays:
-    """What follows the task that makes the plan, up to the next such task. It serves as `_deploy.run.Playbook`."""
+class RoleTask(NamedTuple):
+    """The task that does the main work of one of our roles."""
 
-    def __init__(self, playbook: compat.RunningPlaybook, task: Any) -> None:
+    position: int
+    role: str
+    task: Any
+
+
+def later_roles(playbook: compat.RunningPlaybook, current: Any) -> list[RoleTask]:
+    """Return our roles that follow the task that makes the plan, up to the next such task."""
+    found = [
+        RoleTask(position, task.args["step"], task)
+        for position in range(playbook.position, len(playbook.plays))
+        for task in _own_tasks(playbook, playbook.plays[position], playbook.tasks(playbook.plays[position]))
+    ]
+    plans = [number for number, one in enumerate(found) if one.role == "plan" and one.position == playbook.position]
+    # A task that was included is loaded anew, and so is not the very one that runs.
+    own = [number for number in plans if compat.task_id(found[number].task) == compat.task_id(current)]
+    return list(takewhile(lambda one: one.role != "plan", found[next(iter(own or plans), -1) + 1 :]))
+
+
+def outline(playbook: compat.RunningPlaybook, later: Sequence[RoleTask]) -> Outline:
+    roles = [one.role for one in later]
+    before_apply = later[: roles.index("apply")] if "apply" in roles else later
+    in_batches = [one for one in before_apply if one.role in _BATCH_ROLES]
+    for one in later:
+        if one.role in _BATCH_ROLES and one not in in_batches:
+            raise HandoffError(
+                f"The role handoff.terraform.{one.role} comes after the role apply, which would replace all machines "
+                "at once. Nothing was changed. Put its play between the roles plan and apply."
+            )
+    last = (
+        later[roles.index("apply")].position - 1
+        if "apply" in roles
+        else max((one.position for one in later), default=0)
+    )
+    plays = []
+    for position in range(playbook.position + 1, last + 1):
+        theirs, own = playbook.plays[position], [one for one in in_batches if one.position == position]
+        play = Play(
+            id(theirs), str(theirs.name or theirs.hosts), groups_named(theirs), frozenset(one.role for one in own)
+        )
+        if play.rolls and not play.groups & {ADDED, LAUNCHED} and _listed(playbook, theirs, "hosts") == _SWITCHED_OFF:
+            continue
+        plays.append(play._replace(runs_once=any(one.task.run_once for one in own)))
+    positions = {id(play): position for position, play in enumerate(playbook.plays)}
+    rolling = {positions[play.key] for play in plays if play.rolls}
+    for one in in_batches:
+        is_off = one.position > playbook.position and all(positions[play.key] != one.position for play in plays)
+        if one.position not in rolling and not (is_off and one.position <= last):
+            raise HandoffError(
+                f"The role handoff.terraform.{one.role} must be in a play that has the role launch or replace, and "
+                "neither plan nor apply. Nothing was changed."
+            )
+    return Outline(plays, "apply" in roles, "finish" in roles, _untagged(playbook, later, rolling))
+
+
+def groups_named(play: Any, among: Sequence[str] = BEFORE_APPLY) -> frozenset[str]:
+    """Return those of our groups that a play's `hosts` names. One after `!` is not the play's."""
+    return frozenset(re.findall(r"(?<![!\w])\w+", str(play.hosts))).intersection(among)
+
+
+def with_hosts(playbook: compat.RunningPlaybook, theirs: Any, play: Play) -> Play:
+    """Return a play with the `hosts` and `serial` that it would have if it started now."""
+    if not play.rolls:
+        # Any other template may need what an earlier play will set.
+        with suppress(HandoffError):
+            if play.groups or "{{" not in str(theirs.hosts):
+                return play._replace(hosts=playbook.matching_hosts(_listed(playbook, theirs, "hosts")))
+        return play
+    (order,) = _listed(playbook, theirs, "order") or ["inventory"]
+    (strategy,) = _listed(playbook, theirs, "strategy")
+    hosts = playbook.matching_hosts(_listed(playbook, theirs, "hosts"), order)
+    if (order == "shuffle" or strategy.endswith(("free", "host_pinned"))) and (
+        hosts or not play.groups & {ADDED, LAUNCHED}
+    ):
+        raise HandoffError(
+            f"The play {play.name!r} replaces machines, so the hosts of a batch must be known and keep in step. "
+            "Give it `strategy: linear`, and no `order: shuffle`."
+        )
+    return play._replace(hosts=hosts, serial=_listed(playbook, theirs, "serial"))
+
+
+class PlaybookInventory:
+    """The inventory of the running playbook. It serves as `scheduling.Inventory`."""
+
+    def __init__(self, playbook: compat.RunningPlaybook) -> None:
         self._playbook = playbook
-        later = list(takewhile(lambda found: found[1] != "plan", self._roles_after(task)))
-        before_apply = takewhile(lambda found: found[1] != "apply", later)
-        positions = dict.fromkeys(at for at, role in before_apply if role == "replace" and at != playbook.position)
-        self._rolling = [at for at in positions if self._listed(at, "hosts") != _SWITCHED_OFF]
-        self.rolls = bool(self._rolling)
-        self.applies = any(role == "apply" for _, role in later)
-        self.finishes = any(role == "finish" for _, role in later)
-        if self.applies and any(
-            role == "replace" and at not in positions and at != playbook.position for at, role in later
-        ):
-            raise HandoffError(
-                "The role handoff.terraform.replace comes after the role apply, which would replace all machines at "
-                "once. Nothing was changed. Put its play between the roles plan and apply."
-            )
-        self._last = max((at for at, _ in later), default=playbook.position)
 
-    def untagged_tasks(self) -> dict[str, str]:
-        found: dict[str, str] = {}
-        for position in range(self._playbook.position + 1, self._last + 1):
-            play = self._playbook.plays[position]
-            # A group after `!` is not the play's.
-            groups = set(re.findall(r"(?<![!\w])\w+", str(play.hosts))) & set(GROUPS)
-            if position in self._rolling:
-                groups.add(REPLACING)
-            if groups and (tasks := self._playbook.untagged_tasks(play)):
-                for group in sorted(groups):
-                    found.setdefault(group, str(tasks[0].get_name()))
-        return found
+    def read(self, roster: Roster) -> Sequence[InventoryRecord]:
+        store_roster(deployment_folder(), roster)
+        read_inventory(self._playbook, roster)
+        return inventory_records()
 
-    def rolling_plays(self, groups: Mapping[str, list[str]]) -> list[RollingPlay]:
-        inventory = self._playbook.inventory
-        for name, members in groups.items():
-            group = inventory.groups[inventory.add_group(name)]
-            for host in list(group.hosts):
-                group.remove_host(host)
-            for member in members:
-                group.add_host(inventory.hosts[member])
-        inventory.reconcile_inventory()
-        return list(map(self._rolling_play, self._rolling))
-
-    def _rolling_play(self, position: int) -> RollingPlay:
-        play = self._playbook.plays[position]
-        name, pattern = str(play.get_name()), self._listed(position, "hosts")
-        (order,) = self._listed(position, "order") or ["inventory"]
-        (strategy,) = self._listed(position, "strategy")
-        if order == "shuffle" or strategy.endswith(("free", "host_pinned")):
-            raise HandoffError(
-                f"The play {name!r} replaces machines, so the hosts of a batch must be known and keep in step. "
-                "Give it `strategy: linear`, and no `order: shuffle`."
-            )
-        hosts = self._playbook.inventory.get_hosts(pattern, ignore_limits=True, ignore_restrictions=True, order=order)
-        return RollingPlay(name, self._listed(position, "serial"), [host.name for host in hosts], pattern, position)
-
-    def _listed(self, position: int, keyword: str) -> list[str]:
-        try:
-            value = self._playbook.render(self._playbook.plays[position], keyword)
-        except AnsibleError as error:
-            raise HandoffError(
-                f"`{keyword}` of a play that replaces machines must be known before the plan: {error}"
-            ) from None
-        return [str(one) for one in (value if isinstance(value, list) else [value]) if one is not None]
-
-    def _roles_after(self, current: Any) -> Iterator[tuple[int, str]]:
-        """Yield each of our roles after the current task, with the position of its play."""
-        playbook = self._playbook
-        for position in range(playbook.position, len(playbook.plays)):
-            tasks = [task for task in playbook.tasks(playbook.plays[position]) if _role_of(task)]
-            if position == playbook.position:
-                plans = [number for number, task in enumerate(tasks) if _role_of(task) == "plan"]
-                own = [number for number in plans if compat.is_same_task(tasks[number], current)]
-                # An included task is not in the list.
-                tasks = tasks[next(iter(own or plans), -1) + 1 :]
-            yield from ((position, str(_role_of(task))) for task in tasks)
+    def match(self, plays: Sequence[Play], groups: Mapping[str, list[str]]) -> list[Play]:
+        set_groups(self._playbook, groups)
+        theirs = {id(play): play for play in self._playbook.plays}
+        return [with_hosts(self._playbook, theirs[play.key], play) for play in plays]
 
 
-def _role_of(task: Any) -> str | None:
-    """Return which of our roles this task includes, or does the main work of."""
-    if included := compat.included_role(task):
-        return next((role for role in _ROLES if included == f"handoff.terraform.{role}"), None)
-    step = task.args.get("step") if task.action == "handoff.terraform._deploy" else None
-    return step if step in _ROLES else None
+def _own_tasks(playbook: compat.RunningPlaybook, play: Any, tasks: Sequence[Any], depth: int = 0) -> Iterator[Any]:
+    for task in tasks:
+        if task.action == "handoff.terraform._deploy":
+            if task.args.get("step") in _ROLES:
+                yield task
+        elif depth < _DEEPEST_INCLUDE:
+            for inner in _own_tasks(playbook, play, playbook.included_tasks(play, task), depth + 1):
+                inner.run_once = inner.run_once or task.run_once
+                yield inner
 
 
-def insert_plays(deployment: Deployment, playbook: compat.RunningPlaybook) -> None:
-    """Open and close each batch of the rolling plays, and put the sick machines before all others."""
-    first = deployment.roll.plays[0].position
-    retries: list[Any] = []
-    for rolling in reversed(deployment.roll.plays):
-        play = playbook.plays[rolling.position]
-        playbook.prepend_tasks(play, _INSERTS / "open_batch.yml")
-        playbook.plays[rolling.position + 1 : rolling.position + 1] = _load("close.yml", deployment, playbook)
-        if deployment.roll.resumes:
-            retry = play.copy()
-            retry.hosts = [*rolling.pattern, f"&{SICK}"]
-            retry.serial = [deployment.roll.retry_sizes[rolling.position]]
-            retries = [retry, *_load("close.yml", deployment, playbook), *retries]
-    if retries:
-        playbook.plays[first:first] = [*_load("repair.yml", deployment, playbook), *retries]
+def _untagged(playbook: compat.RunningPlaybook, later: Sequence[RoleTask], rolling: set[int]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for position in range(playbook.position + 1, max((one.position for one in later), default=0) + 1):
+        play = playbook.plays[position]
+        groups = groups_named(play, GROUPS) or frozenset([REPLACING] if position in rolling else ())
+        if groups and (tasks := playbook.untagged_tasks(play)):
+            for group in sorted(groups):
+                found.setdefault(group, str(tasks[0].get_name()))
+    return found
 
 
-def _load(name: str, deployment: Deployment, playbook: compat.RunningPlaybook) -> list[Any]:
-    plays = playbook.load_plays(_INSERTS / name)
-    plays[-1].hosts = [deployment.host]
-    return plays
+def _listed(playbook: compat.RunningPlaybook, play: Any, keyword: str) -> list[str]:
+    try:
+        value = playbook.render(play, keyword)
+    except AnsibleError as error:
+        raise HandoffError(
+            f"`{keyword}` of a play that replaces machines must be known before the plan: {error}"
+        ) from None
+    return [str(one) for one in (value if isinstance(value, list) else [value]) if one is not None]

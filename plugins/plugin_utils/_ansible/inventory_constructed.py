@@ -107,7 +107,7 @@ class Constructor(Constructable):
         return "it matches no include of filters" if only_includes else None
 
     def shape(self, host: Host, shared: dict[str, Any]) -> None:
-        given, strict = self._given, self._given["strict"]
+        given, strict = self._given, self._is_strict(host)
         self._recorder.host = host
         try:
             if given["compose"]:
@@ -136,6 +136,10 @@ class Constructor(Constructable):
         named = {name: host.variables.get(str(text).strip()) for name, text in self._given["compose"].items()}
         return {name: value for name, value in named.items() if isinstance(value, Hidden)}
 
+    def _is_strict(self, host: Host) -> bool:
+        """A machine that is only planned lacks most of its values."""
+        return bool(self._given["strict"]) and not host.resource.planned
+
     def _scope(self, host: Host, shared: dict[str, Any]) -> dict[str, Any]:
         known = host.attributes | shared | host.variables
         known |= {"inventory_hostname": host.name, "inventory_hostname_short": host.name.partition(".")[0]}
@@ -149,7 +153,7 @@ class Constructor(Constructable):
         try:
             return self._holds(condition, scope, host)
         except HandoffError as error:
-            if self._given["strict"]:
+            if self._is_strict(host):
                 raise
             self._broken_conditions.setdefault(condition, error)
             return False
@@ -164,7 +168,7 @@ class Constructor(Constructable):
         except Exception as error:
             # Each version wraps Python's error in its own way, but all quote the name of the type.
             lacks_value = isinstance(error, AnsibleUndefinedVariable) or "NoneType" in str(error)
-            if self._given["strict"] or not lacks_value:
+            if self._is_strict(host) or not lacks_value:
                 raise HandoffError(f"Cannot evaluate `{condition}` for {host}: {error}") from None
             return False
 

@@ -52,12 +52,14 @@ class _Watch:
 
     def get_vars(self, get_vars: Callable[..., dict[str, Any]], play: Any, host: Any, task: Any) -> dict[str, Any]:
         variables = get_vars(play, host, task)
-        if None not in (play, host, task) and os.getpid() == self._main_process:
-            if self._has_unchecked_limit:
-                from .limited_plan import check_limit_keeps_the_plan
+        is_main = os.getpid() == self._main_process
+        if self._has_unchecked_limit and is_main and play is not None and compat.is_in_a_play():
+            from .limited_plan import check_limit_keeps_the_plan
 
-                self._has_unchecked_limit = False
-                check_limit_keeps_the_plan(variables)
+            # No task may ever run, and only a task has the variables of a host.
+            self._has_unchecked_limit = None in (host, task)
+            check_limit_keeps_the_plan(variables)
+        if None not in (play, host, task) and is_main:
             text = str(task.get_ds())
             if play is not self._round.play or text != self._round.text or host.name in self._round.hosts:
                 self._round = _Round(play, text)

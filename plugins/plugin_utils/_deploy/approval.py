@@ -4,11 +4,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
+from .._state.aside import home_address
 from .._state.identity import is_same_object, without_blanks
 from .._state.model import Resource
+from .._terraform.plan import ActionInvocation
 from .changes import Change, ChangeKind, has_unknown
 
 
@@ -28,15 +30,19 @@ def spent_changes(approved: Mapping[str, Change], resources: Mapping[str, Resour
     return spent
 
 
-def foreign_changes(approved: Mapping[str, Change], resources: Mapping[str, Resource]) -> Iterator[str]:
+def foreign_changes(
+    approved: Mapping[str, Change], resources: Mapping[str, Resource], excused: Collection[str]
+) -> Iterator[str]:
     """Describe each resource that was created, replaced or destroyed since the plan, and not by the plan.
 
-    The plan must be untargeted, so that it has an entry for every resource.
+    The plan must be untargeted, so that it has an entry for every resource. The `excused` ones may have come and gone.
     """
     expected = {address for change in approved.values() for address in (change.address, change.previous_address)}
-    yield from (f"{address} was created" for address in resources if address not in expected)
+    yield from (f"{address} was created" for address in resources if home_address(address) not in expected)
     for change in approved.values():
         if change.deposed or change.imported or change.kind not in (ChangeKind.NONE, ChangeKind.UPDATE):
+            continue
+        if change.address in excused:
             continue
         if not (now := _find(change, resources)):
             yield f"{change.address} was destroyed"
@@ -60,40 +66,84 @@ def _is_planned_object(change: Change, now: Resource) -> bool:
     return is_same_object(then, now) or bool(change.identity and change.identity.matches(now))
 
 
-def unapproved_changes(
-    planned: Mapping[str, Change],
-    approved: Mapping[str, Change],
-    *,
-    spent: Collection[str] = (),
-    repeatable: Collection[str] = (),
-    unfinished: Collection[str] = (),
-    live_counts: bool = False,
-) -> dict[str, str]:
-    """Describe, by label, each change of a later plan that does not lie within the approved one.
+class Leeway(NamedTuple):
+    """How a later plan may differ from the approved one, since it is applied a batch at a time. These are labels."""
 
-    `repeatable` changes follow machines, and so may happen once for each batch. The `unfinished` ones among them
-    list machines that are still old, so they do not reach their approved values yet. With `live_counts` an ECS service
-    may have any count.
-    """
+    spent: Collection[str] = ()
+    """Applied already."""
+    repeatable: Collection[str] = ()
+    """These follow machines, and so may happen once for each batch."""
+    unfinished: Collection[str] = ()
+    """Those of them that list machines that are still old, and so do not reach their approved values yet."""
+    launched: Collection[str] = ()
+    """Set aside or put back, so that they may reach their approved values in another way."""
+    droppable: Collection[str] = ()
+    """Memberships that a drain may have removed, so that they must be made again."""
+    live_counts: bool = False
+    """Whether an ECS service may have any count."""
+
+
+def unapproved_changes(planned: Mapping[str, Change], approved: Mapping[str, Change], leeway: Leeway) -> dict[str, str]:
+    """Describe, by label, each change of a later plan that does not lie within the approved one."""
     faults = {}
     for label, change in planned.items():
         allowed = approved.get(label)
         if not change.changes:
             if change.imported and not (allowed and allowed.imported):
                 faults[label] = f"import {label}"
-        elif change.deposed and not allowed:
+            continue
+        if change.deposed and not allowed:
             # What `create_before_destroy` leaves when it is interrupted.
             if not (change.address in approved and approved[change.address].makes_object):
                 faults[label] = f"destroy {label}"
-        elif not allowed or not _is_part_of(change, allowed):
+            continue
+        is_remade = label in leeway.launched or (label in leeway.droppable and change.kind is ChangeKind.CREATE)
+        is_remade = is_remade and (change.makes_object or change.kind is ChangeKind.UPDATE)
+        if not allowed or not (is_remade or _is_part_of(change, allowed)):
             faults[label] = f"{change.kind} {label}"
-        elif label in spent and label not in repeatable:
+        elif label in leeway.spent and label not in leeway.repeatable and not is_remade:
             faults[label] = f"{change.kind} {label} a second time"
-        elif label not in unfinished:
-            ignored = {"desired_count"} if live_counts and change.type == "aws_ecs_service" else set()
-            if names := _other_values(change, allowed, check_before=label not in repeatable) - ignored:
+        else:
+            names = set() if label in leeway.unfinished else _other_values(change, allowed, is_remade=is_remade)
+            if not is_remade:
+                names |= _overwritten(change, allowed, is_repeatable=label in leeway.repeatable)
+            if leeway.live_counts and change.type == "aws_ecs_service":
+                names.discard("desired_count")
+            if names:
                 faults[label] = f"{change.kind} {label} with another {', '.join(sorted(names))}"
     return faults
+
+
+def action_label(action: ActionInvocation) -> str:
+    return f"{action.address} {action.event} of {action.trigger}" if action.trigger else action.address
+
+
+def unapproved_actions(
+    planned: Sequence[ActionInvocation], approved: Sequence[ActionInvocation], spent: Collection[str]
+) -> Iterator[str]:
+    """Describe each action of a later plan that was not approved, or has run already."""
+    allowed = {action_label(action): action for action in approved}
+    for action in planned:
+        if not (shown := allowed.get(label := action_label(action))):
+            yield f"run {label}"
+        elif label in spent:
+            yield f"run {label} a second time"
+        elif not _agrees(action.config, action.unknown, shown.config, shown.unknown):
+            yield f"run {label} with other arguments"
+
+
+def unapproved_outputs(planned: Mapping[str, Any], approved: Mapping[str, Any]) -> Iterator[str]:
+    """Describe each output to which a later plan gives a value that was not approved. These are `output_changes`."""
+    for name, change in planned.items():
+        if change["actions"] == ["no-op"]:
+            continue
+        allowed = approved.get(name)
+        sides = [one.get(side) for one in (change, allowed or {}) for side in ("after", "after_unknown")]
+        # A batch may leave a list half changed, but only another apply gives a plain value a third one.
+        is_plain = not isinstance(change.get("before"), dict | list | None)
+        is_third = allowed and is_plain and not allowed.get("after_unknown") and change["before"] != allowed["before"]
+        if not allowed or is_third or not (has_unknown(sides[1]) or _agrees(*sides)):
+            yield f"change the output {name}"
 
 
 def lost_changes(
@@ -143,28 +193,34 @@ def _is_part_of(change: Change, allowed: Change) -> bool:
     return change.kind is allowed.kind
 
 
-def _other_values(change: Change, allowed: Change, *, check_before: bool) -> set[str]:
+def _other_values(change: Change, allowed: Change, *, is_remade: bool) -> set[str]:
     """Return the attributes that the change sets to something other than what was approved."""
     if change.kind is ChangeKind.UPDATE:
         names = changed_attributes(change)
     else:
         names = {*change.after, *change.unknown} if change.makes_object else set()
-    other = {
+    if is_remade:  # It has a new id, and so may what it refers to.
+        names = {name for name in names if not has_unknown(change.unknown.get(name))}
+    return {
         name
         for name in names
         if not _agrees(
             change.after.get(name), change.unknown.get(name), allowed.after.get(name), allowed.unknown.get(name)
         )
     }
-    if check_before and change.kind is allowed.kind is ChangeKind.UPDATE:
-        # Someone has set a third value meanwhile, which the approver never saw being overwritten.
-        other |= {
-            name
-            for name in names
-            if not has_unknown(allowed.unknown.get(name))
-            and without_blanks(change.before.get(name)) != without_blanks(allowed.before.get(name))
-        }
-    return other
+
+
+def _overwritten(change: Change, allowed: Change, *, is_repeatable: bool) -> set[str]:
+    """Return the attributes that someone has set meanwhile to a value that the approver never saw being overwritten."""
+    if change.kind not in (ChangeKind.UPDATE, ChangeKind.REPLACE) or change.tainted or not allowed.before:
+        return set()
+    names = changed_attributes(change) - (changed_attributes(allowed) if is_repeatable else set())
+    return {
+        name
+        for name in names
+        if not has_unknown(allowed.unknown.get(name))
+        and without_blanks(change.before.get(name)) != without_blanks(allowed.before.get(name))
+    }
 
 
 def _agrees(value: Any, unknown: Any, approved: Any, approved_unknown: Any) -> bool:

@@ -1,33 +1,32 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The order of a roll, what each batch may change, and what cannot be rolled."""
+"""The sizes and the order of a roll's batches, and the dependencies that no order can satisfy."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import accumulate, pairwise
 
 from .._common.errors import HandoffError, listing
 from .._state.addresses import natural_order, parse_address
 from .changes import Change, ChangeKind
 from .ownership import Ownership
 
-# A running machine does not notice when one of these is destroyed, although it holds its id.
 _ONLY_READ_AT_CREATION = re.compile(
     r"^(random|time|tls|local|null|cloudinit)_|key_?pair|ssh_?key|_ami(_|$)|_image$|launch_(template|configuration)"
 )
-_NO_INSTANCE = '["handoff: no instance"]'
 
 
-class Scope(NamedTuple):
-    """What to plan for one batch."""
+def is_needed_while_running(change: Change) -> bool:
+    """Tell whether a machine that holds this resource's id would notice if it were destroyed."""
+    return not _ONLY_READ_AT_CREATION.search(change.type)
 
-    own: list[str]
-    """The machines, and the instances that belong to them."""
-    targets: list[str]
-    forbidden: set[str]
-    """The instances that belong to other machines, and must not change."""
+
+def split(names: list[str], serial: Sequence[int | str]) -> list[list[str]]:
+    ends = accumulate(batch_sizes(serial, len(names)), initial=0)
+    return [names[start:end] for start, end in pairwise(ends)]
 
 
 def batch_sizes(serial: Sequence[int | str], count: int, total: int | None = None) -> list[int]:
@@ -62,50 +61,82 @@ def roll_order(ownership: Ownership) -> list[str]:
     return sorted(ownership.machines, key=place)
 
 
-def must_wait_for(ownership: Ownership, machine: str, pending: Collection[str]) -> list[str]:
-    """Return the machines whose replacement would outdate this one's, if it came later."""
-    change = ownership.changes[machine]
-    if not change.changes:
-        return []
-    earlier = [
-        other
-        for other in pending
-        if other in ownership.machines
-        and ownership.changes[other].kind is ChangeKind.REPLACE
-        and ownership.depends(machine, other)
-    ]
-    if held := [other for other in earlier if other in ownership.holds[machine]]:
-        return held
-    # User data is stored as a hash, so the address in it does not show. That it is unknown does.
-    if not (change.kind is ChangeKind.REPLACE and change.awaits_values) and change.reason != "replace_by_triggers":
-        return []
-    # In a module with `for_each`, it needs the machines of its own instance.
-    return [other for other in earlier if _modules(other) == _modules(machine)] or earlier
+class Needs:
+    """Which of the machines that are still to be changed must come before which. `pending` are such addresses."""
+
+    def __init__(self, ownership: Ownership, pending: Collection[str]) -> None:
+        self._ownership = ownership
+        self._by_resource: dict[str, list[Change]] = defaultdict(list)
+        for address in ownership.machines.intersection(pending):
+            if (change := ownership.changes[address]).kind not in (ChangeKind.DESTROY, ChangeKind.FORGET):
+                self._by_resource[change.resource].append(change)
+
+    def of(self, machine: str, kind: ChangeKind) -> list[str]:
+        """Return the machines with this kind of change that one depends on in any way."""
+        names = self._ownership.changes[machine].depends_on or frozenset()
+        return [
+            one.address
+            for name in names & self._by_resource.keys()
+            for one in self._by_resource[name]
+            if one.kind is kind
+        ]
+
+    def replacements(self, machine: str) -> list[str]:
+        """Return the machines whose replacement would outdate this one's change, if it came later."""
+        change = self._ownership.changes[machine]
+        earlier = self.of(machine, ChangeKind.REPLACE) if change.changes else []
+        if held := [other for other in earlier if other in self._ownership.holds[machine]]:
+            return held
+        # User data is stored as a hash, so the address in it does not show. That it is unknown does.
+        awaits = change.kind is ChangeKind.CREATE or (change.kind is ChangeKind.REPLACE and change.awaits_values)
+        if not awaits and change.reason != "replace_by_triggers":
+            return []
+        # In a module with `for_each`, it needs the machines of its own instance.
+        return [other for other in earlier if _modules(other) == _modules(machine)] or earlier
+
+    def triggers(self, machine: str) -> list[str]:
+        """Return the machines whose change in place may be why it is replaced. Terraform plans it only with those."""
+        is_triggered = self._ownership.changes[machine].reason == "replace_by_triggers"
+        return self.of(machine, ChangeKind.UPDATE) if is_triggered else []
+
+    def depths(self, *, strict: bool) -> dict[str, int]:
+        """Return, for each machine, how many others must come before it one after another.
+
+        Unless `strict`, any dependency counts, as it does in Terraform's own order.
+        """
+        depths: dict[str, int] = {}
+        # Whatever a resource depends on has fewer dependencies than the resource itself.
+        for name, changes in sorted(self._by_resource.items(), key=lambda item: len(item[1][0].depends_on or ())):
+            earlier = set(changes[0].depends_on or ())
+            if strict:
+                needed = (
+                    other for one in changes for other in self.replacements(one.address) + self.triggers(one.address)
+                )
+                earlier = {self._ownership.changes[other].resource for other in needed}
+            depths[name] = max((depths[other] + 1 for other in earlier & depths.keys()), default=0)
+        return {one.address: depths[name] for name, changes in self._by_resource.items() for one in changes}
 
 
-def obstacles(ownership: Ownership, batches: Sequence[Collection[str]], pending: Collection[str]) -> Iterator[str]:
-    """Describe each dependency that keeps the machines from being changed in these batches.
+def obstacles(ownership: Ownership, turn: Mapping[str, int], pending: Collection[str]) -> Iterator[str]:
+    """Describe each dependency that keeps the machines from being changed in their batches, whose numbers `turn` has.
 
     `pending` are the changes that have not been applied. Machines in no batch change last, all at once.
     """
-    turn = {address: number for number, batch in enumerate(batches) for address in batch}
-    last = len(batches)
+    last, needs = max(turn.values()) + 1, Needs(ownership, pending)
     for machine, number in turn.items():
-        if later := [other for other in must_wait_for(ownership, machine, pending) if turn.get(other, last) > number]:
+        # A new machine or an update that no batch has is applied along with the first machine that needs it.
+        optional = [other for other in needs.of(machine, ChangeKind.CREATE) + needs.triggers(machine) if other in turn]
+        if later := [other for other in needs.replacements(machine) + optional if turn.get(other, last) > number]:
             yield (
-                f"{machine} depends on {listing(sorted(later, key=natural_order))}, which would be replaced after it. "
+                f"{machine} depends on {listing(sorted(later, key=natural_order))}, which would be changed after it. "
                 "Roll that first"
             )
     for address, owners in ownership.serves.items():
         change = ownership.changes[address]
-        if (
-            address not in pending
-            or change.kind is not ChangeKind.REPLACE
-            or _ONLY_READ_AT_CREATION.search(change.type)
-        ):
+        if address not in pending or change.kind is not ChangeKind.REPLACE or not is_needed_while_running(change):
             continue
         first = min(turn.get(owner, last) for owner in owners)
-        users = [user for user, held in ownership.holds.items() if address in held and ownership.uses_id(user, address)]
+        users = [user for user in ownership.holders[address] if ownership.uses_id(user, address)]
         machines = {
             machine
             for user in users
@@ -119,59 +150,5 @@ def obstacles(ownership: Ownership, batches: Sequence[Collection[str]], pending:
             )
 
 
-def batch_scope(ownership: Ownership, batch: Collection[str], pending: Collection[str]) -> Scope:
-    """Return the targets that change these machines, with what belongs to them, and no other machine."""
-    own = [*batch]
-    forbidden = set()
-    for address, change in ownership.changes.items():
-        if address in batch:
-            continue
-        owners = ownership.owners(address)
-        if address in ownership.machines:
-            is_needed = change.kind is ChangeKind.CREATE and any(_needs(ownership, one, change) for one in batch)
-            if not is_needed:
-                forbidden.add(address)
-        elif not owners.isdisjoint(batch) and change.kind not in (ChangeKind.DESTROY, ChangeKind.FORGET):
-            own.append(address)
-        elif owners and address in pending and owners.isdisjoint(batch):
-            forbidden.add(address)
-    needed = {name for address in own for name in ownership.changes[address].depends_on or ()}
-    dragged = [address for address in forbidden if address in pending and ownership.changes[address].resource in needed]
-    return confine(Scope(own, own, forbidden), ownership, dragged)
-
-
-def confine(scope: Scope, ownership: Ownership, dragged: Collection[str]) -> Scope:
-    """Add targets that keep the `dragged` instances out of the plan.
-
-    Terraform plans every instance of a resource that a target depends on, unless a target names an instance of that
-    resource. Then it plans only those named, and the name need not exist.
-    """
-    named = {ownership.changes[target].resource for target in scope.targets if target in ownership.changes}
-    resources = {ownership.changes[address].resource: address for address in sorted(dragged)}
-    targets = [*scope.targets]
-    for resource, address in resources.items():
-        if resource not in named:
-            targets.append(_without_last_key(address) + _NO_INSTANCE)
-    # Naming one instance leaves the others out, so name those that may be needed too.
-    targets += [
-        address
-        for address, change in ownership.changes.items()
-        if change.resource in resources
-        and change.kind in (ChangeKind.CREATE, ChangeKind.UPDATE, ChangeKind.REPLACE)
-        and address not in scope.forbidden
-        and address not in ownership.follows
-    ]
-    return scope._replace(targets=list(dict.fromkeys(targets)))
-
-
-def _needs(ownership: Ownership, machine: str, new: Change) -> bool:
-    depends_on = ownership.changes[machine].depends_on
-    return new.resource != ownership.changes[machine].resource and (depends_on is None or new.resource in depends_on)
-
-
 def _modules(address: str) -> list[object]:
     return list(parse_address(address)[:-2])
-
-
-def _without_last_key(address: str) -> str:
-    return re.sub(r'\[(?:[0-9]+|"(?:[^"\\]|\\.)*")\]$', "", address)

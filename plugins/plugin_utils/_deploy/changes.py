@@ -8,6 +8,7 @@ import enum
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from .._state.addresses import Key, parse_address
@@ -28,7 +29,7 @@ class ChangeKind(enum.StrEnum):
 
 _KINDS = {
     frozenset({"create"}): ChangeKind.CREATE,
-    frozenset({"create", "forget"}): ChangeKind.CREATE,
+    frozenset({"create", "forget"}): ChangeKind.REPLACE,
     frozenset({"update"}): ChangeKind.UPDATE,
     frozenset({"create", "delete"}): ChangeKind.REPLACE,
     frozenset({"delete"}): ChangeKind.DESTROY,
@@ -54,6 +55,10 @@ class Change:
     deposed: str = ""
     """The key of an old object that `create_before_destroy` left behind at this address."""
     imported: bool = False
+    creates_first: bool = False
+    """Whether a replacement is `create_before_destroy`."""
+    forgets: bool = False
+    """Whether the old object leaves the state, and lives on."""
     tainted: bool = False
     identity: Identity | None = None
     """Tells the object that the state held when the plan was made from any later one."""
@@ -89,7 +94,7 @@ class Change:
             return any(has_unknown(select(self.unknown, path[:1])) for path in self.replace_paths)
         return self.kind is ChangeKind.UPDATE and has_unknown(self.unknown)
 
-    @property
+    @cached_property
     def resource(self) -> str:
         return without_keys(self.address)
 
@@ -97,7 +102,7 @@ class Change:
     def type(self) -> str:
         return self.resource.split(".")[-2]
 
-    @property
+    @cached_property
     def keys(self) -> tuple[Key, ...]:
         """The keys of the modules and of the instance, outermost first."""
         return tuple(part.key for part in parse_address(self.address) if part.key is not None)
@@ -144,6 +149,8 @@ def read_changes(document: Mapping[str, Any]) -> dict[str, Change]:
             previous_address=entry.get("previous_address"),
             deposed=entry.get("deposed", ""),
             imported="importing" in planned,
+            creates_first=planned["actions"] == ["create", "delete"],
+            forgets="forget" in planned["actions"],
             tainted=address in tainted,
             identity=Identity.of(stored, () if address in drifted else paths, address in tainted) if stored else None,
             depends_on=depends_on.get(without_keys(address)),

@@ -1,75 +1,53 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""One deployment, from the `plan` role to the `finish` role.
+"""One deployment, from the `plan` role to the end of the run.
 
-Each task runs in a process of its own, so the deployment is kept in the run's private folder between them. The steps
-are `beginning.begin`, the functions of `rolling`, and those of `ending`. The inventory reads it to fill the groups.
+Each task runs in a process of its own, so the deployment is kept in the run's private folder between its steps. That is
+only a cache of plans: what must outlast the run is in each stack's record.
 """
 
 from __future__ import annotations
 
+import fcntl
 import pickle
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from .._common.errors import HandoffError
 from .._inventory.records import InventoryRecord
+from .._state.model import Resource
 from .._terraform.plan import Plan
-from .hosts import ManagedHost, groups_of, managed_hosts
-from .run import RollingPlay
+from .changes import ChangeKind
+from .observation import Key
+from .roster import ManagedHost, Roster, Slot, StackRoster
+from .run import Outline, Play
+from .settings import Settings
 from .stack import Stack
 
-_FILE_NAME = "deployment"
-SICK, DOUBTFUL = "_handoff_sick", "_handoff_doubtful"
+_DEPLOYMENT, _ROSTER, _LOCK = "deployment", "roster", "lock"
 
 
 @dataclass
-class Batch:
-    """The hosts that Ansible has taken together into a rolling play."""
+class Schedule:
+    """Which play has which machine. `scheduling` works it out."""
 
-    hosts: dict[str, ManagedHost | None]
-    """None for a host that is no machine of the deployment's."""
-    tolerance: float | None
-    """The play's `max_fail_percentage`."""
-    plans: dict[Stack, tuple[frozenset[str], Plan]] = field(default_factory=dict)
-    """The plans that were made before the drain, each with the machines that it is for."""
-    results: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """What the `replace` role has done, for each host that came to it."""
-    arrived: list[str] = field(default_factory=list)
-    """The hosts that have come to the role: no earlier task failed on them, and no condition left them out."""
-    returned: set[str] = field(default_factory=set)
-    """Those that Ansible still had in the play once it had read the inventory again."""
-
-
-@dataclass
-class Roll:
-    """How far the rolling plays have come."""
-
-    batches: list[list[str]] = field(default_factory=list)
-    """The hosts of each batch, as foreseen at the plan."""
-    covered: set[str] = field(default_factory=set)
-    """The hosts that the rolling plays name, with those that `--limit` leaves out."""
-    plays: list[RollingPlay] = field(default_factory=list)
-    batch: Batch | None = None
-    handled: set[str] = field(default_factory=set)
-    """The hosts that have come to the `replace` role in this run."""
-    resumes: bool = False
-    """Whether machines of an earlier roll are sick, or may be, so that they come first."""
-    retry_sizes: dict[int, int] = field(default_factory=dict)
-    """The `serial` for the sick hosts of each play, by its position. Those of several batches may be sick."""
-    postponed: set[str] = field(default_factory=set)
-    """Sick hosts that cannot come first, since they are in no rolling play or depend on other replacements."""
-    doubtful: list[str] = field(default_factory=list)
-    """Hosts that are out of service and will be replaced. One that cannot be reached is replaced without its drain."""
-    configured: list[str] = field(default_factory=list)
-    """New hosts that their batch has configured wholly, and that have therefore left `tf_created`."""
-    stopped: bool = False
-    reported: bool = False
-    """Whether a task's message has said where the roll stands."""
+    plays: Sequence[Play] = ()
+    batches: list[tuple[Play, list[str]]] = field(default_factory=list)
+    """The hosts of each batch, as they are foreseen."""
+    rolled: dict[Key, Play] = field(default_factory=dict)
+    """The rolling play that answers for each machine, even if `--limit` leaves its host out."""
+    missing: set[Key] = field(default_factory=set)
+    planned: dict[Key, Resource] = field(default_factory=dict)
+    """The machines that are hosts before they exist."""
+    in_place: dict[str, set[str]] = field(default_factory=dict)
+    """For each stack, the hosts of `instances` that a launching play replaces where they stand."""
+    extra: dict[str, set[Key]] = field(default_factory=dict)
+    counted: dict[int, set[str]] = field(default_factory=dict)
+    early: list[int] = field(default_factory=list)
+    """These three are described in `Roster`."""
 
 
 @dataclass
@@ -77,38 +55,66 @@ class Deployment:
     """All that the steps share."""
 
     stacks: list[Stack]
-    host: str
-    """The host of the `plan` role, nearly always localhost."""
-    rolls: bool
-    applies: bool
-    finishes: bool
-    """Whether the plays after the plan will run the roles `replace`, `apply` and `finish`."""
+    settings: Settings
+    outline: Outline
+    acts: bool
+    """Whether the run will change anything. If not, it holds no lease and writes no record."""
+    given: dict[str, str] = field(default_factory=dict)
+    """A digest of each setting as the plan had it, before it was rendered."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
-    roll: Roll = field(default_factory=Roll)
-    names: dict[tuple[str, str, str, str], str] = field(default_factory=dict)
-    """The name that each host keeps, by its slot. Ansible knows the hosts of a play by their names alone."""
+    schedule: Schedule = field(default_factory=Schedule)
+    names: dict[Slot, str] = field(default_factory=dict)
+    may_be_unread: bool = False
+    has_begun: bool = False
+
+    # The roll.
+    batches_opened: int = 0
+    batch: dict[str, list[Key]] = field(default_factory=dict)
+    """The hosts of the batch that is open, with their machines."""
+    batch_plans: dict[tuple[str, frozenset[str]], tuple[int, Plan]] = field(default_factory=dict)
+    """The plans that were made before the drain, by stack and machines, each with the serial that it was made on."""
+    failed: set[Key] = field(default_factory=set)
+    """The machines for which a step of ours has failed. No `rescue` undoes that."""
+    switched: set[Key] = field(default_factory=set)
+    as_old: set[Key] = field(default_factory=set)
+    has_moved_address: bool = False
+    """Whether a floating address has gone to another machine since a task was last told so."""
+
+    # The end.
     is_applied: bool = False
+    is_finished: bool = False
     left_out: str = ""
     """Why some stacks were not applied, if so."""
+    is_reported: bool = False
+    """Whether a message has said where the roll stands."""
+
+    def stack(self, label: str) -> Stack:
+        return next(stack for stack in self.stacks if stack.label == label)
+
+    def roster(self) -> Roster:
+        schedule = self.schedule
+        return Roster(
+            id=self.id,
+            stacks=list(map(self._stack_roster, self.stacks)),
+            acts=self.acts,
+            plan_only=self.settings.plan_only,
+            has_begun=self.has_begun,
+            is_applied=self.is_applied,
+            may_be_unread=self.settings.destroy if self.is_applied else self.may_be_unread,
+            plays=schedule.plays or self.outline.plays,
+            counted=schedule.counted,
+            early=schedule.early,
+            names=self.names,
+            extra=schedule.extra,
+            as_old=self.as_old,
+        )
 
     def hosts(self, records: Sequence[InventoryRecord]) -> list[ManagedHost]:
-        return managed_hosts(self.stacks, records)
+        return self.roster().hosts(records)
 
     def groups(self, records: Sequence[InventoryRecord]) -> dict[str, list[str]]:
-        """Return the hosts of our groups, with the private ones from which a roll resumes."""
-        hosts = self.hosts(records)
-        groups = groups_of(hosts)
-        if self.roll.resumes:
-            groups[SICK] = [host.name for host in hosts if host.is_on_trial and host.name not in self.roll.postponed]
-            groups[DOUBTFUL] = [host.name for host in hosts if host.name in self.roll.doubtful]
-        return groups
-
-    def kept_name(self, path: Path, source: str, workspace: str, address: str, part: str) -> str | None:
-        """Return the name that a host of the inventory file at `path` must keep."""
-        for stack in self.stacks:
-            if (path, source, workspace) in stack.keys:
-                return self.names.get((source, workspace, stack.planned_address(address), part))
-        return None
+        roster = self.roster()
+        return roster.groups(roster.hosts(records))
 
     def outdate_stacks_after(self, stack: Stack) -> None:
         """Note that a stack has changed. Later ones may read its outputs or its resources, except in a destroy."""
@@ -116,29 +122,72 @@ class Deployment:
             later.inputs_changed = not later.destroy
 
     def store(self, folder: Path) -> None:
-        (folder / _FILE_NAME).write_bytes(pickle.dumps(self))
+        _write(folder / _DEPLOYMENT, self)
+        store_roster(folder, self.roster())
+
+    def _stack_roster(self, stack: Stack) -> StackRoster:
+        fates = {label: change.kind for label, change in stack.pending.items()}
+        planned = [
+            resource
+            for (label, address), resource in self.schedule.planned.items()
+            if label == stack.label and fates.get(address) is ChangeKind.CREATE
+        ]
+        return StackRoster(
+            label=stack.label,
+            keys=stack.keys,
+            serial=stack.state.serial,
+            moves={old: new for new, old in stack.moves.items()},
+            fates=fates,
+            lives=stack.journal.ledger.lives,
+            turns={address: turn for turn, address in enumerate(stack.order)},
+            made={*stack.applied["created"], *stack.applied["replaced"]},
+            planned=planned,
+            is_done=stack.is_done,
+        )
 
 
-def has_begun(folder: Path) -> bool:
-    return (folder / _FILE_NAME).exists()
+def store_roster(folder: Path, roster: Roster) -> None:
+    _write(folder / _ROSTER, roster)
 
 
-def load(folder: Path) -> Deployment:
-    """Return the deployment of this run. Only this user can write to its folder."""
-    if not has_begun(folder):
+def read_roster(folder: Path) -> Roster | None:
+    """Return the roster of the run's deployment, unless no plan has been made. Only this user can write to `folder`."""
+    roster: Roster | None = pickle.loads(path.read_bytes()) if (path := folder / _ROSTER).exists() else None
+    return roster
+
+
+def is_stored(folder: Path) -> bool:
+    return (folder / _DEPLOYMENT).exists()
+
+
+def discard(folder: Path) -> None:
+    for name in (_DEPLOYMENT, _ROSTER):
+        (folder / name).unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep the other workers of the run waiting."""
+    if not is_stored(folder):
         raise HandoffError(
             "Nothing was planned or applied. The role handoff.terraform.plan must come first, in a play on localhost. "
             "Add localhost to --limit, and give that role the same tags as this one."
         )
-    deployment: Deployment = pickle.loads((folder / _FILE_NAME).read_bytes())
-    return deployment
+    with (folder / _LOCK).open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 @contextmanager
 def continued(folder: Path) -> Iterator[Deployment]:
-    """Open the deployment for one step, and keep what the step did, even if it fails."""
-    deployment = load(folder)
+    """Open the deployment for one step, and keep what the step did, even if it fails. The folder must be `locked`."""
+    deployment: Deployment = pickle.loads((folder / _DEPLOYMENT).read_bytes())
     try:
         yield deployment
     finally:
         deployment.store(folder)
+
+
+def _write(path: Path, value: object) -> None:
+    (new := path.with_suffix(".new")).write_bytes(pickle.dumps(value))
+    new.replace(path)

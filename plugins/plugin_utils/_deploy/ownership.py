@@ -13,6 +13,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 from .._common.secrets import strings_in
+from .._machines.traffic import TRAFFIC, Traffic
 from .changes import Change, ChangeKind
 
 _SHORTEST_TELLING_VALUE = 4
@@ -27,32 +28,43 @@ class Ownership:
         self.changes = {label: change for label, change in changes.items() if not change.deposed}
         self.machines = {address for address in machines if address in self.changes}
         # What does not change needs no owner, but a machine that has been replaced already may still own something.
-        self._linked = [change for change in self.changes.values() if change.changes or change.address in self.machines]
+        # And a drain may remove a membership that the plan leaves alone.
+        self._linked = [
+            change
+            for change in self.changes.values()
+            if change.changes or change.address in self.machines or is_membership(change)
+        ]
         self.holds: dict[str, set[str]] = self._find_links()
         """For each instance, those among its dependencies whose id, address or name it holds."""
+        self.holders: dict[str, set[str]] = defaultdict(set)
+        """The reverse of `holds`."""
+        for holder, held_ones in self.holds.items():
+            for held in held_ones:
+                self.holders[held].add(holder)
         self.follows: dict[str, set[str]] = {}
         """For each change that comes after machines, such as an attachment or a DNS record, those machines."""
         self.serves: dict[str, set[str]] = {}
         """For each change that comes before machines, such as an interface or a subnet, those machines."""
         self._find_owners()
+        self.owned: dict[str, list[str]] = {machine: [] for machine in self.machines}
+        """For each machine, all that follows or serves it."""
+        for address, owners in (self.serves | self.follows).items():
+            for owner in owners:
+                self.owned[owner].append(address)
 
     def owners(self, address: str) -> set[str]:
         return self.follows.get(address) or self.serves.get(address, set())
 
-    def depends(self, dependent: str, dependency: str) -> bool:
-        return self.changes[dependency].resource in (self.changes[dependent].depends_on or ())
-
     def uses_id(self, user: str, used: str) -> bool:
         """Tell whether one instance is now attached to the other, or is inside it."""
-        values = {name: value for name, value in self.changes[user].before.items() if name not in _TRIGGERS}
-        return self.changes[used].before.get("id") in _words(values)
+        return self.changes[used].before.get("id") in used_words(self.changes[user].before)
 
     def _find_links(self) -> dict[str, set[str]]:
         sources = self._telling_values()
         holds = {}
         for change in self._linked:
             found = set()
-            for word in _words([change.before, change.after]) & sources.keys():
+            for word in words([change.before, change.after]) & sources.keys():
                 for other in sources[word]:
                     if change.depends_on is None:
                         if other.address in self.machines:
@@ -86,24 +98,22 @@ class Ownership:
             owners = set()
             for held in self.holds[change.address]:
                 owners |= {held} if held in self.machines else self.follows.get(held, set())
-            if not owners:
+            # It may list the machines in a form that we cannot read, such as a hash, or list some that are not made.
+            may_list = not change.keys and (change.awaits_values or change.kind is ChangeKind.CREATE)
+            if may_list or (not owners and change.changes):
                 needed = [machine for name in change.depends_on or () for machine in by_resource.get(name, ())]
-                owners = _with_same_keys(change, needed)
-                if not change.keys and change.awaits_values:
-                    # It may list the machines in a form that we cannot read, such as a hash or base64.
-                    owners = {machine.address for machine in needed}
+                if owners:
+                    owners |= {machine.address for machine in needed if machine.kind is ChangeKind.CREATE}
+                else:
+                    owners = {machine.address for machine in needed} if may_list else _with_same_keys(change, needed)
             if owners:
                 self.follows[change.address] = owners
 
-        holders = defaultdict(set)
-        for holder, held_ones in self.holds.items():
-            for held in held_ones:
-                holders[held].add(holder)
         for change in reversed(others):
-            if change.address in self.follows or change.kind is ChangeKind.CREATE:
+            if change.address in self.follows or change.kind in (ChangeKind.CREATE, ChangeKind.NONE):
                 continue
             owners = set()
-            for holder in holders[change.address]:
+            for holder in self.holders[change.address]:
                 owners |= {holder} if holder in self.machines else self.owners(holder)
             if not owners and change.keys:
                 needing = [
@@ -118,6 +128,15 @@ class Ownership:
 
     def _dependency_count(self, change: Change) -> float:
         return float("inf") if change.depends_on is None else len(change.depends_on)
+
+
+def is_membership(change: Change) -> bool:
+    return TRAFFIC.get(change.type) is Traffic.BALANCER
+
+
+def used_words(values: Mapping[str, object]) -> set[str]:
+    """Return the ids and addresses in an instance's values, except those that are only triggers."""
+    return words({name: value for name, value in values.items() if name not in _TRIGGERS})
 
 
 def _with_same_keys(change: Change, machines: list[Change]) -> set[str]:
@@ -140,7 +159,7 @@ def _named_values(change: Change) -> Iterator[tuple[str, str]]:
                     yield name, text
 
 
-def _words(value: object) -> set[str]:
+def words(value: object) -> set[str]:
     """Return each string in a value, and the ids and addresses inside longer ones, such as a file's content."""
     texts = set(strings_in(value))
     return texts | {word for text in texts for word in re.findall(r"[\w.-]+", text)}

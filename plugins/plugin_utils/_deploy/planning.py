@@ -1,19 +1,21 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Making a stack's plan, at the start of a deployment and again when it is outdated."""
+"""Making a stack's whole plan, at the start of a deployment and again when it is outdated."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 
 from .._common.errors import HandoffError, listing
-from .._state.model import State
 from .._terraform.commands import CommandError
+from .._terraform.plan import Plan
 from .._terraform.project import MissingInputsError, Project
-from .approval import lost_changes
+from .approval import lost_changes, unapproved_outputs
 from .changes import ChangeKind, read_changes
+from .life import Phase
 from .run import Run
-from .stack import Stack, managed_resources
+from .stack import Stack
 from .state_proof import check_backend, prove_same_state
 
 _READS_ANOTHER_STACK = r"remote.state|\bdata[. ]"
@@ -23,36 +25,49 @@ class UnapprovedError(HandoffError):
     """A stack's new plan goes beyond the one that was shown, and so was not applied."""
 
 
-def open_state(stack: Stack, run: Run) -> State:
-    """Read the state, and the progress of an earlier run."""
-    state = stack.read_state(run)
-    check_backend(stack, state, run)
-    stack.progress = stack.progress_file.read(state.lineage)
-    stack.progress.catch_up(managed_resources(state))
-    return state
+def open_stack(stack: Stack, run: Run) -> None:
+    """Read the state and the record."""
+    check_backend(stack, stack.read_state(run), run)
+    stack.journal.read(stack.state, stack.workplace.home)
 
 
-def plan_first(stack: Stack, project: Project, state: State, run: Run) -> State:
-    """Make the plan that is shown, and return the state that it was made on."""
-    progress, requested = stack.progress, stack.options["replace"] or []
-    replace = progress.still_to_replace(requested)
+def plan_first(stack: Stack, project: Project, run: Run) -> None:
+    """Make the plan that is shown."""
+    requested = stack.options["replace"] or []
+    replace = stack.journal.ledger.to_replace(requested, stack.resources)
     if skipped := [address for address in requested if address not in replace]:
         run.log.warning(f"This roll has replaced {listing(skipped)} already, so handoff_replace goes on with the rest.")
-    if requested != progress.requested:
-        progress.spent, progress.requested = set(), []
-    progress.plan = ""
-    stack.counts = stack.read_counts(state, run)
-    stack.shown = stack.plan(project, run, targets=stack.targets, replace=replace)
+    stack.counts = stack.read_counts(run)
+    stack.shown = plan_whole(stack, project, replace, run)
     if not stack.shown.mocked:
-        state = prove_same_state(stack, project, stack.shown, state, run)
-    stack.approve(stack.shown, run)
+        prove_same_state(stack, project, stack.shown, run)
+    stack.approve(stack.shown, project, run)
     stack.outputs = project.outputs(stack.shown)
     unmatched = [address for address in replace if address in requested and address not in stack.pending]
     if unmatched and not stack.destroy:
         run.log.warning(f"handoff_replace names {listing(unmatched)}, which the plan of {stack.label} does not have.")
     if stack.options["check_destroy"]:
         stack.shown.refuse_to_destroy()
-    return state
+
+
+def plan_whole(stack: Stack, project: Project, replace: Collection[str], run: Run) -> Plan:
+    """Return a plan with none of a batch's targets."""
+    try:
+        return stack.plan(project, run, targets=stack.targets, replace=replace)
+    except CommandError as error:
+        # Once a machine exists, a data source that waits for it is read, though the play that feeds it has not passed.
+        lives = stack.journal.ledger.lives
+        unfinished = [one for one, life in lives.items() if life.in_batch and life.phase is Phase.UNCONFIGURED]
+        unfinished += [one for one, life in lives.items() if life.in_batch and life.phase is Phase.CHANGING]
+        if not (unfinished := [one for one in unfinished if one in stack.resources and lives[one].way != "update"]):
+            raise
+        try:
+            plan = stack.plan(project, run, targets=stack.targets, replace=[*replace, *unfinished])
+        except CommandError:
+            raise error from None
+    run.log.warning(f"Terraform cannot plan while {listing(unfinished)} is unconfigured, so that is made anew.")
+    stack.put_back.update(unfinished)
+    return plan
 
 
 def lacks_inputs(error: HandoffError) -> bool:
@@ -66,7 +81,7 @@ def follow_counts(stack: Stack, run: Run) -> bool:
     """Take over the live ECS counts, and tell whether any has moved."""
     if not stack.services:
         return False
-    before, stack.counts = stack.counts, stack.read_counts(stack.read_state(run), run)
+    before, stack.counts = stack.counts, stack.read_counts(run)
     if moved := [
         f"{name} from {before.get(name)} to {now}" for name, now in stack.counts.items() if now != before.get(name)
     ]:
@@ -75,26 +90,41 @@ def follow_counts(stack: Stack, run: Run) -> bool:
     return bool(moved)
 
 
-def plan_again(stack: Stack, project: Project, run: Run, *, rolled: frozenset[str] = frozenset()) -> None:
+def beyond_saved_plan(stack: Stack, plan: Plan) -> list[str]:
+    """Describe the outputs of a whole plan that the saved one did not have. They may follow the live ECS counts."""
+    planned, approved = (one.document.get("output_changes", {}) for one in (plan, stack.approved_plan))
+    return [] if stack.services else list(unapproved_outputs(planned, approved))
+
+
+def plan_again(stack: Stack, project: Project, run: Run, *, guarded: Collection[str] = ()) -> None:
     """Plan the whole stack anew, and refuse what goes beyond the plan that was shown.
 
     Without a saved plan, new inputs from an earlier stack may bring any change that no play had to prepare for.
-    `rolled` are the machines that must be changed in batches, if at all.
+    `guarded` are the machines that a play would have prepared even for a change in place.
     """
-    plan = stack.plan(project, run, targets=stack.targets, replace=stack.forced())
+    again = stack.journal.ledger.to_replace(list(stack.journal.ledger.requested), stack.resources)
+    if stack.put_back and not stack.is_saved:  # A trigger that has its old value again replaces nothing.
+        replace = [*again, *(one for one in stack.forced() if one not in stack.put_back)]
+        replace = [one for one in replace if one in again or stack.pending[one].reason != "replace_by_triggers"]
+    else:
+        replace = [*stack.forced(), *(one for one in stack.put_back if one in again)]
+    plan = stack.plan(project, run, targets=stack.targets, replace=replace)
     plan.file_to_apply()
     planned = read_changes(plan.document)
-    faults = stack.unapproved(planned)
+    faults = stack.unapproved(plan, planned)
     follows_inputs = stack.inputs_changed and not stack.is_saved
     if follows_inputs:
         faults = {
             label: fault
             for label, fault in faults.items()
-            if (planned[label].ends_object or label in rolled) and not _is_expected(stack, label, planned[label].kind)
+            if label not in planned
+            or (
+                (planned[label].ends_object or label in guarded) and not _is_expected(stack, label, planned[label].kind)
+            )
         }
     found = list(faults.values())
-    if stack.inputs_changed and stack.is_saved:
-        found += lost_changes(planned, stack.pending, managed_resources(stack.read_state(run)))
+    if stack.is_saved:
+        found += [*lost_changes(planned, stack.pending, stack.resources), *beyond_saved_plan(stack, plan)]
     if found:
         cause = "an earlier source has changed its inputs" if stack.inputs_changed else "something has changed"
         raise UnapprovedError(
@@ -104,10 +134,25 @@ def plan_again(stack: Stack, project: Project, run: Run, *, rolled: frozenset[st
         )
     if follows_inputs:
         spent = stack.spent
-        stack.approve(plan, run)
+        stack.approve(plan, project, run)
         stack.spent = spent & stack.machines
     else:
         stack.follow(plan, run)
+
+
+def plan_at_last(stack: Stack, project: Project, run: Run) -> None:
+    """Plan a stack that had to wait for its inputs."""
+    if stack.is_saved:
+        raise UnapprovedError(f"{stack.label} was not applied, since {stack.waits_for}. Now they do: plan again.")
+    plan_first(stack, project, run)
+    stack.shown.file_to_apply()
+    if ending := [f"{change.kind} {label}" for label, change in stack.pending.items() if change.ends_object]:
+        stack.settle(list(stack.pending))
+        raise UnapprovedError(
+            f"{stack.label} could be planned only now, and would {listing(ending)}. No play has prepared for that, so "
+            "it was not applied. Run again."
+        )
+    stack.waits_for = ""
 
 
 def _is_expected(stack: Stack, label: str, kind: ChangeKind) -> bool:

@@ -4,28 +4,36 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 from .._inventory.groups import safe_group
+from .._state.aside import home_address
 from .._terraform.converge import shown_outputs
 from .._terraform.plan import Plan
 from .deployment import Deployment
 from .run import Run
 from .stack import Stack
 from .summary import plain_lines
+from .world import RealWorld
 
 
-def plan_result(deployment: Deployment, run: Run, *, diff: bool) -> dict[str, Any]:
+def plan_result(world: RealWorld, *, diff: bool) -> dict[str, Any]:
     """Return the apply module's result for all stacks together, and what the plan means for the hosts."""
-    stacks = deployment.stacks
+    stacks, batches = world.deployment.stacks, world.deployment.schedule.batches
     by_stack = {stack.label: _planned(stack, diff=diff) for stack in stacks}
+    replacing = Counter(
+        play.key for play, batch in batches if any(world.hosts[one].is_doomed for one in batch if one in world.hosts)
+    )
     return _merged(by_stack) | {
-        "doomed": [host.name for host in deployment.hosts(run.records) if host.is_doomed],
-        "batches": deployment.roll.batches,
-        "summary": plain_lines(deployment, run),
+        "doomed": [name for name, host in world.hosts.items() if host.is_doomed],
+        "batches": [batch for _, batch in batches],
+        "plan_only": world.deployment.settings.plan_only,
+        "summary": plain_lines(world),
+        "replaces_in_batches": any(count > 1 for count in replacing.values()),
         "changes_machines": any(stack.waits_for or stack.pending.keys() & stack.machines for stack in stacks),
-        "new_tag_groups": sorted({group for stack in stacks for group in _tag_groups(stack, run)}),
+        "new_tag_groups": sorted({group for stack in stacks for group in _tag_groups(stack, world.run)}),
     }
 
 
@@ -37,6 +45,7 @@ def applied_result(deployment: Deployment) -> dict[str, Any]:
 def _planned(stack: Stack, *, diff: bool) -> dict[str, Any]:
     result = (Plan({}) if stack.waits_for else stack.shown).result(diff=diff)
     ending = [result["moved"].get(address, address) for address in result["destroyed"] + result["replaced"]]
+    ending = [address for address in ending if home_address(address) == address]
     changed = result["changed"] or bool(stack.waits_for)
     return result | {"changed": changed, "outputs": _outputs(stack), "counts": stack.counts, "destroying": ending}
 

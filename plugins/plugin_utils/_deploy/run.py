@@ -4,9 +4,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from .._common.log import Log
 from .._inventory.records import InventoryRecord
@@ -23,6 +23,8 @@ class Workplace(NamedTuple):
     """Ansible's own folder, by default `~/.ansible`."""
     folder: Path
     """A private folder that lasts as long as the run."""
+    pid: int
+    """The main process of the run."""
 
 
 class Run(NamedTuple):
@@ -30,35 +32,51 @@ class Run(NamedTuple):
 
     log: Log
     events: Events
+    progress: Callable[[str], None]
+    """Shows a line that says what we are waiting for."""
     records: Sequence[InventoryRecord]
     """Each inventory file of ours, as it was last read."""
     failed: Collection[str] = ()
     """The hosts that have failed or were unreachable, and so take part in no further play."""
     excluded: Collection[str] = ()
     """The hosts that `--limit` leaves out."""
+    unprepared: Collection[str] = ()
+    """The hosts that have not passed an earlier play that the plan counted on."""
+    revisited: Collection[str] = ()
+    """The hosts that have passed a play since the apply."""
 
 
-class RollingPlay(NamedTuple):
-    """A play that holds the `replace` role."""
+class Play(NamedTuple):
+    """A play between the roles `plan` and `apply`."""
 
+    key: int
+    """Tells the play from the others of the run."""
     name: str
-    serial: Sequence[int | str]
-    hosts: list[str]
-    """In the order in which Ansible will take them, and whatever `--limit` says."""
-    pattern: Sequence[str] = ()
-    position: int = 0
-    """Its index among the plays of the playbook."""
+    groups: frozenset[str] = frozenset()
+    """Those of our groups that its `hosts` names."""
+    roles: frozenset[str] = frozenset()
+    """Those of the roles `replace`, `launch`, `switch` and `retire` that it has."""
+    runs_once: bool = False
+    """Whether one of these has `run_once`, so that it would serve only one host of a batch."""
+    serial: Sequence[int | str] = ()
+    hosts: Sequence[str] = ()
+    """In the order in which Ansible would take them, and whatever `--limit` says."""
+
+    @property
+    def launches(self) -> bool:
+        return "launch" in self.roles
+
+    @property
+    def rolls(self) -> bool:
+        return self.launches or "replace" in self.roles
 
 
-class Playbook(Protocol):
-    """The plays that follow the plan."""
+class Outline(NamedTuple):
+    """What follows the plan in the playbook."""
 
-    rolls: bool
-    applies: bool
-    finishes: bool
-
-    def rolling_plays(self, groups: Mapping[str, list[str]]) -> list[RollingPlay]:
-        """Return the rolling plays as they will be once our groups have these hosts."""
-
-    def untagged_tasks(self) -> dict[str, str]:
-        """Return those of our groups from whose plays `--tags` leaves out a task, each with the first such task."""
+    plays: Sequence[Play] = ()
+    """Without their `serial` and `hosts`, which depend on the groups."""
+    applies: bool = False
+    finishes: bool = False
+    untagged: Mapping[str, str] = {}
+    """Those of our groups from whose plays `--tags` leaves out a task, each with the first such task."""

@@ -19,7 +19,8 @@ from typing import Any, NamedTuple
 from .._common.errors import HandoffError, listing
 from .stack import Stack
 
-VERSION = 1
+VERSION = 2
+"""The notes of version 1 have no `turns`."""
 _NOTES = "handoff.json"
 
 
@@ -36,6 +37,8 @@ class Notes(NamedTuple):
     counts: dict[str, Any]
     follows_changes: bool = False
     """Whether an earlier stack had changes. Any run may have applied them since, and so outdated this plan's inputs."""
+    turns: Mapping[str, tuple[int, str]] = {}
+    """For each machine that the summary showed in a batch, the number of that batch and the machine's way."""
 
 
 class SavedPlan(NamedTuple):
@@ -65,7 +68,7 @@ def save_plans(path: Path, stacks: Sequence[Stack], notes: Mapping[Stack, Notes]
         path.mkdir(0o700, exist_ok=True)
         entries = []
         for number, stack in enumerate(stacks, 1):
-            entry = {"source": stack.label, "place": stack.place, "workspace": stack.source.workspace}
+            entry = {"source": stack.label, "place": stack.source.place, "workspace": stack.source.workspace}
             if stack in notes:
                 _save(stack, notes[stack], file := path / f"{number}.tfplan")
                 entry |= {"file": file.name, "sha256": _digest(file)}
@@ -111,7 +114,7 @@ def _open_folder(folder: Path, stacks: Sequence[Stack]) -> dict[Stack, SavedPlan
     entries = {(entry["place"], entry["workspace"]): entry for entry in listed}
     plans: dict[Stack, SavedPlan | None] = {}
     for stack in stacks:
-        if not (entry := entries.get((stack.place, stack.source.workspace))):
+        if not (entry := entries.get((stack.source.place, stack.source.workspace))):
             raise HandoffError(
                 f"{folder} has no plan for {stack.label}, only for {listing(entry['source'] for entry in listed)}. "
                 "Give the inventory and the handoff_sources that it was made with."
@@ -139,7 +142,7 @@ def _read_notes(path: Path) -> Notes | None:
 
 
 def _versioned(fields: dict[str, Any], path: Path) -> dict[str, Any]:
-    if fields["version"] != VERSION:
+    if fields["version"] not in (1, VERSION):
         raise HandoffError(f"{path} was saved by a newer release of this collection. Upgrade it, or plan again.")
     return {name: value for name, value in fields.items() if name != "version"}
 

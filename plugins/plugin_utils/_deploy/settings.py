@@ -7,11 +7,13 @@ Where a state is comes from the inventory file alone, so that the plan and the h
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from .._common.duration import parse_duration
 from .._common.errors import HandoffError
 from .._common.options import Spec, check_options, check_value
 from .._terraform.options import ARGUMENTS
@@ -39,6 +41,9 @@ SHARED: Spec = {
     "per_source": {"type": "dict"},
     "serial": {"type": "list", "elements": "str", "empty": "unset"},
     "roll_updates": _SWITCH,
+    "plan_only": _SWITCH,
+    "hold": {"type": "list", "elements": "str", "empty": "unset"},
+    "lease_timeout": {"type": "raw"},
 }
 """The settings of the deployment as a whole."""
 
@@ -56,6 +61,9 @@ class Settings:
     sources: list[str]
     serial: list[str]
     roll_updates: bool
+    plan_only: bool
+    hold: list[str]
+    lease_timeout: float
     defaults: dict[str, Any]
     """The settings of `PER_SOURCE` for a source that has none of its own."""
     per_source: dict[str, dict[str, Any]]
@@ -94,6 +102,9 @@ def read_settings(variable: Callable[[str], Any]) -> Settings:
         sources=_split_at_commas(shared["sources"]),
         serial=serial,
         roll_updates=shared["roll_updates"],
+        plan_only=shared["plan_only"],
+        hold=_split_at_commas(shared["hold"]),
+        lease_timeout=parse_duration(shared["lease_timeout"] or 0, "handoff_lease_timeout"),
         defaults=checked(PER_SOURCE),
         per_source={str(key): _own_settings(str(key), own) for key, own in (shared["per_source"] or {}).items()},
         **{name: shared[name] and Path(shared[name]).absolute() for name in paths},
@@ -101,8 +112,8 @@ def read_settings(variable: Callable[[str], Any]) -> Settings:
 
 
 def _split_at_commas(entries: list[str] | None) -> list[str]:
-    """Let a list be given as `-e name=a,b`, which Ansible passes on as text."""
-    return [part.strip() for entry in entries or () for part in entry.split(",")]
+    """Let a list be given as `-e name=a,b`, which Ansible passes on as text. A quoted key may hold a comma."""
+    return [part.strip() for entry in entries or () for part in re.split(r',(?=(?:[^"]*"[^"]*")*[^"]*$)', entry)]
 
 
 def _own_settings(key: str, given: Mapping[str, Any] | None) -> dict[str, Any]:

@@ -1,35 +1,42 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""One project in one workspace, and what a deployment knows about it."""
+"""One project in one workspace: what was approved for it, what is left of that, and running Terraform on it."""
 
 from __future__ import annotations
 
-import os
 import uuid
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .._common.markers import Marker, fingerprint
+from .._common.errors import HandoffError, listing
+from .._configuration.modules import Configuration
 from .._desired_count.origins import CountOrigins
 from .._desired_count.plan_check import check_counts_kept
 from .._desired_count.variables import live_counts
+from .._inventory.model import SCALING_GROUP
 from .._machines.find import Machine, find_machines
-from .._sources.discovery import selected_workspace
+from .._machines.table import Table
 from .._sources.reader import read_states
 from .._sources.source import Source
+from .._state.aside import home_address, stored_resources
 from .._state.model import Resource, State
 from .._state.show import read_show
 from .._terraform.options import open_project
 from .._terraform.plan import Plan
 from .._terraform.project import ApplyError, Project
-from .approval import unapproved_changes
-from .batches import roll_order
-from .changes import Change, read_changes
+from . import ledger
+from .approval import Leeway, action_label, spent_changes, unapproved_actions, unapproved_changes
+from .batches import Needs, roll_order
+from .blocks import declared_resources, edited_files, find_dependencies, has_destroy_provisioner
+from .changes import Change, ChangeKind, read_changes
+from .holding import Holding
+from .journal import Journal
+from .launching import Launching
 from .ownership import Ownership
-from .progress import Progress, ProgressFile
 from .run import Run, Workplace
 from .settings import Settings
 
@@ -37,19 +44,22 @@ SourceKey = tuple[Path, str, str]
 """An inventory file, and the name and workspace of one of its sources."""
 
 _RESULT_KEYS = {"create": "created", "update": "updated", "replace": "replaced", "destroy": "destroyed"}
+_DECLARED = "ansible_host"
+_LOCK_TIMEOUT = "10m"
 
 
 class Stack:
-    """A source that Terraform can change. The functions of this package fill in and keep up its attributes."""
+    """A source that Terraform can change."""
 
     def __init__(self, source: Source, settings: Settings, workplace: Workplace) -> None:
         self.source = replace(source, backend=None)
         self.keys: set[SourceKey] = set()
         """Each way in which the inventory reaches this state."""
         self.label = source.name
-        self.folder = Path(source.options.project_path[0])
+        self.folder = self._working_folder = Path(source.options.project_path[0])
         self.destroy = settings.destroy
-        self._workplace = workplace
+        self.workplace = workplace
+        self._hold = settings.hold
         own = settings.of_source(source.name, source.workspace)
         self.services: dict[str, Any] = own.pop("ecs_services") or {}
         self.options: dict[str, Any] = own | {
@@ -59,181 +69,311 @@ class Stack:
             "backend_config_files": list(map(str, source.options.backend_config_files)),
             "binary_path": own["binary_path"] or source.options.binary_path,
         }
-        self.progress_file = self._progress_file(settings.progress_path)
-        self.progress = Progress()
+        self.journal = Journal(source, settings.progress_path)
+        self.state = State([], {})
+        """The state as it was last read. Only its lineage and serial outlast a step."""
+        self.resources: dict[str, Resource] = {}
 
-        self.shown = Plan({})
-        """The plan as the `plan` role printed it. Of an approved plan that is resumed, it is the part that is left."""
+        # What may be applied.
+        self.approved_plan = Plan({})
+        """The saved plan, or else the first one of this run."""
         self.approved: dict[str, Change] = {}
-        """What may be applied: the saved plan, or else the first one of this run."""
+        self.digest = ""
+        """That of the saved plan's file, if the approval comes from one."""
         self.is_saved = False
-        """Whether `approved` comes from a file."""
-        self.spent: set[str] = set()
-        """The approved changes that have been applied, by this run or an earlier one."""
-        self.followers: dict[str, set[str]] = {}
-        """The approved changes that follow machines, with those machines. They may happen once in each batch."""
+        self.turns: Mapping[str, tuple[int, str]] = {}
+        """The batch and the way that the saved plan's summary gave each machine."""
         self.variables: dict[str, Any] = {}
-        """The variables of the approved plan, which every later plan is given."""
+        """The variables of the saved plan, which every later plan is given."""
         self.targets: list[str] = self.options["targets"] or []
         self.counts: dict[str, Any] = {}
         self.count_origins = CountOrigins()
+        self.spent: set[str] = set()
+        """The approved changes and actions that have been applied, by this run or an earlier one."""
+        self.put_back: set[str] = set()
+        """What this run has restored after a failed launch."""
+        self.order: list[str] = []
+        """The machines in the order of a roll."""
+        self._followers: dict[str, set[str]] = {}
+
+        # What is left of that.
+        self.shown = Plan({})
+        """The plan as the `plan` role printed it. Of an approved plan that is resumed, it is the part that is left."""
         self.ready: Plan | None = None
-        """A whole plan that can be applied as it is. Any apply outdates it."""
+        """A whole plan that can be applied as it is. Any writing of the state outdates it."""
         self.pending: dict[str, Change] = {}
         """The changes that are still to be applied, by label."""
         self.moves: dict[str, str] = {}
         """The `moved` blocks that the state does not show yet, as new address to old."""
         self.machines: set[str] = set()
+        """The addresses of the machines, and of whatever else has or may get a host."""
         self.ownership = Ownership({}, ())
-        self.order: list[str] = []
-        """The machines in the order of a roll."""
+        self.holding = Holding(self.ownership, ())
+        self._declared: set[str] = set()
+        """The `ansible_host` resources whose hosts are no machine that we know, and so stand for one."""
+        self._reads_files = False
         self.waits_for = ""
         """Why there is no plan yet, if the stack needs what an earlier one will make."""
         self.inputs_changed = False
         """Whether an earlier stack has changed since this one was planned."""
+        self.was_written_by_others = False
+
+        # What has been done.
         self.applied: dict[str, list[str]] = {kind: [] for kind in Plan({}).addresses()}
         self.outputs: dict[str, dict[str, Any]] = {}
         self.is_done = False
 
-    @property
-    def place(self) -> str:
-        """Where the state is, in words that are the same in every clone of the repository."""
-        place = str(self.folder) if self.source.is_terragrunt_unit else self.source.origin
-        return os.path.relpath(place, self.source.options.base) if Path(place).is_absolute() else place
+    def __getstate__(self) -> dict[str, Any]:
+        lasting = {name: value for name, value in vars(self).items() if name not in ("launching", "needs")}
+        return lasting | {"state": State([], {}, self.state.lineage, self.state.serial), "resources": {}}
 
-    def planned_address(self, address: str) -> str:
-        """Return the address that the plan uses for the resource that the state has at this one."""
-        return next((new for new, old in self.moves.items() if old == address), address)
+    @cached_property
+    def launching(self) -> Launching:
+        return Launching(self.ownership, self.holding, self.pending)
+
+    @cached_property
+    def needs(self) -> Needs:
+        return Needs(self.ownership, self.pending)
+
+    def carried_by(self, machines: Collection[str]) -> set[str]:
+        """Return the other machines that Terraform changes along with these, unless a batch has changed them before."""
+        needs, known = self.needs, self.ownership.machines.intersection(machines)
+        return {other for one in known for other in needs.of(one, ChangeKind.CREATE) + needs.triggers(one)}
 
     @contextmanager
     def opened(self) -> Iterator[Project]:
-        place = self._workplace
-        with open_project(self.options, place.base, place.environment, notes_folder=place.folder / "notes") as project:
+        place = self.workplace
+        notes = place.folder / "notes"
+        with open_project(
+            self.options, place.base, place.environment, notes_folder=notes, option_prefix="handoff_"
+        ) as project:
+            if self.variables:
+                project.adopt_variables(self.variables)
             yield project
+
+    def wait_for_lock(self) -> None:
+        """From the first drain on, a lock that a pull request's plan holds for a moment must not stop the roll."""
+        if self.options["lock_timeout"] is None:
+            self.options["lock_timeout"] = _LOCK_TIMEOUT
 
     def new_file(self) -> Path:
         """Return a private path for a plan."""
-        return self._workplace.folder / f"{uuid.uuid4()}.tfplan"
+        return self.workplace.folder / f"{uuid.uuid4()}.tfplan"
 
     def read_state(self, run: Run) -> State:
         """Read the state as the inventory does. It is empty before the first apply."""
         ((_, state),) = read_states([self.source.pinned_options._replace(missing_state="empty")], run.log)
+        self.state, self.resources = state, stored_resources(state)
         return state
 
-    def read_counts(self, state: State, run: Run) -> dict[str, Any]:
+    def look(self, run: Run) -> None:
+        """Begin a step: make sure of the lease, and find out whether anyone else has written the state."""
+        self.journal.write()
+        serial = self.state.serial
+        if self.read_state(run).serial != serial:
+            self.ready, self.was_written_by_others = None, True
+            self.spent |= spent_changes(self.approved, self.resources) - self._set_aside()
+
+    def read_counts(self, run: Run) -> dict[str, Any]:
         """Return the variables that keep each ECS service at its live count."""
         files = [
-            next(filter(Path.exists, (self.folder / path, self._workplace.base / path)), path)
+            next(filter(Path.exists, (self.folder / path, self.workplace.base / path)), path)
             for path in (Path(name).expanduser() for name in self.options["variables_files"] or ())
         ]
         given = (self.options["variables"] or {}) | self.variables
         binary = self.options["binary_path"]
         counts, self.count_origins = live_counts(
-            self.services, self.source, state, given, run.log, variables_files=files, binary_path=binary
+            self.services, self.source, self.state, given, run.log, variables_files=files, binary_path=binary
         )
+        self.count_origins.note_lookups(self.workplace.folder.parent)
         return counts
 
-    def plan(self, project: Project, run: Run, *, targets: list[str], replace: Collection[str]) -> Plan:
+    def plan(
+        self, project: Project, run: Run, *, targets: list[str], replace: Collection[str] = (), destroy: bool = False
+    ) -> Plan:
         plan = project.plan(
             self.new_file(),
             run.events,
-            destroy=self.destroy,
+            destroy=destroy or self.destroy,
             targets=targets,
             replace=list(replace),
             variables=self.variables | self.counts,
         )
         check_counts_kept(plan.document, self.count_origins)
+        if self.is_saved and (edited := edited_files(self.approved_plan, plan)):
+            raise HandoffError(
+                f"The approved plan is stale: {listing(edited)} of {self.label} has been edited since it was made. "
+                "Check out the commit that it was made from, or plan again."
+            )
         return plan
+
+    def approve(self, plan: Plan, project: Project, run: Run) -> None:
+        """Take a plan as all that may be applied."""
+        self._working_folder = project.working_folder if plan.changes else self._working_folder
+        self.approved_plan, self.approved, self.spent = plan, read_changes(plan.document), set()
+        self.follow(plan, run)
+        self._followers, self.order = self.ownership.follows, roll_order(self.ownership)
 
     def follow(self, plan: Plan, run: Run) -> None:
         """Take a whole plan as what is still to be done."""
-        changes = read_changes(plan.document)
-        self.ready, self.moves, self.inputs_changed = plan, plan.moved, False
-        self.pending = {label: change for label, change in changes.items() if change.changes}
+        self.ready, self.moves, self.inputs_changed, self.was_written_by_others = plan, plan.moved, False, False
+        changes = {label: one for label, one in read_changes(plan.document).items() if not _is_aside(one)}
+        files = {path for path, _, _ in self.keys}
+        hosts = (host for record in run.records if record.path in files for host in record.hosts or ())
+        self._declared = {host.resource.address for host in hosts if host.resource.type == _DECLARED}
+        self.machines |= {
+            change.address
+            for change in changes.values()
+            if change.type == SCALING_GROUP
+            or (change.type == _DECLARED and (change.kind is ChangeKind.CREATE or change.address in self._declared))
+        }
         for part in (plan.document.get("prior_state", {}).get("values"), plan.document.get("planned_values")):
             self.machines |= {machine.resource.address for machine in self.machines_in(part, run)}
-        self.ownership = Ownership(changes, self.machines)
-        self.progress.move(self.moves, done=False)
+        self.machines &= {change.address for change in (*changes.values(), *self.approved.values())}
+        self.pending = {label: change for label, change in changes.items() if change.changes}
+        self._link(changes)
+        lives = self.journal.ledger.lives
+        # Until the move is applied, either address may be the right one.
+        if moved := [
+            ledger.entered(new, lives[old]) for new, old in self.moves.items() if old in lives and new not in lives
+        ]:
+            self.journal.write(moved)
 
-    def approve(self, plan: Plan, run: Run) -> None:
-        """Take a plan as all that may be applied."""
-        self.follow(plan, run)
-        self.approved, self.spent = read_changes(plan.document), set()
-        self.followers, self.order = self.ownership.follows, roll_order(self.ownership)
-
-    def unapproved(self, planned: Mapping[str, Change], *, batch: Collection[str] | None = None) -> dict[str, str]:
-        """Describe the changes of a later plan, whole or of one `batch` of machines, that were not approved."""
-        waiting = self.pending.keys() - batch if batch is not None else set()
-        return unapproved_changes(
-            planned,
-            self.approved,
-            # Without a saved plan, a resource that differs in every plan may change again. A machine never may.
-            spent=self.spent if self.is_saved else self.spent & self.machines,
-            repeatable=self.followers,
-            unfinished={address for address, machines in self.followers.items() if machines & waiting},
-            live_counts=bool(self.services),
-        )
-
-    def machines_in(self, values: Mapping[str, Any] | None, run: Run) -> list[Machine]:
-        """Return the machines in a plan's `planned_values` or in its prior state, hosts or not."""
-        files = {path for path, _, _ in self.keys}
-        tables = {name: table for one in run.records if one.path in files for name, table in one.tables.items()}
-        return find_machines(read_show({"values": values}), tables)
+    def read_files(self, more_machines: Collection[str] = ()) -> None:
+        """From now on, complete each plan from the `.tf` files. That is slow, and only some rolls need it."""
+        if self._reads_files and self.machines.issuperset(more_machines):
+            return
+        self._reads_files = True
+        self.machines.update(more_machines)
+        self._link(self.ownership.changes)
+        self._followers, self.order = self._followers | self.ownership.follows, roll_order(self.ownership)
 
     def forced(self) -> list[str]:
         """Return the pending replacements that a new plan has only if they are given as `-replace`."""
-        return [label for label, change in self.pending.items() if change.forced]
+        return [label for label, change in self.pending.items() if change.forced and self._is_untouched(change)]
 
-    def apply(self, project: Project, plan: Plan, run: Run) -> None:
-        """Apply a plan. What it will change is recorded first, so that a run that is killed can be resumed."""
-        changes = [change for change in read_changes(plan.document).values() if change.changes]
-        progress = self.progress
-        progress.begin(changes)
-        progress.forced |= {
-            label: change.identity for label, change in self.pending.items() if change.reason == "replace_by_triggers"
+    def reopen(self, addresses: Collection[str]) -> None:
+        """Count the changes that the last whole plan had for these instances as still to be applied."""
+        changes = (self.ownership.changes.get(address) for address in addresses)
+        self.pending |= {change.address: change for change in changes if change and change.changes}
+        self._pending_changed()
+
+    def settle(self, addresses: Collection[str]) -> None:
+        """Count these instances as done. A change that their plan lacked had awaited a value that stayed equal."""
+        for address in addresses:
+            self.pending.pop(address, None)
+        self._pending_changed()
+
+    def unapproved(
+        self, plan: Plan, planned: Mapping[str, Change], *, batch: Collection[str] | None = None
+    ) -> dict[str, str]:
+        """Describe what a later plan, whole or of one `batch` of machines, does that was not approved."""
+        waiting = self.pending.keys() - batch if batch is not None else set()
+        leeway = Leeway(
+            # Without a saved plan, a resource that differs in every plan may change again. A machine never may.
+            spent=self.spent if self.is_saved else self.spent & self.machines,
+            repeatable=self._followers,
+            unfinished={address for address, machines in self._followers.items() if machines & waiting},
+            launched=self._set_aside() | self.put_back,
+            droppable=self.droppable(),
+            live_counts=bool(self.services),
+        )
+        own = {label: change for label, change in planned.items() if not _is_aside(change)}
+        actions = unapproved_actions(plan.actions, self.approved_plan.actions, self.spent)
+        return unapproved_changes(own, self.approved, leeway) | {fault: fault for fault in actions}
+
+    def droppable(self) -> set[str]:
+        """Return the memberships of the machines that the approved plan changes."""
+        return {
+            address
+            for address, machines in self._followers.items()
+            if address in self.approved and self.holding.is_membership(self.approved[address])
+            if any(machine in self.approved and self.approved[machine].changes for machine in machines)
         }
-        self.save_progress()
+
+    def machines_in(self, values: Mapping[str, Any] | None, run: Run) -> list[Machine]:
+        """Return the machines in a plan's `planned_values` or in its prior state, hosts or not."""
+        return find_machines(read_show({"values": values}), self._tables(run))
+
+    def machines_now(self, run: Run) -> list[Machine]:
+        return find_machines(self.state, self._tables(run))
+
+    def _tables(self, run: Run) -> dict[str, Table]:
+        files = {path for path, _, _ in self.keys}
+        return {name: table for one in run.records if one.path in files for name, table in one.tables.items()}
+
+    def apply(self, project: Project, plan: Plan, run: Run, *, is_approved_work: bool = True) -> None:
+        """Apply a plan. One that only undoes or clears something away spends nothing of the approved plan."""
+        changes = [one for one in read_changes(plan.document).values() if one.changes] if is_approved_work else []
+        triggered = {
+            label: change.identity
+            for label, change in self.pending.items()
+            if change.reason == "replace_by_triggers" and label not in self.journal.ledger.forced
+        }
+        self.journal.write([ledger.forced(triggered)] if triggered and changes else [])
         self.ready = None
         try:
             project.apply(plan, run.events)
         except ApplyError as error:
-            self._record(error.done, changes)
-            raise
-        self._record(plan.addresses(), changes, all_done=True)
-
-    def save_progress(self) -> None:
-        self.progress_file.write(self.progress)
-
-    def _record(self, done: Mapping[str, list[str]], changes: list[Change], *, all_done: bool = False) -> None:
-        for kind, addresses in done.items():
-            self.applied[kind] += [address for address in addresses if address not in self.applied[kind]]
-        finished = [
-            change
-            for change in changes
             # Half of a replacement is reported as a deletion or a creation.
-            if all_done or change.label in done.get(_RESULT_KEYS.get(change.kind, ""), ())
-        ]
-        if all_done:
-            self.progress.move(self.moves, done=True)
-            self.moves = {}
-        self.progress.complete(finished)
-        for change in finished:
-            self.pending.pop(change.label, None)
-            self.spent.add(change.label)
-        self.save_progress()
+            finished = [one for one in changes if one.label in error.done.get(_RESULT_KEYS.get(one.kind, ""), ())]
+            self._record(error.done, finished, plan, run)
+            raise
+        self.moves = {}
+        self._record(plan.addresses(), changes, plan, run)
 
-    def _progress_file(self, folder: Path | None) -> ProgressFile:
-        home, options = self._workplace.home / "handoff", self.source.options
-        resolved = self.folder.resolve()
-        workspace = self.options["workspace"] or selected_workspace(resolved)
-        state = [str(resolved), workspace, options.backend_config or None, self.options["backend_config_files"]]
-        released = home / Marker.of("created", state).name
-        if folder:
-            return ProgressFile(folder / f"{fingerprint([self.place, self.source.workspace])}.json", [released])
-        # This folder serves every repository of the user's, so here the whole path counts.
-        place = str(resolved) if self.source.is_terragrunt_unit else self.source.origin
-        return ProgressFile(home / "created" / f"{fingerprint([place, self.source.workspace])}.json", [released])
+    def _record(self, done: Mapping[str, list[str]], finished: list[Change], plan: Plan, run: Run) -> None:
+        aside = self._set_aside()
+        for kind, addresses in done.items() if finished else ():
+            for address in addresses:
+                # With the old one aside, Terraform calls a replacement a creation.
+                known = self.applied["replaced" if address in aside and kind == "created" else kind]
+                if address not in known and home_address(address) == address:
+                    known.append(address)
+        labels = {change.label for change in finished}
+        labels |= {action_label(action) for action in plan.actions if action.trigger in labels or not action.trigger}
+        self.spent |= labels
+        self.settle(labels)
+        self.read_state(run)
+        unforced = dict.fromkeys(labels & self.journal.ledger.forced.keys() - aside)
+        events = [ledger.spent(labels), *([ledger.forced(unforced)] if unforced else [])] if labels else []
+        self.journal.write(events, lineage=self.state.lineage)
+
+    def _link(self, changes: Mapping[str, Change]) -> None:
+        with_destroy_steps: set[str] = set()
+        if self._reads_files and self.pending:
+            files = Configuration(self._working_folder, self.options["binary_path"])
+            found = find_dependencies(files, {one.resource for one in changes.values() if one.depends_on is None})
+            changes = {
+                label: replace(one, depends_on=found.get(one.resource)) if one.depends_on is None else one
+                for label, one in changes.items()
+            }
+            self.pending = {label: changes.get(label, one) for label, one in self.pending.items()}
+            ending = {
+                one.resource for one in self.pending.values() if one.ends_object and one.address not in self.machines
+            }
+            candidates = {name for name, has_any in declared_resources(self.approved_plan.document) if has_any} & ending
+            with_destroy_steps = {resource for resource in candidates if has_destroy_provisioner(files, resource)}
+        machines = {
+            one.address
+            for one in changes.values()
+            if one.address in self.machines and (one.type != _DECLARED or one.address in self._declared)
+        }
+        self.ownership = Ownership(changes, machines)
+        self.holding = Holding(self.ownership, self._hold, with_destroy_steps)
+        self._pending_changed()
+
+    def _pending_changed(self) -> None:
+        for name in ("launching", "needs"):
+            vars(self).pop(name, None)
+
+    def _is_untouched(self, change: Change) -> bool:
+        now = self.resources.get(self.moves.get(change.address, change.address))
+        return bool(now and (change.address not in self.machines or (change.identity and change.identity.matches(now))))
+
+    def _set_aside(self) -> set[str]:
+        return {address for life in self.journal.ledger.lives.values() for address in life.parts.aside}
 
 
-def managed_resources(state: State) -> dict[str, Resource]:
-    return {resource.address: resource for resource in state.resources if resource.managed}
+def _is_aside(change: Change) -> bool:
+    return home_address(change.address) != change.address

@@ -57,14 +57,12 @@ def choose_stacks(settings: Settings, workplace: Workplace, run: Run) -> list[St
 def _sources(record: InventoryRecord, run: Run) -> Iterator[Source]:
     projects = [options for options in record.options if not options.state_file]
     # Names are made of all entries together, so all are read, although a state file is never applied.
-    for source, _ in (
-        read_states([_for_first_apply(options) for options in record.options], run.log) if projects else ()
-    ):
+    for source, _ in read_states([for_first_apply(options) for options in record.options], run.log) if projects else ():
         if not source.options.state_file:
             yield source
 
 
-def _for_first_apply(options: SourceOptions) -> SourceOptions:
+def for_first_apply(options: SourceOptions) -> SourceOptions:
     """Let a project have no state yet. A workspace must exist, since a mistyped one would be built from nothing."""
     return options if options.workspace or options.state_file else options._replace(missing_state="empty")
 

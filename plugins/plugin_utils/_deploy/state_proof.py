@@ -50,15 +50,16 @@ def check_backend(stack: Stack, state: State, run: Run) -> None:
         raise _another_state(stack, f"the one at {own}")
 
 
-def prove_same_state(stack: Stack, project: Project, plan: Plan | None, state: State, run: Run) -> State:
-    """Refuse to go on unless the plan was made on the inventory's state, and return that state as it is now."""
+def prove_same_state(stack: Stack, project: Project, plan: Plan | None, run: Run) -> None:
+    """Refuse to go on unless the plan was made on the inventory's state."""
+    state = stack.state
     theirs = (plan and plan.path and planned_on(plan.path)) or _version(project.pull_state() or b"{}")
     if theirs != Version.of(state):
         # Some backends store an empty state when a workspace is first used.
         state = stack.read_state(run)
     ours = Version.of(state)
     if theirs == ours or state.legacy or (not state.resources and not state.outputs and not theirs.serial):
-        return state
+        return
     if theirs.lineage == ours.lineage:
         raise HandoffError(
             f"Terraform planned on serial {theirs.serial} of the state, but {stack.source.origin} has serial "

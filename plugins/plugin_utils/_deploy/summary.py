@@ -4,124 +4,171 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from .._common.errors import HandoffError, listing
-from .._inventory.groups import CREATED
-from .._state.addresses import natural_order
-from .approval import changed_attributes
-from .changes import Change, ChangeKind, has_unknown
-from .deployment import Deployment
-from .hosts import ManagedHost
-from .run import Run
-from .stack import Stack
+from .report import report
+from .world import RealWorld
 
-_REASONS = {
-    "replace_because_tainted": "tainted",
-    "replace_by_request": "on request",
-    "replace_by_triggers": "replace_triggered_by",
-}
+LONGEST_MARKDOWN = 60_000
+"""GitHub refuses a comment of more than 65,536 characters. The rest is room for what a pipeline adds."""
 
 Quote = Callable[[str], str]
-Section = tuple[str, list[str]]
 
 
-def plain_lines(deployment: Deployment, run: Run) -> list[str]:
+class Section(NamedTuple):
+    title: str
+    items: list[str]
+    rank: int = 0
+    """A summary that is too long loses the items of the highest rank first."""
+
+
+def plain_lines(world: RealWorld) -> list[str]:
     """Return the summary for a terminal."""
-    return [
-        line for title, items in _sections(deployment, run, str) for line in (title, *(f"  {one}" for one in items))
-    ]
+    sections = _sections(report(world), _printable)
+    return [line for title, items, _ in sections for line in (title, *(f"  {one}" for one in items))]
 
 
-def save_markdown(deployment: Deployment, run: Run, path: Path) -> None:
-    """Write the summary for a pull request or a job's page."""
-    parts = [
-        f"**{title}**\n\n" + "".join(f"- {one}\n" for one in items)
-        for title, items in _sections(deployment, run, _code)
-    ]
+def save_summary(world: RealWorld, path: Path) -> None:
+    """Write the summary for a pull request or a job's page, or as JSON for a program."""
+    facts = report(world)
+    text = json.dumps(facts, indent=1) + "\n" if path.suffix.lower() == ".json" else markdown(facts)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text("## Plan\n\n" + "\n".join(part.rstrip("\n") + "\n" for part in parts), encoding="utf-8")
+        path.write_text(text, encoding="utf-8")
     except OSError as error:
         raise HandoffError(f"Cannot write the summary to {path}: {error.strerror}.") from None
 
 
-def _sections(deployment: Deployment, run: Run, quote: Quote) -> Iterator[Section]:
-    hosts = deployment.hosts(run.records)
-    for stack in deployment.stacks:
-        own = [host for host in hosts if host.stack is stack]
-        items = [] if stack.waits_for else [*_changes(stack, own, quote), *_other_effects(stack, quote)]
-        yield f"{quote(stack.label)}: {_totals(stack, quote)}", items
-    if batches := deployment.roll.batches:
-        sick = {host.name for host in hosts if host.is_on_trial}
-        names = [
-            [quote(name) + (" (has not passed yet)" if name in sick else "") for name in batch] for batch in batches
-        ]
-        yield "Batches", [f"batch {number}: {', '.join(batch)}" for number, batch in enumerate(names, 1)]
-    if deployment.roll.plays and (rest := [host for host in hosts if _is_replaced_unrolled(host, deployment)]):
-        yield "In no batch, and so replaced all at once", [quote(host.name) for host in rest]
-    if unfinished := deployment.groups(run.records)[CREATED]:
-        yield "Made by an earlier run, and not yet configured", list(map(quote, unfinished))
+def markdown(facts: dict[str, Any]) -> str:
+    """Return the summary as Markdown, cut to `LONGEST_MARKDOWN` bytes."""
+    sections = list(_sections(facts, _code))
+    room = LONGEST_MARKDOWN - sum(len(section.title.encode()) + 100 for section in sections)
+    kept = [0] * len(sections)
+    for rank in sorted({section.rank for section in sections}):
+        # The sections of one rank take turns, so that a long one does not crowd out the others.
+        waiting = [number for number, section in enumerate(sections) if section.rank == rank]
+        while waiting := [number for number in waiting if kept[number] < len(sections[number].items)]:
+            for number in list(waiting):
+                if (size := len(sections[number].items[kept[number]].encode()) + 3) > room:
+                    waiting.remove(number)
+                else:
+                    room, kept[number] = room - size, kept[number] + 1
+    parts = []
+    for (title, items, _), count in zip(sections, kept, strict=True):
+        cut = [f"{len(items) - count} more lines are cut for length. The job's log has them."] if items[count:] else []
+        parts.append(f"**{title}**\n" + "".join(f"\n- {one}" for one in (*items[:count], *cut)))
+    text = "## Plan\n\n" + "\n".join(part.rstrip("\n") + "\n" for part in parts)
+    if len(text.encode()) > LONGEST_MARKDOWN:  # There are so many sources that their titles alone are too long.
+        return text.encode()[:LONGEST_MARKDOWN].rpartition(b"\n")[0].decode() + "\n\nThe rest is cut for length.\n"
+    return text
 
 
-def _is_replaced_unrolled(host: ManagedHost, deployment: Deployment) -> bool:
-    return host.fate is ChangeKind.REPLACE and host.name not in deployment.roll.covered
+def _sections(facts: dict[str, Any], quote: Quote) -> Iterator[Section]:
+    for source in facts["sources"]:
+        items = [*(_change(change, quote) for change in source["changes"]), *_other_effects(source, quote)]
+        yield Section(f"{quote(source['name'])}: {_totals(source, quote)}", items, rank=2)
+        if drift := [
+            f"{quote(one['address'])}: {listing(map(quote, one['attributes'])) or 'gone'}" for one in source["drift"]
+        ]:
+            yield Section(f"Changed outside Terraform in {quote(source['name'])}", drift, rank=3)
+        if notes := [*(_action(action, quote) for action in source["actions"]), *_notes(source, quote)]:
+            yield Section(f"Also in {quote(source['name'])}", notes)
+    if batches := facts["batches"]:
+        title = "Batches" if facts["batches_bind"] else "Batches, as the playbook deploy would take them"
+        yield Section(title, [_batch(number, batch, quote) for number, batch in enumerate(batches, 1)], rank=1)
+    if batches and (rest := facts["in_no_batch"]):
+        yield Section("In no batch, and so replaced all at once", list(map(quote, rest)), rank=1)
+    if kinds := facts["in_service"]:
+        yield Section("Fewest in service", [_in_service(kind, quote) for kind in kinds])
+    if unfinished := facts["unfinished"]:
+        yield Section(
+            "Left unfinished by an earlier run", [f"{quote(one['host'])}: {one['phase']}" for one in unfinished], rank=1
+        )
 
 
-def _totals(stack: Stack, quote: Quote) -> str:
-    if stack.waits_for:
-        then = "It is not applied." if stack.is_saved else "It is planned after them; no saved plan approves it."
-        return f"not planned, since {quote(stack.waits_for)}. {then}"
-    counts = Counter(change.kind for change in stack.pending.values())
-    totals = ", ".join(f"{counts[kind]} to {kind}" for kind in ChangeKind if counts[kind])
-    spent = f" ({len(stack.spent)} of the approved changes are applied already)" if stack.spent else ""
+def _totals(source: dict[str, Any], quote: Quote) -> str:
+    if source["waits_for"]:
+        then = "It is not applied." if source["is_saved"] else "It is planned after them; no saved plan approves it."
+        return f"not planned, since {quote(source['waits_for'])}. {then}"
+    counts = Counter(change["kind"] for change in source["changes"])
+    totals = ", ".join(
+        f"{counts[kind]} to {kind}" for kind in ("create", "update", "replace", "destroy", "forget") if counts[kind]
+    )
+    spent = f" ({source['applied']} of the approved changes are applied already)" if source["applied"] else ""
     return (totals or "no resource changes") + spent
 
 
-def _changes(stack: Stack, hosts: list[ManagedHost], quote: Quote) -> Iterator[str]:
-    names: dict[str, list[str]] = {}
-    for host in hosts:
-        for address in host.addresses:
-            names.setdefault(address, []).append(host.name)
-    for change in sorted(
-        stack.pending.values(), key=lambda one: (one.address not in stack.machines, natural_order(one.address))
-    ):
-        subject = quote(change.label)
-        if own := names.get(change.label):
-            subject = f"host {', '.join(map(quote, own))} ({subject})"
-        elif change.label in stack.machines:
-            subject = f"machine {subject}"
-        reason = _reason(change, quote)
-        yield f"{change.kind} {subject}" + (f": {reason}" if reason else "")
+def _change(change: dict[str, Any], quote: Quote) -> str:
+    subject = quote(change["address"])
+    if change["hosts"]:
+        subject = f"host {listing(map(quote, change['hosts']), 30)} ({subject})"
+    elif change["is_machine"]:
+        subject = f"machine {subject}"
+    reasons = [change["reason"] or listing(map(quote, change["attributes"]), 30)]
+    if change["forgets_old"]:
+        reasons.append("the old one is forgotten, and lives on")
+    if change["undoes_drift"]:
+        reasons.append("this undoes a change made outside Terraform")
+    reason = "; ".join(filter(None, reasons))
+    return f"{change['kind']} {subject}" + (f": {reason}" if reason else "")
 
 
-def _other_effects(stack: Stack, quote: Quote) -> Iterator[str]:
-    yield from (f"move {quote(old)} to {quote(new)}" for new, old in stack.moves.items())
-    document = stack.shown.document
-    imported = [entry["address"] for entry in document.get("resource_changes", ()) if "importing" in entry["change"]]
-    yield from (f"import {quote(address)}" for address in imported)
-    outputs = [name for name, change in document.get("output_changes", {}).items() if change["actions"] != ["no-op"]]
-    if outputs:
-        yield f"change the outputs {listing(map(quote, outputs), 30)}"
-    yield from (f"keep the live ECS count: {quote(f'{name} = {count}')}" for name, count in stack.counts.items())
+def _other_effects(source: dict[str, Any], quote: Quote) -> Iterator[str]:
+    yield from (f"move {quote(old)} to {quote(new)}" for new, old in source["moves"].items())
+    yield from (f"import {quote(address)}" for address in source["imports"])
+    if source["outputs"]:
+        yield f"change the outputs {listing(map(quote, source['outputs']), 30)}"
+    yield from (f"keep the live ECS count: {quote(f'{name} = {count}')}" for name, count in source["counts"].items())
+    yield from (f"destroy {quote(address)}, which an earlier run set aside" for address in source["aside"])
 
 
-def _reason(change: Change, quote: Quote) -> str:
-    if change.kind is ChangeKind.REPLACE:
-        forcing = dict.fromkeys(str(path[0]) for path in change.replace_paths if path)
-        return _REASONS.get(change.reason) or listing(map(quote, forcing))
-    if change.kind is ChangeKind.UPDATE:
-        names = sorted(changed_attributes(change))
-        known = [name for name in names if not has_unknown(change.unknown.get(name))]
-        return listing(map(quote, known or names))
-    return ""
+def _action(action: dict[str, Any], quote: Quote) -> str:
+    hosts = f" on host {listing(map(quote, action['hosts']), 30)}" if action["hosts"] else ""
+    moment = f", {action['event'].replace('_', ' ')} of {quote(action['trigger'])}" if action["trigger"] else ""
+    return f"run {quote(action['address'])}{hosts}{moment}"
+
+
+def _notes(source: dict[str, Any], quote: Quote) -> Iterator[str]:
+    for group in source["scaling_groups"]:
+        if group["refreshes"]:
+            yield f"{quote(group['address'])} replaces its members itself, in no batch of ours, by its instance refresh"
+        else:
+            yield f"the members of {quote(group['address'])} keep their old image and settings; only new ones get these"
+    for address in source["balancers_by_tag"]:
+        yield f"{quote(address)} chooses its members by tag, so a new machine gets requests before it is configured"
+    yield from map(quote, source["unknown_parts"])
+
+
+def _batch(number: int, batch: list[dict[str, Any]], quote: Quote) -> str:
+    ways = {
+        "launch": "launched beside the old",
+        "replace": "drained, then replaced",
+        "update": "drained, then changed in place",
+        "create": "made",
+        "destroy": "drained, and destroyed last",
+        None: "taken through the play",
+    }
+    names = [quote(one["host"]) + (" (has not passed yet)" if one["is_sick"] else "") for one in batch]
+    return f"batch {number}: {', '.join(names)} ({'; '.join(dict.fromkeys(ways[one['way']] for one in batch))})"
+
+
+def _in_service(kind: dict[str, Any], quote: Quote) -> str:
+    outage = ". This is an outage" if kind["is_outage"] else ""
+    return f"{quote(kind['resource'])}: {kind['fewest']} of {kind['now']}{outage}"
+
+
+def _printable(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
 
 
 def _code(text: str) -> str:
     """Return a Markdown code span, in which no character has a meaning."""
-    text = re.sub(r"[\x00-\x1f\x7f\x85\u2028\u2029]", " ", text)
+    text = _printable(text)
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

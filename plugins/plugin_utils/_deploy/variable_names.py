@@ -7,6 +7,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 
 from .._common.errors import HandoffError, listing
+from .._common.markers import fingerprint
 from .._common.spelling import edit_distance, is_misspelling
 from .._terraform.options import ARGUMENTS
 
@@ -22,8 +23,11 @@ CONTROLLER_SETTINGS = _prefixed(
     "deprovision",
     "destroy",
     "ecs_services",
+    "hold",
     "inventory",
+    "lease_timeout",
     "per_source",
+    "plan_only",
     "progress_path",
     "roll_updates",
     "save_plan",
@@ -47,10 +51,26 @@ HOST_SETTINGS = _prefixed(
 )
 """The settings that may differ from host to host."""
 
+_READ_BY_PLAYS = _prefixed("controller_destroy_tasks", "deprovision", "inventory", "roll_updates", "serial")
 _SETTINGS = CONTROLLER_SETTINGS | HOST_SETTINGS
-_RESULTS = _prefixed("applied", "batch", "configured", "converted", "created", "plan")
+_RESULTS = _prefixed("applied", "batch", "configured", "converted", "plan")
 _CONVERT_SETTINGS = _prefixed("exclude", "folder", "force", "output")
 _SYNONYMS = {"var": "variable", "tfvar": "variable", "dir": "path", "folder": "path", "prevent": "check"}
+
+
+def settings_digests(variables: Mapping[str, object]) -> dict[str, str]:
+    """Return a digest of each setting that the plan reads once for the whole deployment."""
+    names = CONTROLLER_SETTINGS.intersection(variables) - _READ_BY_PLAYS
+    return {name: fingerprint(str(variables[name])) for name in names}
+
+
+def check_same_settings(planned: Mapping[str, str], variables: Mapping[str, object], role: str) -> None:
+    """Refuse a setting that a later role has, and the plan had not. `planned` are the plan's `settings_digests`."""
+    if late := sorted(name for name, digest in settings_digests(variables).items() if planned.get(name) != digest):
+        raise HandoffError(
+            f"The role handoff.terraform.{role} is given {listing(late)}, which only the role plan reads. Nothing was "
+            "applied. Set that in group_vars/all.yml, or give it with -e or to the role plan."
+        )
 
 
 def check_variable_names(controller: Collection[str], hosts: Mapping[str, Collection[str]]) -> None:

@@ -68,7 +68,15 @@ def build(
     if options.bastion or options.tunnel or options.host_keys == "per_machine":
         from .routes import set_routes
 
-        set_routes(hosts, every, options, collector.tunnels, base, controller)
+        existing = [host for host in hosts if not host.resource.planned]
+        set_routes(
+            existing,
+            [host for host in every if not host.resource.planned],
+            options,
+            collector.tunnels,
+            base,
+            controller,
+        )
 
     _warn_of_missing_addresses(hosts, options, log)
     _warn_of_awaited_addresses(hosts, log)
@@ -115,13 +123,13 @@ def _has_tags(host: Host, wanted: dict[str, list[str]]) -> bool:
 
 def _mark_missing_addresses(hosts: list[Host]) -> None:
     for host in hosts:
-        if not host.variables.get("ansible_host"):
+        if not host.variables.get("ansible_host") or host.resource.planned:
             host.variables.pop("ansible_host", None)
             host.infer("ansible_host", NO_ADDRESS, "")
 
 
 def _warn_of_missing_addresses(hosts: list[Host], options: InventoryOptions, log: Log) -> None:
-    if lost := [host.name for host in hosts if not host.has_address]:
+    if lost := [host.name for host in hosts if not host.has_address and not host.resource.planned]:
         log.warning(
             f"These hosts have no address ({', '.join(options.connect_via)}) and cannot be reached: {listing(lost)}. "
             "Start them and refresh the state, or change connect_via, or set ansible_host with compose."

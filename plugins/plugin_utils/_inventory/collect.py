@@ -77,12 +77,13 @@ class Collector:
         pairs = [(self._machine_hosts.host(machine, source), machine) for machine in machines]
         if self._options.autoscaling:
             pairs += self._scaling_members(source, state, {machine.id for machine in machines})
+        existing = [(host, machine) for host, machine in pairs if not host.resource.planned]
         if self._options.login == "auto":
             from .login import set_logins
 
-            set_logins(pairs, source, state, self._inventory_file, self._controller)
+            set_logins(existing, source, state, self._inventory_file, self._controller)
         if self.tunnels:
-            self.tunnels.add(source, pairs)
+            self.tunnels.add(source, existing)
         hosts = [host for host, _ in pairs]
         if self._options.inventory_files or any(map(declares, state.resources)):
             hosts += self._declared(hosts, source, state)

@@ -42,7 +42,8 @@ class MachineHosts:
         host.addresses, host.stale_addresses = machine.every_address, machine.stale_addresses
         host.shared_addresses, host.ports = machine.shared_addresses, machine.ports
         host.public_addresses = [address.value for kind, address in addresses.items() if kind.startswith("public")]
-        self._choose_address(host, machine)
+        if not resource.planned:
+            self._choose_address(host, machine)
         if machine.user:
             host.infer("ansible_user", machine.user, "the state")
         variables = {

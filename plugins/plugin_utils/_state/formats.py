@@ -8,6 +8,7 @@ import json
 from typing import Any
 
 from .._common.errors import HandoffError
+from .aside import split_aside
 from .current import read_current
 from .depth import MAX_DEPTH
 from .model import State, read_outputs
@@ -54,7 +55,7 @@ def read_document(document: dict[str, Any], origin: str) -> State:
         raise too_deep(origin) from None
     except (AttributeError, LookupError, TypeError, ValueError):
         raise HandoffError(f"{origin} is damaged: a resource or output has the wrong shape. {_RESTORE}") from None
-    return state
+    return split_aside(state)
 
 
 def is_plan(document: dict[str, Any]) -> bool:

@@ -31,6 +31,8 @@ class Resource(NamedTuple):
     """The type of each attribute that takes any type, in the JSON form of the state. Other types are not recorded."""
     flat: bool = False
     """Whether the attributes come from a flatmap, as Terraform 0.11 wrote them."""
+    planned: bool = False
+    """Whether it is in no state yet. Then it has only the attributes that a deployment's plan knows."""
 
     @property
     def address(self) -> str:
@@ -68,3 +70,5 @@ class State(NamedTuple):
     """Terraform raises this each time that it writes the state."""
     legacy: bool = False
     """Whether Terraform 0.11 or older wrote the state, in one of the versions 1 to 3."""
+    aside: tuple[Resource, ...] = ()
+    """What a deployment has set aside. See the module `aside`."""

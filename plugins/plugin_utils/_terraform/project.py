@@ -59,6 +59,11 @@ class Project:
         self._plan = partial(Plan, option_prefix=settings.option_prefix)
         self._commands = Commands(program, settings, private)
 
+    @property
+    def working_folder(self) -> Path:
+        """Where the `.tf` files are, which for a Terragrunt unit is its cache."""
+        return self._program.working_folder
+
     def private_file(self, name: str) -> Path:
         """Return a path for secrets, such as a plan. It is off the disk if it can be, and goes with the project."""
         return self._private.file(name)

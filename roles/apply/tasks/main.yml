@@ -11,7 +11,6 @@
 
 - name: Find the new machines
   handoff.terraform._deploy:
-    step: find_created
-  register: handoff_created # noqa: var-naming[no-role-prefix]
+    step: read
   run_once: true # noqa: run-once[task]
   when: not ansible_check_mode

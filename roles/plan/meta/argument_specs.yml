@@ -4,8 +4,8 @@ argument_specs:
     short_description: Make the plan, or open the approved one, and fill the groups
     description:
       - Plans each project of the inventory file, prints what will happen to which host, and sets C(handoff_plan).
-      - Fills the groups C(tf_destroying), C(tf_replacing), C(tf_updating), C(tf_created) and C(tf_updated).
-      - Run it on localhost. Its variables and its C(environment) hold for the roles C(replace), C(apply) and C(finish).
+      - Fills the groups C(tf_destroying), C(tf_replacing), C(tf_updating), C(tf_creating), C(tf_created) and C(tf_updated).
+      - Run it on localhost. Its variables and its C(environment) hold for all later roles of this collection.
     author: The handoff.terraform maintainers
     version_added: 1.1.0
     options:
@@ -40,13 +40,26 @@ argument_specs:
         description: Where to save the plan. With several sources it is a folder.
         type: path
       handoff_save_summary:
-        description: Where to save a Markdown summary, which holds no secret.
+        description: Where to save a summary that holds no secret. It is Markdown, or JSON if the name ends in C(.json).
         type: path
       handoff_plan_file:
         description: Apply this saved plan, or resume it, and nothing else.
         type: path
+      handoff_plan_only:
+        description: Save and print the plan, and end the playbook there. The summary then shows this playbook's batches.
+        type: bool
+        version_added: 1.2.0
+      handoff_hold:
+        description: Address patterns of more resources and data sources to hold. One that starts with V(!) is not held.
+        type: list
+        elements: str
+        version_added: 1.2.0
+      handoff_lease_timeout:
+        description: How long to wait for another deployment that is alive, in seconds or as in V(30m). By default not at all.
+        type: raw
+        version_added: 1.2.0
       handoff_progress_path:
-        description: The folder for progress. By default it is below C(ANSIBLE_HOME).
+        description: A folder for the record. By default the record is beside the state.
         type: path
       handoff_inventory:
         description: An inventory to read besides those of the command line. It is for AWX, which writes that line itself.
@@ -88,5 +101,5 @@ argument_specs:
         description: Whether Terraform locks the state. By default it does.
         type: bool
       handoff_lock_timeout:
-        description: How long to wait for the lock, in seconds or as in V(5m).
+        description: How long to wait for the lock, in seconds or as in V(5m). After the plan, the default is ten minutes.
         type: raw

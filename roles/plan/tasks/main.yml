@@ -8,10 +8,12 @@
   register: handoff_plan # noqa: var-naming[no-role-prefix]
   run_once: true # noqa: run-once[task]
 
-- name: Show the plan
-  ansible.builtin.debug:
-    msg: "{{ handoff_plan.summary }}"
+# The name fills the groups, and the task reports a failure.
+- name: Show the plan{{ lookup('handoff.terraform._inventory') }}
+  handoff.terraform._deploy:
+    step: show
   run_once: true # noqa: run-once[task]
 
-- name: Fill the groups
-  ansible.builtin.meta: refresh_inventory
+- name: End here if only the plan is wanted
+  ansible.builtin.meta: end_play
+  when: handoff_plan.plan_only | default(false)

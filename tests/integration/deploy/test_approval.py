@@ -40,6 +40,8 @@ def test_a_plan_is_shown_saved_and_applied_in_another_clone(fleet, plan):
         "  replace host web-1 (terraform_data.web[1]): on request",
         "  destroy host web-2 (terraform_data.web[2])",
         "  update terraform_data.login: input",
+        "Fewest in service",
+        "  terraform_data.web: 1 of 3",
     ]
     assert "- destroy host `web-2` (`terraform_data.web[2]`)\n" in summary.read_text()
     assert "hunter2" not in summary.read_text() + planned.output
@@ -57,9 +59,13 @@ def test_a_check_prints_the_batches_and_changes_nothing(fleet):
     fleet.lay_out().build()
     wanted = {"image": "v2", "handoff_serial": "1,100%", **SHIPPED}
     shown = fleet.run(playbook="plan", **wanted).result("Show the plan")["msg"]
-    assert shown[-3:] == ["Batches", "  batch 1: web-0", "  batch 2: web-1, web-2"]
+    assert shown[-5:-2] == [
+        "Batches",
+        "  batch 1: web-0 (drained, then replaced)",
+        "  batch 2: web-1, web-2 (drained, then replaced)",
+    ]
     assert fleet.run("--check", playbook="deploy", **wanted).result("Show the plan")["msg"] == shown
-    assert (fleet.journal(), (fleet.outside / "clone-home/handoff").exists()) == ([], False)
+    assert (fleet.journal(), (fleet.outside / "terraform.tfstate.handoff").exists()) == ([], False)
 
 
 def test_tags_run_only_the_roles_and_a_limit_cannot_skip_the_plan(fleet):
@@ -84,7 +90,7 @@ def test_a_stale_plan_is_refused_before_any_drain(fleet, plan):
         (["apply", "-auto-approve", "-var=size=large"], "is stale"),
         (["apply", "-auto-approve", "-var=image=v3"], "is stale"),
         (["apply", "-auto-approve", "-replace=terraform_data.other"], "terraform_data.other was replaced"),
-        (["taint", "terraform_data.other"], "would now replace terraform_data.other"),
+        (["taint", "terraform_data.other"], "the record does not say that it was begun"),
         (["state", "rm", "terraform_data.other"], "terraform_data.other was destroyed"),
     ],
     ids=["an update", "another image", "another resource", "a taint", "a removal"],
@@ -102,7 +108,7 @@ def test_a_plan_that_was_undone_is_not_applied_again(fleet, plan):
     approve(fleet, plan, n=2)
     for count in (2, 1):
         fleet.terraform.apply(f"-var=n={count}")
-    with pytest.raises(HandoffError, match="a later apply has undone them"):
+    with pytest.raises(HandoffError, match="the record does not say that it was begun"):
         Rehearsal(fleet, handoff_plan_file=plan)
 
 
@@ -132,7 +138,7 @@ def test_a_plan_belongs_to_its_state_its_playbook_and_its_commit(fleet, plan):
     with pytest.raises(HandoffError, match="is no destroy"):
         Rehearsal(fleet, handoff_plan_file=plan, handoff_destroy=True, handoff_confirm_destroy=True)
     fleet.declare(WEB + part("extra", "1"))
-    with pytest.raises(HandoffError, match=r"is stale: .* would now create terraform_data\.extra"):
+    with pytest.raises(HandoffError, match=r"would now create terraform_data\.extra"):
         Rehearsal(fleet, [1], handoff_plan_file=plan)
     (fleet.outside / "terraform.tfstate").unlink()
     with pytest.raises(HandoffError, match="was made for another state"):
@@ -146,8 +152,7 @@ def test_a_plan_that_terraform_saved_is_applied_and_each_change_is_spent_once(fl
     assert Rehearsal(fleet, handoff_plan_file=plan).complete().created == ["web-0", "web-3"]
     assert len(fleet.journal()) == 3
     assert Rehearsal(fleet, handoff_plan_file=plan).complete().created == []
-    # Another runner cannot know that they were configured.
-    assert Rehearsal(fleet.other_runner(), handoff_plan_file=plan).complete().created == ["web-0", "web-3"]
+    assert Rehearsal(fleet.other_runner(), handoff_plan_file=plan).complete().created == []
     assert fleet.journal() == []
 
 
@@ -164,7 +169,7 @@ def test_a_file_that_is_no_plan_is_refused(fleet, tmp_path, content, message):
 @pytest.mark.parametrize(
     ("number", "approved"),
     [(signal.SIGINT, False), (signal.SIGTERM, True)],
-    ids=["Ctrl-C, with the progress in a cache", "SIGTERM, with an approved plan"],
+    ids=["Ctrl-C, with the record in a folder", "SIGTERM, with an approved plan"],
 )
 def test_an_interrupted_apply_is_finished_on_another_runner(fleet, plan, number, approved):
     fleet.lay_out(machine("db") + machine("app", more="depends_on = [terraform_data.db]"))

@@ -24,11 +24,11 @@ def test_no_step_is_lost_to_tags_handlers_or_a_shared_dependency(fleet):
     assert fleet.journal()[:6] == ["base web-0 v1", *replaced("web-0"), "base web-0 v2", "web web-0 v2"]
 
 
-def test_machines_of_several_batches_are_not_retried_at_once(fleet):
+def test_a_host_that_skips_the_role_stops_the_roll(fleet):
     roles = ["drain", {"role": "handoff.terraform.replace", "when": "go is defined"}, "web", "check"]
     fleet.lay_out(WEB, site({"serial": 1, "roles": roles})).build(n=2)
-    assert "was skipped for web-0, web-1" in fleet.run(image="v2", n=2, check=False).output
-    fleet.journal()
+    assert "was skipped for web-0." in fleet.run(image="v2", n=2, check=False).output
+    assert fleet.journal() == ["drain web-0 v1", "web web-0 v1", "check web-0 v1"]
     run = fleet.run("-e", "go=true", image="v2", n=2)
     assert run.result("Make the plan")["batches"] == [["web-0"], ["web-1"]]
     assert fleet.journal()[:10] == rolled("web-0") + rolled("web-1")
@@ -44,8 +44,8 @@ def test_check_mode_changes_nothing_wherever_it_is_set(fleet):
     plan, roll, _, apply, *_ = site({"serial": 1, "hosts": "web-0"})
     fleet.lay_out(WEB, [plan | {"check_mode": False}, roll, apply]).build(n=2)
     summary = fleet.run("--check", image="v2", n=2).result("Make the plan")["summary"]
-    assert summary[-2:] == ["In no batch, and so replaced all at once", "  web-1"]
-    assert not list(fleet.outside.glob("clone-home/handoff/created/*"))
+    assert summary[-4:-2] == ["In no batch, and so replaced all at once", "  web-1"]
+    assert not list(fleet.outside.glob("*.handoff"))
 
     fleet.ansible.write("site.yml", [plan, apply | {"check_mode": True}])
     fleet.run(image="v2", n=2)

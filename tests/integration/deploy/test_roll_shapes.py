@@ -68,8 +68,8 @@ def test_requested_and_tainted_machines_are_replaced_once(fleet):
     fleet.lay_out().build(n=4)
     fleet.terraform.run("taint", "terraform_data.web[3]")
     wanted = {"n": 4, "handoff_replace": ["terraform_data.web[0]", "terraform_data.web[2]"]}
-    assert Rehearsal(fleet, [1], **wanted).roll(1).turns == [(["web-0"], {"web[0]"})]
-    assert turns(fleet, **wanted) == [("web-2", {"web[2]"}), ("web-3", {"web[3]"})]
+    assert Rehearsal(fleet, [1], **wanted).roll(2).turns == [(["web-3"], {"web[3]"}), (["web-0"], {"web[0]"})]
+    assert turns(fleet, **wanted) == [("web-2", {"web[2]"})]
     assert Rehearsal(fleet, [1], **wanted).plan["batches"] == [["web-0"], ["web-2"]]
 
 

@@ -40,7 +40,7 @@ def test_one_sick_host_stops_the_roll_and_comes_first_until_it_passes(fleet):
     journal = fleet.journal()
     assert rest(journal) == checked_again("web-2") + rolled("web-3")
     assert settled(journal) == ["web-0", "web-1", "web-2", "web-3"]
-    assert not list((fleet.outside / "clone-home/handoff/created").iterdir())
+    assert fleet.phases() == {}
 
 
 def test_going_back_is_the_same_command_with_the_old_value(fleet):
@@ -74,28 +74,26 @@ def test_max_fail_percentage_lets_the_roll_go_on_but_not_succeed(fleet):
 
 
 @pytest.mark.parametrize(
-    ("at", "number", "then"),
+    ("at", "number", "then", "approved"),
     [
-        ("drain web-1 v1", signal.SIGINT, rolled("web-1")),
-        ("create web-1 v2", signal.SIGKILL, ["drain web-1 v2", *rolled("web-1")[2:]]),
-        ("check web-1 v2", signal.SIGKILL, checked_again("web-1")),
+        ("drain web-1 v1", signal.SIGINT, rolled("web-1"), True),
+        ("create web-1 v2", signal.SIGKILL, ["drain web-1 v2", *rolled("web-1")[2:]], True),
+        ("create web-1 v2", signal.SIGKILL, ["drain web-1 v2", *rolled("web-1")[2:]], False),
+        ("check web-1 v2", signal.SIGKILL, checked_again("web-1"), False),
     ],
-    ids=["Ctrl-C in the drain", "killed in the apply", "killed in the check"],
+    ids=["Ctrl-C in the drain", "killed in an approved apply", "killed in the apply", "killed in the check"],
 )
-@pytest.mark.parametrize("elsewhere", [False, True], ids=["same runner", "approved plan on another runner"])
-def test_an_interrupted_roll_does_the_rest_and_only_the_rest(fleet, at, number, then, elsewhere):
+def test_another_runner_does_the_rest_of_an_interrupted_roll_and_only_the_rest(fleet, at, number, then, approved):
     web = machine("web", "count = 3", replace_on='"never"', more=TRIGGERED)
     fleet.lay_out(web + part("release", "var.image"), ONE_BY_ONE).build()
     settings = {"image": "v2"}
-    if elsewhere:
+    if approved:
         fleet.run(playbook="plan", handoff_save_plan=PLAN, **settings)
         settings = {"handoff_plan_file": PLAN}
     fleet.interrupt(at, number, **settings)
     assert fleet.journal()[:5] == rolled("web-0")
 
-    (fleet.other_runner() if elsewhere else fleet).run(**settings)
+    fleet.other_runner().run(**settings)
     journal = fleet.journal()
-    # Nothing in the state tells another runner whether the last batch that was replaced has passed.
-    unsure = checked_again("web-0") if elsewhere and at.startswith("drain") else []
-    assert (rest(journal), settled(journal)) == (unsure + then + rolled("web-2"), ["web-0", "web-1", "web-2"])
+    assert (rest(journal), settled(journal)) == (then + rolled("web-2"), ["web-0", "web-1", "web-2"])
     assert fleet.is_settled(image="v2")

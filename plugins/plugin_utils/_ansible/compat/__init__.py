@@ -21,9 +21,10 @@ from .actions import (
 from .connection import TaskConnection
 from .inner_run import Executor, command_settings, parse_playbook_arguments
 from .inventory_text import is_vaulted, parse_inventory_text
-from .playbook import RunningPlaybook, included_role, is_same_task
+from .play_loop import Verdict, watch_plays
+from .playbook import RunningPlaybook, included_role, is_in_a_play, task_id
 from .roles import command_line_playbooks, load_role, roles_path, set_playbook_folder
-from .settings import ansible_home, command_line, run_folder, runs_tasks, setting, ssh_setting
+from .settings import ansible_home, command_line, prints_text, run_folder, runs_tasks, setting, ssh_setting
 from .ssh_login import SshLogin, ssh_login, ssh_variables, variables_outside_a_play
 from .templates import (
     MARKS_TEMPLATES,
@@ -54,6 +55,7 @@ __all__ = [
     "RunningPlaybook",
     "SshLogin",
     "TaskConnection",
+    "Verdict",
     "ansible_home",
     "command_line",
     "command_line_playbooks",
@@ -64,9 +66,9 @@ __all__ = [
     "group_variables",
     "host_with_variables",
     "included_role",
+    "is_in_a_play",
     "is_rendering_unused_login",
     "is_reserved_name",
-    "is_same_task",
     "is_syntax_error",
     "is_vaulted",
     "keep_as_text",
@@ -79,6 +81,7 @@ __all__ = [
     "own_arguments",
     "parse_inventory_text",
     "parse_playbook_arguments",
+    "prints_text",
     "rename_lookup_option",
     "roles_path",
     "run_folder",
@@ -92,9 +95,11 @@ __all__ = [
     "ssh_variables",
     "start_command",
     "task_environment",
+    "task_id",
     "variable_folders",
     "variables_in_files",
     "variables_outside_a_play",
+    "watch_plays",
     "wrap_get_vars",
     "writes_keyword",
 ]

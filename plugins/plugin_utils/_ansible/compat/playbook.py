@@ -5,10 +5,13 @@
 from __future__ import annotations
 
 import traceback
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import ansible.template
+from ansible import constants
+from ansible.errors import AnsibleError
 
 from .templates import load_with_templates
 
@@ -21,22 +24,88 @@ class RunningPlaybook:
 
     def __init__(self) -> None:
         # Ansible hands these to no plugin. A worker is forked, and so has the frames of the main process too.
-        frames = {
-            (frame.f_globals.get("__name__"), frame.f_code.co_name): frame for frame, _ in traceback.walk_stack(None)
-        }
-        batch = frames["ansible.executor.task_queue_manager", "run"].f_locals
-        self._queue, self._iterator = batch["self"], batch["iterator"]
+        loop, batch = _locals_of("playbook_executor"), _locals_of("task_queue_manager")
+        self._executor: Any = loop.get("self")
+        self._iterator: Any = batch.get("iterator")
+        self._queue = batch["self"] if batch else loop["self"]._tqm
         self.inventory: Any = self._queue.get_inventory()
         self.loader: DataLoader = self._queue.get_loader()
         self._variables: Any = self._queue.get_variable_manager()
-        executor = frames.get(("ansible.executor.playbook_executor", "run"))
-        self.plays: list[Any] = executor.f_locals["plays"] if executor else [batch["play"]]
+        self.plays: list[Any] = loop["plays"] if loop else [batch["play"]]
         """Ansible is looping over this very list, so it will run a play that is inserted after the current one."""
-        self.position = next(number for number, play in enumerate(self.plays) if play is batch["play"])
+        self.position = next(number for number, play in enumerate(self.plays) if play is (loop or batch)["play"])
 
     def failed_hosts(self) -> set[str]:
         """Return the hosts that have failed or were unreachable, in this play or an earlier one."""
-        return {*self._iterator.get_failed_hosts(), *self._queue._unreachable_hosts}
+        failed = self._iterator.get_failed_hosts() if self._iterator else self._queue._failed_hosts
+        return {*failed, *self._queue._unreachable_hosts}
+
+    def unreachable_hosts(self) -> set[str]:
+        return set(self._queue._unreachable_hosts)
+
+    def excuse(self, host: str) -> None:
+        """Treat an unreachable host as `ignore_unreachable` would have."""
+        del self._queue._unreachable_hosts[host]
+        self._executor._unreachable_hosts.pop(host, None)
+        self._queue._stats.decrement("dark", host)
+        self._queue._stats.increment("ignored", host)
+
+    def count_failure(self, host: str) -> None:
+        """Have the recap show a failure that was in no task."""
+        self._queue._stats.increment("failures", host)
+
+    def inventory_sources(self) -> list[str]:
+        return list(self.inventory._sources)
+
+    def current_batch(self) -> set[str]:
+        return set(self.inventory._restriction or ())
+
+    def registered(self, host: str, name: str) -> Any:
+        """Return what `register` or `set_fact` has stored, without working out all of the host's variables."""
+        return self._variables._nonpersistent_fact_cache.get(host, {}).get(name)
+
+    def matching_hosts(self, pattern: Sequence[str], order: str | None = None) -> list[str]:
+        """Return the hosts of a pattern, whatever `--limit` says, and with no warning of a group that is not there."""
+        from unittest.mock import patch
+
+        with patch.object(constants, "HOST_PATTERN_MISMATCH", "ignore"):
+            hosts = self.inventory.get_hosts(list(pattern), ignore_limits=True, ignore_restrictions=True, order=order)
+        self.inventory.clear_caches()
+        return [host.name for host in hosts]
+
+    def task_variables(self, play: Any, host: str, task: Any) -> dict[str, Any]:
+        """Return the variables that a later task would have if it ran now."""
+        found = self._variables.get_vars(play, self.inventory.get_host(host), task, _hosts=[host], _hosts_all=[host])
+        return dict(found)
+
+    def included_tasks(self, play: Any, task: Any) -> list[Any]:
+        """Return the tasks that an include will bring, if its name is no template. Use this only in a worker."""
+        from ansible.playbook.helpers import load_list_of_blocks
+        from ansible.playbook.task_include import TaskInclude
+
+        name = str(included_role(task) or task.args.get("_raw_params") or task.args.get("file"))
+        is_include = isinstance(task, TaskInclude)
+        if not is_include or "{{" in name:
+            return []
+        try:
+            if included_role(task):
+                blocks, _ = task.get_block_list(play.copy(), self._variables, self.loader)
+            else:
+                folders = [*task.get_search_path(), self.loader.get_basedir()]
+                data = load_with_templates(
+                    self.loader, Path(self.loader.path_dwim_relative_stack(folders, "tasks", name))
+                )
+                blocks = load_list_of_blocks(
+                    data,
+                    play,
+                    task.build_parent_block(),
+                    task._role,
+                    variable_manager=self._variables,
+                    loader=self.loader,
+                )
+        except AnsibleError:  # The include itself will say what is wrong, if it is ever run.
+            return []
+        return [inner for block in blocks for inner in block.get_tasks()]
 
     def tasks(self, play: Any) -> list[Any]:
         """Return the tasks of a play that the tags select, with those of its roles and imports."""
@@ -60,29 +129,20 @@ class RunningPlaybook:
         templar = ansible.template.Templar(self.loader, variables=self._play_variables(play))
         return templar.template(getattr(play, keyword))
 
-    def load_plays(self, path: Path) -> list[Any]:
-        """Return the plays of a file, ready to be inserted. They have the folder of the current play."""
-        from ansible.playbook.play import Play
-
-        plays = [Play.load(data, self._variables, self.loader) for data in load_with_templates(self.loader, path)]
-        for play in plays:
-            play._included_path = self.loader.get_basedir()
-        return plays
-
-    def prepend_tasks(self, play: Any, path: Path) -> None:
-        """Put the tasks of a file before all others of a play that has not started."""
+    def append_tasks(self, play: Any, path: Path) -> None:
+        """Put the tasks of a file after all others of a play that has not started."""
         from ansible.playbook.helpers import load_list_of_blocks
 
         data = load_with_templates(self.loader, path)
         blocks = load_list_of_blocks(data, play, variable_manager=self._variables, loader=self.loader)
-        play.pre_tasks = [*blocks, *play.pre_tasks]
+        play.post_tasks = [*play.post_tasks, *blocks]
 
     def forget_facts(self, host: str) -> None:
         self._variables.clear_facts(host)
 
     def forget_roles(self, host: str) -> None:
         """Let the roles that have run on a host in this play run again, as a dependency of a later role would not."""
-        for roles in self._iterator._play.role_cache.values():
+        for roles in (self._iterator._play if self._iterator else self.plays[self.position]).role_cache.values():
             for role in roles:
                 role._completed.pop(host, None)
 
@@ -96,11 +156,30 @@ class RunningPlaybook:
         return self._variables.get_vars(play=play, _hosts=["localhost"], _hosts_all=["localhost"])
 
 
+def is_in_a_play() -> bool:
+    """Tell whether `RunningPlaybook` can be used, which it cannot while a playbook is being loaded."""
+    loop = _locals_of("playbook_executor")
+    return (
+        any(play is loop.get("play") for play in loop.get("plays", ()))
+        if loop
+        else bool(_locals_of("task_queue_manager"))
+    )
+
+
+def _locals_of(module: str) -> dict[str, Any]:
+    wanted = (f"ansible.executor.{module}", "run")
+    frames = (frame for frame, _ in traceback.walk_stack(None))
+    return next(
+        (dict(frame.f_locals) for frame in frames if (frame.f_globals.get("__name__"), frame.f_code.co_name) == wanted),
+        {},
+    )
+
+
 def included_role(task: Any) -> str | None:
     """Return the name of the role, if the task is an `include_role`."""
     return getattr(task, "_role_name", None)
 
 
-def is_same_task(one: Any, other: Any) -> bool:
-    """Tell whether two objects are copies of one task."""
-    return bool(one._uuid == other._uuid)
+def task_id(task: Any) -> str:
+    """Return what all copies of one task have in common."""
+    return str(task._uuid)

@@ -42,3 +42,8 @@ def ssh_setting(option: str) -> Any:
 
     connection_loader.get("ssh", class_only=True)  # A plugin's options are known only once it is loaded.
     return constants.config.get_config_value(option, plugin_type="connection", plugin_name="ssh")
+
+
+def prints_text() -> bool:
+    """Tell whether standard output is for a person. Another callback may be printing JSON there."""
+    return str(setting("DEFAULT_STDOUT_CALLBACK")).rpartition(".")[2] in ("default", "yaml", "debug", "awx_display")

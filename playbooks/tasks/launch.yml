@@ -1,0 +1,14 @@
+---
+- name: Launch the machine
+  ansible.builtin.import_role:
+    name: handoff.terraform.launch
+    rolespec_validate: false
+
+- name: Configure the machine
+  ansible.builtin.import_tasks: configure.yml
+  when: not ansible_check_mode
+
+- name: Give it its traffic, and retire the old machine
+  ansible.builtin.import_role:
+    name: handoff.terraform.retire
+    rolespec_validate: false
