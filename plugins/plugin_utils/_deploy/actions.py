@@ -34,7 +34,7 @@ class Actions:
         schedule = self._deployment.schedule
         guards_updates = any(UPDATING in play.groups for play in schedule.plays)
         rolled = {address for label, address in schedule.rolled if label == stack.label}
-        existing = stack.machines & stack.resources.keys()
+        existing = {machine.resource.address for machine in stack.machines_now(self._run)}
         with stack.opened() as project:
             plan_again(stack, project, self._run, guarded=rolled | existing if guards_updates else rolled)
 

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import json
 import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
@@ -72,11 +73,13 @@ def _snapshot(path: Path | None) -> dict[str, bytes]:
         return {name: archive.read(name) for name in archive.namelist() if name.startswith(f"{_SNAPSHOT}m-")}
 
 
-def _applied_text(name: str, data: bytes | None) -> list[str]:
+def _applied_text(name: str, data: bytes | None) -> list[object]:
     if data is None:
         return []
+    if name.endswith(".json"):
+        return [blocks for kind, blocks in json.loads(data).items() if kind in _APPROVED_BLOCKS]
     file = parse("\n".join(data.decode("utf-8-sig").splitlines()), name)
-    return [block.span.text for kind in _APPROVED_BLOCKS for block in file.blocks(kind)]
+    return [block.span.text for kind, block in file.members if kind in _APPROVED_BLOCKS]
 
 
 def _node(root: Module, resource: str) -> Node | None:

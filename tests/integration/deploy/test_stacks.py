@@ -5,7 +5,7 @@ import os
 import pytest
 
 from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
-from support.fleet import VARIABLES, machine
+from support.fleet import VARIABLES, machine, part
 from support.programs import require
 from support.rehearsal import Rehearsal
 
@@ -110,3 +110,34 @@ def test_terragrunt_units_follow_their_dependencies(fleet, monkeypatch):
         *("destroy app", "create app"),
         *("destroy app", "destroy db"),
     ]
+
+
+@pytest.fixture
+def networked(fleet):
+    """The machines of `app` are in a subnet of `base`, and take their number and their size from it."""
+    fleet.lay_out(sources=[{"name": name, "project_path": f"../{name}"} for name in ("base", "app")])
+    values = "{ subnet = terraform_data.subnet.id, n = var.n, size = var.size }"
+    fleet.declare(part("subnet", "var.image", replaced=True) + f'output "all" {{ value = {values} }}\n', "base")
+    state, given = fleet.outside / "base.tfstate", "data.terraform_remote_state.base.outputs.all"
+    reading = f'data "terraform_remote_state" "base" {{\n backend = "local"\n config = {{ path = "{state}" }}\n}}\n'
+    app = machine("app", f"count = {given}.n", image='"v1"').replace("var.size", f"{given}.size")
+    fleet.declare(reading + app.replace("input = {", f"input = {{ subnet = {given}.subnet,"), "app")
+    Rehearsal(fleet, n=2).complete()
+    fleet.journal()
+    return fleet
+
+
+def test_an_earlier_stack_cannot_pull_anything_from_under_a_later_one(networked):
+    with pytest.raises(HandoffError, match=r"subnet of base would be replaced while terraform_data\.app\[0\] of app"):
+        Rehearsal(networked, [1], image="v2", n=2)
+
+    both = {"pattern": ["tf_replacing", "tf_updating"], "size": "large", "n": 2}
+    with pytest.raises(HandoffError, match=r"changed its inputs, and app would now update terraform_data\.app\[0\]"):
+        Rehearsal(networked, [1], **both).complete()
+    assert [batch for batch, _ in Rehearsal(networked, [1], **both).complete().turns] == [["app-0"], ["app-1"]]
+
+
+def test_reverting_a_value_of_an_earlier_stack_drains_no_machine_of_a_later_one(networked):
+    Rehearsal(networked, n=0, handoff_sources="base").complete()
+    assert networked.run(n=2).result("Make the plan")["doomed"] == ["app-0", "app-1"]
+    assert (networked.journal(), networked.phases("app")) == ([], {})

@@ -2,8 +2,14 @@
 
 import pytest
 
-from ansible_collections.handoff.terraform.plugins.plugin_utils._deploy.approval import unapproved_changes
+from ansible_collections.handoff.terraform.plugins.plugin_utils._deploy.approval import (
+    Leeway,
+    unapproved_actions,
+    unapproved_changes,
+    unapproved_outputs,
+)
 from ansible_collections.handoff.terraform.plugins.plugin_utils._deploy.changes import read_changes
+from ansible_collections.handoff.terraform.plugins.plugin_utils._terraform.plan import ActionInvocation
 
 OLD = {"id": "i-1", "ami": "old", "size": "small"}
 REPLACE, CREATE, UPDATE, DELETE, KEEP = ["delete", "create"], ["create"], ["update"], ["delete"], ["no-op"]
@@ -52,10 +58,55 @@ def plan(actions, before=OLD, unknown=None, entry=None, **after):
     ],
 )
 def test_a_change_needs_the_same_action_and_values(approved, planned, fault):
-    assert list(unapproved_changes(planned, approved).values()) == ([fault] if fault else [])
+    assert list(unapproved_changes(planned, approved, Leeway()).values()) == ([fault] if fault else [])
 
 
 def test_only_what_follows_machines_may_change_twice():
     change = plan(REPLACE, ami="new")
-    assert unapproved_changes(change, change, spent=["vm.a"]) == {"vm.a": "replace vm.a a second time"}
-    assert unapproved_changes(change, change, spent=["vm.a"], repeatable=["vm.a"]) == {}
+    assert unapproved_changes(change, change, Leeway(spent=["vm.a"])) == {"vm.a": "replace vm.a a second time"}
+    assert unapproved_changes(change, change, Leeway(spent=["vm.a"], repeatable=["vm.a"])) == {}
+
+
+@pytest.mark.parametrize("repeatable", [[], ["vm.a"]])
+def test_a_hotfix_is_never_overwritten(repeatable):
+    later = plan(REPLACE, OLD | {"size": "hotfix"}, ami="new", size="small")
+    faults = unapproved_changes(later, plan(REPLACE, ami="new"), Leeway(repeatable=repeatable, unfinished=repeatable))
+    assert faults == {"vm.a": "replace vm.a with another size"}
+
+
+def test_a_membership_that_a_drain_has_removed_may_be_made_again_as_it_was():
+    leeway, again = Leeway(droppable=["vm.a"]), {"unknown": {"id": True}, "ami": "old"}
+    assert unapproved_changes(plan(CREATE, None, size="small", **again), plan(KEEP), leeway) == {}
+    assert unapproved_changes(plan(CREATE, None, size="large", **again), plan(KEEP), leeway)
+    assert unapproved_changes(plan(DELETE), plan(KEEP), leeway)
+
+
+def test_an_action_runs_once_and_as_it_was_approved():
+    stop = ActionInvocation("action.stop.db", "stop", {"id": "i-1"}, {}, "vm.a", "after_update")
+    label = "action.stop.db after_update of vm.a"
+    assert list(unapproved_actions([stop], [stop], ())) == []
+    assert list(unapproved_actions([stop], [stop._replace(config={}, unknown={"id": True})], ())) == []
+    assert list(unapproved_actions([stop], [], ())) == [f"run {label}"]
+    assert list(unapproved_actions([stop], [stop], [label])) == [f"run {label} a second time"]
+    assert list(unapproved_actions([stop._replace(config={"id": "i-2"})], [stop], ())) == [
+        f"run {label} with other arguments"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("approved", "planned", "is_refused"),
+    [
+        ((1, 2), (1, 2), False),
+        (([1, 1], [2, 2]), ([2, 1], [2, 2]), False),
+        ((1, 1), (None, 1), False),
+        ((1, 2), (1, 3), True),
+        ((1, 1), (3, 1), True),
+        ((1, 2), (3, 2), True),
+        (None, (None, 1), True),
+    ],
+)
+def test_an_output_gets_only_its_approved_value(approved, planned, is_refused):
+    def outputs(sides):
+        return {"out": {"actions": UPDATE, "before": sides[0], "after": sides[1]}} if sides else {}
+
+    assert bool(list(unapproved_outputs(outputs(planned), outputs(approved)))) == is_refused
