@@ -12,7 +12,7 @@ from support.steps import read_tree, step, write_tree
 
 def measure(folder, options):
     ansible = Ansible("default", folder)
-    count, target = (20, None) if options.quick else (200, 0.02)
+    count, target = (5, None) if options.quick else (200, 0.02)
     tree = {f"folder{number % 10}/file{number}": f"line {number}\n" * 20 for number in range(count)}
     write_tree(folder, {"job.sh": "#!/bin/sh\necho done\n"} | {f"site/{name}": text for name, text in tree.items()})
     with serve_sshd(folder / "machine") as machine:

@@ -16,10 +16,9 @@ WITHOUT_COMPRESSION = "-o ControlMaster=auto -o ControlPersist=60s"
 
 
 def measure(folder, options):
-    rounds = 3 if options.quick else 5
     with serve_sshd(folder / "web") as machine:
-        yield from many_files(folder, machine, rounds)
-        yield from large_file(folder, machine, rounds)
+        yield from many_files(folder, machine, rounds=3 if options.quick else 5)
+        yield from large_file(folder, machine, rounds=2 if options.quick else 5)
 
 
 def many_files(folder, machine, rounds):
