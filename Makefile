@@ -35,14 +35,14 @@ demo-rolling: .venv/dev $(if $(CONDA),.tools/programs/done)
 	@PYTHONPATH=tests python -m support.tutorial
 
 test: tools
-	$(PYTEST) $(ARGS)
+	$(PYTEST) $(if $(COVERAGE),--cov --cov-report=) $(ARGS)
+	$(if $(COVERAGE),@python tests/support/branches.py)
 
 test-slow: tools
 	$(PYTEST) -m slow --dist=load $(ARGS)
 
 unit: .venv/dev
-	pytest tests/unit --cov $(ARGS)
-	@python tests/support/branches.py
+	pytest tests/unit $(ARGS)
 
 lint: lint-python lint-ansible
 

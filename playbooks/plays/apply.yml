@@ -12,7 +12,7 @@
       ansible.builtin.import_tasks: ../tasks/include_files.yml
       vars:
         _handoff_files: "{{ handoff_destroy_tasks | default([]) }}"
-      when: inventory_hostname in hostvars.localhost.handoff_plan.doomed | default([])
+      when: "'_handoff_doomed' in group_names"
 
 - name: "{{ lookup('handoff.terraform._play', 'Apply') }}"
   hosts: localhost

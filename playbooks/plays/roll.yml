@@ -18,7 +18,7 @@
       ansible.builtin.import_tasks: ../tasks/include_files.yml
       vars:
         _handoff_files: "{{ handoff_destroy_tasks | default([]) }}"
-      when: inventory_hostname in hostvars.localhost.handoff_plan.doomed
+      when: "'_handoff_doomed' in group_names"
       ignore_errors: "{{ 'tf_created' in group_names }}"
 
     - name: Replace the machine

@@ -16,7 +16,6 @@ from ..plugin_utils._ansible.deployment_inventory import is_readable
 from ..plugin_utils._ansible.deployment_plays import PlaybookInventory, later_roles, outline
 from ..plugin_utils._ansible.deployment_run import SEEN, current_run, failed_steps, mark_failure, unmark_failure
 from ..plugin_utils._ansible.folders import base_folder, deployment_folder
-from ..plugin_utils._ansible.secret_folder import make_secret_folder
 from ..plugin_utils._ansible.templating import resolve
 from ..plugin_utils._ansible.variables import check_variables
 from ..plugin_utils._common.errors import HandoffError
@@ -67,7 +66,7 @@ class ActionModule(Action):
         return result
 
     def _plan(self) -> dict[str, Any]:
-        folder = make_secret_folder(deployment_folder())
+        folder = deployment_folder()
         if not SEEN.is_watching:
             raise HandoffError(
                 "This run does not let the role plan watch the plays, so no drain could be relied on. Nothing was "

@@ -7,7 +7,12 @@ import sys
 REQUIRED_PERCENT = 85
 
 if __name__ == "__main__":
-    totals = json.loads(subprocess.check_output([sys.executable, "-m", "coverage", "json", "-q", "-o", "-"]))["totals"]
-    percent = 100 * totals["covered_branches"] / totals["num_branches"]
-    print(f"The unit tests take {percent:.1f}% of the pure layers' branches, and must take {REQUIRED_PERCENT}%.")
-    sys.exit(percent < REQUIRED_PERCENT)
+    files = json.loads(subprocess.check_output([sys.executable, "-m", "coverage", "json", "-q", "-o", "-"]))["files"]
+    percents = []
+    for name, is_deploy in (("the pure layers", False), ("_deploy", True)):
+        totals = [file["summary"] for path, file in files.items() if ("/_deploy/" in path) == is_deploy]
+        percents.append(
+            100 * sum(one["covered_branches"] for one in totals) / sum(one["num_branches"] for one in totals)
+        )
+        print(f"The tests take {percents[-1]:.1f}% of the branches of {name}, and must take {REQUIRED_PERCENT}%.")
+    sys.exit(min(percents) < REQUIRED_PERCENT)

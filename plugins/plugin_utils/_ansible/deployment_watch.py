@@ -20,7 +20,7 @@ from ansible.utils.display import Display
 
 from .._common.errors import HandoffError, listing
 from .._deploy import steps
-from .._deploy.deployment import continued, is_stored, locked, read_roster
+from .._deploy.deployment import continued, is_stored, locked, prepare_folder, read_roster
 from .._deploy.roster import Roster
 from .._deploy.run import Play
 from .._deploy.scheduling import schedule
@@ -34,6 +34,7 @@ from .deployment_plays import PlaybookInventory, groups_named, with_hosts
 from .deployment_run import SEEN, current_run, failed_steps
 from .folders import SHIPPED_PLAYBOOKS, deployment_folder
 from .machine_notes import keep_host_keys
+from .secret_folder import make_secret_folder
 
 _RETIRE = SHIPPED_PLAYBOOKS / "tasks/retire.yml"
 _CONTROLLER = "localhost"
@@ -48,6 +49,7 @@ def follow_deployment() -> None:
 @functools.cache
 def _watch() -> _Watch:
     watch, playbook = _Watch(), compat.RunningPlaybook()
+    prepare_folder(make_secret_folder(deployment_folder()))
     compat.watch_plays(playbook, watch.on_play, watch.on_batch)
     atexit.register(end_deployment, playbook)
     SEEN.is_watching = True

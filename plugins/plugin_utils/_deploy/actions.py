@@ -259,7 +259,9 @@ class Actions:
     def _refresh(self, stack: Stack, project: Project, targets: list[str]) -> None:
         variables, events = stack.variables | stack.counts, self._run.events
         with events.own_targets():
-            plan = project.plan(stack.new_file(), events, refresh_only=True, targets=targets, variables=variables)
+            plan = project.plan(
+                project.private_file("plan"), events, refresh_only=True, targets=targets, variables=variables
+            )
             stack.apply(project, plan, self._run, is_approved_work=False)
 
     def _move(self, stack: Stack, moves: list[tuple[str, str]]) -> None:

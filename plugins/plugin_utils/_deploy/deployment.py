@@ -20,6 +20,7 @@ from .._common.errors import HandoffError
 from .._inventory.records import InventoryRecord
 from .._state.model import Resource
 from .._terraform.plan import Plan
+from .._terraform.private import keep_in_memory
 from .changes import ChangeKind
 from .observation import Key
 from .roster import ManagedHost, Roster, Slot, StackRoster
@@ -150,19 +151,26 @@ def store_roster(folder: Path, roster: Roster) -> None:
     _write(folder / _ROSTER, roster)
 
 
+def prepare_folder(folder: Path) -> None:
+    """Keep the deployment off the disk, where a kill would leave its secrets. Call this in the run's main process."""
+    for name in (_DEPLOYMENT, _ROSTER):
+        keep_in_memory(folder / name)
+    discard(folder)
+
+
 def read_roster(folder: Path) -> Roster | None:
     """Return the roster of the run's deployment, unless no plan has been made. Only this user can write to `folder`."""
-    roster: Roster | None = pickle.loads(path.read_bytes()) if (path := folder / _ROSTER).exists() else None
+    roster: Roster | None = pickle.loads((folder / _ROSTER).read_bytes()) if _has_content(folder / _ROSTER) else None
     return roster
 
 
 def is_stored(folder: Path) -> bool:
-    return (folder / _DEPLOYMENT).exists()
+    return _has_content(folder / _DEPLOYMENT)
 
 
 def discard(folder: Path) -> None:
     for name in (_DEPLOYMENT, _ROSTER):
-        (folder / name).unlink(missing_ok=True)
+        (folder / name).write_bytes(b"")
 
 
 @contextmanager
@@ -189,5 +197,8 @@ def continued(folder: Path) -> Iterator[Deployment]:
 
 
 def _write(path: Path, value: object) -> None:
-    (new := path.with_suffix(".new")).write_bytes(pickle.dumps(value))
-    new.replace(path)
+    path.write_bytes(pickle.dumps(value))
+
+
+def _has_content(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0

@@ -26,8 +26,10 @@ from .run import Play
 DESTROYING, REPLACING, UPDATING, CREATING = "tf_destroying", "tf_replacing", "tf_updating", "tf_creating"
 ADDED, LAUNCHED = "_handoff_added", "_handoff_launched"
 """The machines that the playbook `deploy` makes before anything else, and those that it launches."""
+DOOMED = "_handoff_doomed"
+"""The hosts on which the shipped playbooks run the destroy-time tasks."""
 BEFORE_APPLY = (DESTROYING, REPLACING, UPDATING, CREATING, ADDED, LAUNCHED)
-GROUPS = (*BEFORE_APPLY, CREATED, UPDATED)
+GROUPS = (*BEFORE_APPLY, CREATED, UPDATED, DOOMED)
 
 Slot = tuple[str, str, str, str]
 """A host's source, workspace, resource and part. Its replacement has the same, whatever its name."""
@@ -159,8 +161,10 @@ class Roster:
         return [host for _, host in sorted(hosts.values(), key=lambda pair: pair[0])]
 
     def groups(self, hosts: Iterable[ManagedHost]) -> dict[str, list[str]]:
-        """Return the names of the hosts in each of our groups. The private ones are left out unless they are used."""
-        groups: dict[str, list[str]] = {name: [] for name in GROUPS if not name.startswith("_") or name in self.extra}
+        """Return the names of the hosts in each of our groups. Those of `deploy` alone are there only for it."""
+        groups: dict[str, list[str]] = {
+            name: [] for name in GROUPS if name not in (ADDED, LAUNCHED) or name in self.extra
+        }
         creates = any(CREATING in play.groups for play in self.plays)
         for host in hosts:
             is_due = host.fate is not ChangeKind.NONE or any(life.is_out_of_service for life in host.lives)
@@ -214,7 +218,7 @@ class Roster:
 def _groups_of(host: ManagedHost, *, creates: bool) -> set[str]:
     """`creates` says whether a play names `tf_creating`. A host must stay in its play's group until it has passed."""
     fate, lives = host.fate, host.lives
-    groups = set()
+    groups = {DOOMED} if host.is_doomed else set()
     by_fate = {ChangeKind.DESTROY: DESTROYING, ChangeKind.REPLACE: REPLACING, ChangeKind.CREATE: CREATING}
     if fate in by_fate:
         groups.add(by_fate[fate])

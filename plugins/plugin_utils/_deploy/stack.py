@@ -4,7 +4,6 @@
 
 from __future__ import annotations
 
-import uuid
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -156,10 +155,6 @@ class Stack:
         if self.options["lock_timeout"] is None:
             self.options["lock_timeout"] = _LOCK_TIMEOUT
 
-    def new_file(self) -> Path:
-        """Return a private path for a plan."""
-        return self.workplace.folder / f"{uuid.uuid4()}.tfplan"
-
     def read_state(self, run: Run) -> State:
         """Read the state as the inventory does. It is empty before the first apply."""
         ((_, state),) = read_states([self.source.pinned_options._replace(missing_state="empty")], run.log)
@@ -192,13 +187,14 @@ class Stack:
         self, project: Project, run: Run, *, targets: list[str], replace: Collection[str] = (), destroy: bool = False
     ) -> Plan:
         plan = project.plan(
-            self.new_file(),
+            project.private_file("plan"),
             run.events,
             destroy=destroy or self.destroy,
             targets=targets,
             replace=list(replace),
             variables=self.variables | self.counts,
         )
+        plan.outlast_project(self.workplace.folder)
         check_counts_kept(plan.document, self.count_origins)
         if self.is_saved and (edited := edited_files(self.approved_plan, plan)):
             raise HandoffError(

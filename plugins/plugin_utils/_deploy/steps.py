@@ -212,7 +212,10 @@ def _record_beginning(stack: Stack) -> None:
     }
     record = stack.journal.ledger
     is_repeated = stack.is_saved and record.has_ended and record.plan == stack.digest and not stack.pending
-    stack.journal.write([] if is_repeated else [ledger.began(stack.digest, requested)])
+    events = [] if is_repeated else [ledger.began(stack.digest, requested)]
+    # While anything is set aside, an old object may yet come back.
+    gone = () if stack.state.aside else record.forced.keys() - set(record.to_replace([], stack.resources))
+    stack.journal.write([*events, ledger.forced(dict.fromkeys(gone))] if gone else events)
     stack.journal.open_history(len(stack.pending))
 
 

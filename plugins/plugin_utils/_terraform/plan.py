@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from .._common.errors import HandoffError, listing
 from .diff import Differ
 from .plan_file import read_plan_options
+from .private import SecretFile
 
 _KINDS = {
     frozenset({"create"}): "created",
@@ -77,6 +78,7 @@ class Plan:
         self.document = document
         self.path = path
         """The file that Terraform saved the plan in. Without one, `document` has addresses and actions only."""
+        self._file: SecretFile | None = None
         self.is_local = path is not None and not _is_bookmark(path)
         """Whether the file is the plan itself. HCP Terraform saves only a bookmark to a run on the server."""
         self.overrides = dict(overrides or {})
@@ -102,6 +104,16 @@ class Plan:
         incomplete = document.get("complete") is False and not document.get("deferred_changes")
         self.is_targeted = bool(self.targets or self.excludes or incomplete)
         """Whether the plan was made for a part of the configuration."""
+
+    def outlast_project(self, folder: Path) -> None:
+        """Take the plan's file out of the project's private folder, so that it goes wherever the plan is pickled."""
+        if self.path:
+            self._file = SecretFile(folder, self.path.read_bytes())
+            self.path = self._file.path
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.path = self._file.path if self._file else self.path
 
     @property
     def changes(self) -> bool:

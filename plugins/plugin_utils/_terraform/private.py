@@ -10,6 +10,8 @@ import os
 import shutil
 import tempfile
 import time
+import uuid
+import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -41,6 +43,32 @@ class PrivateFolder(NamedTuple):
             # Terraform chooses a file's syntax by its name, which the link supplies.
             path.symlink_to(_DESCRIPTORS.resolve() / str(descriptor))
         return path
+
+
+class SecretFile:
+    """A file that lasts as long as this object, and is pickled with its content. On Linux it is in memory."""
+
+    def __init__(self, folder: Path, content: bytes) -> None:
+        """`folder` must be private. It is used only where the system has no files in memory."""
+        self._folder = folder
+        if (descriptor := _file_in_memory()) is None:
+            self.path = folder / uuid.uuid4().hex
+            weakref.finalize(self, self.path.unlink, missing_ok=True)
+        else:
+            self.path = _DESCRIPTORS.resolve() / str(descriptor)
+            weakref.finalize(self, os.close, descriptor)
+        self.path.write_bytes(content)
+        self.path.chmod(0o600)
+
+    def __reduce__(self) -> tuple[type[SecretFile], tuple[Path, bytes]]:
+        return SecretFile, (self._folder, self.path.read_bytes())
+
+
+def keep_in_memory(path: Path) -> None:
+    """Have a path lead to a file in memory, on Linux. This process and those that it forks share that file."""
+    if (descriptor := _file_in_memory()) is not None:
+        os.fchmod(descriptor, 0o600)
+        path.symlink_to(_DESCRIPTORS / str(descriptor))
 
 
 @contextmanager

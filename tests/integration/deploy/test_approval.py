@@ -3,11 +3,12 @@
 import json
 import signal
 import stat
+import sys
 
 import pytest
 
 from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
-from support.fleet import WEB, machine, noting, part, replaced
+from support.fleet import WEB, machine, noting, part, replaced, site
 from support.rehearsal import Rehearsal
 
 SECRET = 'variable "password" {\n  sensitive = true\n  default = "old"\n}\n' + part("login", "var.password")
@@ -181,6 +182,17 @@ def test_an_interrupted_apply_is_finished_on_another_runner(fleet, plan, number,
     assert fleet.journal() == ["create db v1"]
     fleet.other_runner().run(**settings)
     assert sorted(fleet.journal()) == ["create app v1", "drain app v1", "settle app v1", "settle db v1"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no files in memory")
+def test_no_secret_is_on_the_disk_for_a_kill_to_leave(fleet):
+    search = "grep -rlaE --devices=skip -e 'hunter[2]' -e tfstate-pre[v] $ANSIBLE_HOME $TMPDIR"
+    plays = site({"serial": 1, "pre_tasks": [{"raw": f"! {search}"}]})
+    fleet.lay_out(WEB + SECRET, plays).build(n=1)
+    (temporary := fleet.outside / "tmp").mkdir()
+    fleet.ansible.env["TMPDIR"] = str(temporary)
+    fleet.run(n=1, image="v2", password="hunter2")
+    assert fleet.journal()[:3] == replaced("web-0")
 
 
 def test_nothing_is_applied_if_a_play_failed_on_a_host_that_is_about_to_go(fleet):
