@@ -4,31 +4,26 @@
   gather_facts: false
   roles: [handoff.terraform.plan]
 
-- name: Replace the machines, a batch at a time
-  hosts: tf_replacing
-  # From group_vars, so that the plan's summary shows the same batches. --syntax-check has no hostvars.
-  serial: "{{ hostvars.localhost.handoff_serial | default(1) }}"
+- name: Launch the new machines, a batch at a time
+  hosts: tf_creating:tf_replacing
+  serial: 1
   gather_facts: false
-  roles: [drain, handoff.terraform.replace, web]
-  post_tasks:
-    - name: Check the new machine
-      ansible.builtin.import_role:
-        name: health_check
-
-- name: Drain the machines that go for good
-  hosts: tf_destroying
-  gather_facts: false
-  roles: [drain]
+  roles: [handoff.terraform.launch, web, health_check, handoff.terraform.switch, handoff.terraform.retire]
 
 - name: Apply the rest
   hosts: localhost
   gather_facts: false
   roles: [handoff.terraform.apply]
 
-- name: Configure the machines
+- name: Configure all machines
   hosts: tag_Role_web
   gather_facts: false
-  roles: [web, health_check]
+  tags: [config]
+  pre_tasks:
+    - name: Wait for the machine
+      handoff.terraform.wait_for_machine:
+        cloud_init: "{{ handoff_cloud_init }}"
+  roles: [web]
 
 - name: Finish
   hosts: localhost

@@ -1,4 +1,4 @@
-# Three web machines in the lab. In your repository these would be `aws_instance` or the like.
+# Web machines behind a load balancer. The script `lab` makes real whatever is in the state.
 
 terraform {
   backend "local" {
@@ -10,26 +10,34 @@ variable "image" {
   type = string
 }
 
-variable "network" {
-  description = "The lab's addresses are 127.NETWORK.x.y."
-  default     = 30
+variable "machines" {
+  default = 3
 }
 
+# In your repository this would be an `aws_instance` or the like.
 resource "terraform_data" "web" {
-  count            = 3
+  count            = var.machines
   triggers_replace = var.image
   input = {
-    name    = "web-${count.index}"
-    address = "127.${var.network}.${parseint(substr(md5(var.image), 0, 2), 16)}.${count.index + 1}"
-    tags    = { Role = "web", Image = var.image }
+    name = "web-${count.index}"
+    tags = { Role = "web", Image = var.image }
+    # As in a cloud, each machine gets some free address when it is made.
+    address = cidrhost("127.0.0.0/8", parseint(substr(uuid(), 0, 6), 16))
   }
 
-  provisioner "local-exec" {
-    command = "../lab boot ${self.input.name} ${self.input.address} ${self.input.tags.Image}"
+  lifecycle {
+    create_before_destroy = true
+    ignore_changes        = [input.address]
   }
+}
 
-  provisioner "local-exec" {
-    when    = destroy
-    command = "../lab halt ${self.input.name}"
+# And this an `aws_lb_target_group_attachment`.
+resource "terraform_data" "attachment" {
+  count            = var.machines
+  triggers_replace = terraform_data.web[count.index].id
+  input            = { balancer = "shop", target = terraform_data.web[count.index].id }
+
+  lifecycle {
+    create_before_destroy = true
   }
 }

@@ -4,7 +4,3 @@
     url: http://{{ tf_private_ip }}:8080/index.html
     use_proxy: false
   delegate_to: localhost
-
-- name: Join the load balancer
-  handoff.terraform.local_exec:
-    command: "{{ playbook_dir | quote }}/lab serve {{ inventory_hostname | quote }}"

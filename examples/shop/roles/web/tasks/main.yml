@@ -1,5 +1,5 @@
 ---
-- name: Write the page about this machine
+- name: Write the home page
   handoff.terraform.file:
-    content: "This is {{ inventory_hostname }} at {{ tf_private_ip }}.\n"
-    destination: ~/www/about.txt
+    content: "The shop, on {{ inventory_hostname }} from the image {{ tf_tags.Image }}\n"
+    destination: ~/www/index.html
