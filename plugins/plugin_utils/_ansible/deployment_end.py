@@ -17,6 +17,7 @@ from .._terraform.private import is_in_use_by
 from . import compat
 from .deployment_run import SEEN, current_run, failed_steps
 from .folders import deployment_folder
+from .progress import announce
 
 
 def end_deployment(playbook: compat.RunningPlaybook) -> None:
@@ -35,7 +36,7 @@ def end_deployment(playbook: compat.RunningPlaybook) -> None:
         except HandoffError as error:
             Display().warning(str(error))
         if lines := _last_words(deployment, run, succeeded=succeeded):
-            Display().display("\n".join(lines), "green" if succeeded else "red", stderr=True)
+            announce("\n".join(lines), "green" if succeeded else "red")
 
 
 def _last_words(deployment: Deployment, run: Run, *, succeeded: bool) -> list[str]:
@@ -46,9 +47,11 @@ def _last_words(deployment: Deployment, run: Run, *, succeeded: bool) -> list[st
     counts = {
         kind: sum(len(stack.applied[kind]) for stack in deployment.stacks) for kind in deployment.stacks[0].applied
     }
-    applied = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count) or "no resource changed"
+    applied = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
     if succeeded:
-        return [f"Deployed: {applied}."]
+        return [f"Deployed. Resources: {applied or 'none changed'}."]
     files = " ".join(f"-i {shlex.quote(os.path.relpath(record.path))}" for record in run.records)
-    lines = [steps.where_the_roll_stands(deployment, run), f"The deployment is unfinished: {applied} so far."]
+    # With no count, something may still have changed: a machine that failed its launch is in none.
+    so_far = f" Resources so far: {applied}." if applied else ""
+    lines = [steps.where_the_roll_stands(deployment, run), f"The deployment is unfinished.{so_far}"]
     return [*filter(None, lines), f"To see where each machine stands: handoff-terraform status {files}"]

@@ -49,10 +49,16 @@ class _Watch:
         self._main_process = os.getpid()
         self._round = _Round(None, "")
         self._has_unchecked_limit = bool(compat.command_line("subset"))
+        self._may_skip_plan = self._has_unchecked_limit or "all" not in (compat.command_line("tags") or ["all"])
 
     def get_vars(self, get_vars: Callable[..., dict[str, Any]], play: Any, host: Any, task: Any) -> dict[str, Any]:
         variables = get_vars(play, host, task)
         is_main = os.getpid() == self._main_process
+        if self._may_skip_plan and is_main and play is not None and compat.is_in_a_play():
+            from .limited_plan import declare_groups
+
+            self._may_skip_plan = False
+            declare_groups()
         if self._has_unchecked_limit and is_main and play is not None and compat.is_in_a_play():
             from .limited_plan import check_limit_keeps_the_plan
 
@@ -61,6 +67,10 @@ class _Watch:
             check_limit_keeps_the_plan(variables)
         if None not in (play, host, task) and is_main:
             text = str(task.get_ds())
+            if "handoff.terraform." in str(task.resolved_action):
+                from .progress import head_long_tasks
+
+                head_long_tasks()
             if play is not self._round.play or text != self._round.text or host.name in self._round.hosts:
                 self._round = _Round(play, text)
                 stop_vouching()

@@ -19,6 +19,7 @@ from .actions import (
     task_environment,
 )
 from .connection import TaskConnection
+from .headings import head_at_start
 from .inner_run import Executor, command_settings, parse_playbook_arguments
 from .inventory_text import is_vaulted, parse_inventory_text
 from .play_loop import Verdict, watch_plays
@@ -64,6 +65,7 @@ __all__ = [
     "extra_vars",
     "find_file",
     "group_variables",
+    "head_at_start",
     "host_with_variables",
     "included_role",
     "is_in_a_play",

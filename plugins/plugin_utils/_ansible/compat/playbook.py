@@ -5,7 +5,8 @@
 from __future__ import annotations
 
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -66,11 +67,8 @@ class RunningPlaybook:
 
     def matching_hosts(self, pattern: Sequence[str], order: str | None = None) -> list[str]:
         """Return the hosts of a pattern, whatever `--limit` says, and with no warning of a group that is not there."""
-        from unittest.mock import patch
-
-        with patch.object(constants, "HOST_PATTERN_MISMATCH", "ignore"):
+        with self._missing_groups_ignored():
             hosts = self.inventory.get_hosts(list(pattern), ignore_limits=True, ignore_restrictions=True, order=order)
-        self.inventory.clear_caches()
         return [host.name for host in hosts]
 
     def task_variables(self, play: Any, host: str, task: Any) -> dict[str, Any]:
@@ -88,21 +86,22 @@ class RunningPlaybook:
         if not is_include or "{{" in name:
             return []
         try:
-            if included_role(task):
-                blocks, _ = task.get_block_list(play.copy(), self._variables, self.loader)
-            else:
-                folders = [*task.get_search_path(), self.loader.get_basedir()]
-                data = load_with_templates(
-                    self.loader, Path(self.loader.path_dwim_relative_stack(folders, "tasks", name))
-                )
-                blocks = load_list_of_blocks(
-                    data,
-                    play,
-                    task.build_parent_block(),
-                    task._role,
-                    variable_manager=self._variables,
-                    loader=self.loader,
-                )
+            with self._missing_groups_ignored():
+                if included_role(task):
+                    blocks, _ = task.get_block_list(play.copy(), self._variables, self.loader)
+                else:
+                    folders = [*task.get_search_path(), self.loader.get_basedir()]
+                    data = load_with_templates(
+                        self.loader, Path(self.loader.path_dwim_relative_stack(folders, "tasks", name))
+                    )
+                    blocks = load_list_of_blocks(
+                        data,
+                        play,
+                        task.build_parent_block(),
+                        task._role,
+                        variable_manager=self._variables,
+                        loader=self.loader,
+                    )
         except AnsibleError:  # The include itself will say what is wrong, if it is ever run.
             return []
         return [inner for block in blocks for inner in block.get_tasks()]
@@ -150,6 +149,14 @@ class RunningPlaybook:
         """Read one more inventory, now and at each refresh, as if it had been given with -i."""
         self.inventory._sources = [*self.inventory._sources, str(path)]
         self.inventory.refresh_inventory()
+
+    @contextmanager
+    def _missing_groups_ignored(self) -> Iterator[None]:
+        from unittest.mock import patch
+
+        with patch.object(constants, "HOST_PATTERN_MISMATCH", "ignore"):
+            yield
+        self.inventory.clear_caches()
 
     def _play_variables(self, play: Any) -> Any:
         # Without these lists Ansible would look up the play's hosts, and warn of groups that do not exist yet.
