@@ -12,6 +12,7 @@ options:
     description:
       - The name of one of the inventory's sources, as in C(tf_source). Its state is read with the inventory's options.
       - The default is the state that the current host came from, else the inventory's only source.
+      - If the source has several workspaces, the current host's is taken.
     type: str
 notes:
   - With O(project_path), O(state_file) or a backend option, the inventory plays no part. O(workspace), O(passphrase)

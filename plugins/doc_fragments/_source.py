@@ -23,6 +23,7 @@ options:
     description:
       - A state file, or the saved result of C(show -json) or C(output -json). A list or a glob gives several.
       - Use it in place of O(project_path).
+      - States of format 1 to 4 are read.
     type: list
     elements: str
   backend_type:
@@ -60,11 +61,14 @@ options:
     description:
       - Run C(terragrunt render) to find the backend of a Terragrunt unit. This executes the unit's C(run_cmd) calls.
       - Off by default, when the backend is taken from C(.terragrunt-cache).
+      - Either way, a state in S3 is read with the unit's C(iam_role) or E(TG_IAM_ASSUME_ROLE), web identity included,
+        and then with the backend's own role. An C(iam_role) that is an expression needs this option.
     type: bool
   request_timeout:
     description:
       - How long a backend's server may stay silent, in seconds or as a duration such as V(1m). The default is V(10s).
-      - A request that fails for a passing reason is made three times in all.
+      - A request is tried three times if the server stays silent, or answers with status 429 or 5xx.
+      - A download fails if less than 64 KiB arrive in four times this long, plus 5 seconds.
     type: str
   missing_state:
     description:

@@ -14,7 +14,9 @@ options:
         counts apart.
       - A marker is written after success, keyed by the label and C(tf_id) (without it, the host's name).
         So a replaced machine, or one booted from an image of another, runs the step again.
-      - If another run is still running the script or command, this one waits for its end.
+      - If another run is still running the script or command, this one waits for its end. To limit that wait, use
+        Ansible's task keyword C(timeout). The lock ends with the script. A lock in the record, which C(local_exec)
+        uses, runs out a minute after its runner has died.
       - With the variable C(handoff_adopt=true) the marker is written and nothing runs.
     type: str
   triggers:

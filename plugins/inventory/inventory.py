@@ -135,8 +135,13 @@ options:
     description:
       - Addresses of resources or outputs whose text is an INI or YAML inventory, such as V(local_file.inventory) or
         V(output.inventory). The text is read from the state, so the file need not be on this machine.
-      - A host with the address of a known machine is that machine.
-      - Its variables are never templated. Secret ones work in a play, and are not listed.
+      - The resource may be a C(local_file), a C(local_sensitive_file), a C(data.template_file) or a C(terraform_data).
+        An address without a key means every instance.
+      - An entry that no state has is an error, or a warning with O(missing_state=empty).
+      - A host with the address of a known machine is that machine, and so takes part in deployments.
+      - Variables are never templated. Secret ones work in a play, and are not listed. That holds for all variables of a
+        C(local_sensitive_file), and of a template that uses any sensitive value, since Terraform then marks the whole
+        text.
     type: list
     elements: str
     version_added: 1.2.0
@@ -159,7 +164,14 @@ options:
       - A state from before an apply, a saved plan, or a plan's JSON. It fills the groups C(tf_created), with the hosts
         that are new or replaced, and C(tf_updated), with those that changed in place.
       - Each state takes one file. Give them as a list in any order, as a glob, or in the entries of O(sources).
-      - The paths in E(HANDOFF_SINCE) are separated by commas, and start at the current folder.
+      - A file is matched to its state by its lineage. JSON from C(show -json) has none, and is matched by the ids of
+        its resources. A file of another state, or one that is newer than the state, is an error.
+      - A file that OpenTofu encrypted is opened with the state's key.
+      - Before a first apply, C(state pull) leaves an empty file. It is accepted with O(missing_state=empty).
+      - The members of an Auto Scaling group are in no state, so they count as new only when their group is new.
+      - A plan's JSON lacks what data sources held before the plan, so hosts from data sources draw a warning.
+      - This option wins over E(HANDOFF_SINCE), and its paths start at the inventory file. The paths in the variable are
+        separated by commas, and start at the current folder.
     type: list
     elements: str
     env:
@@ -177,13 +189,19 @@ options:
     type: bool
     default: false
   autoscaling:
-    description: Ask AWS for the members of the state's Auto Scaling groups, with the usual AWS credentials.
+    description:
+      - Ask AWS for the members of the state's Auto Scaling groups, with the usual AWS credentials.
+      - Members that are in service become hosts. This needs the permissions C(autoscaling:DescribeAutoScalingGroups)
+        and C(ec2:DescribeInstances).
     type: bool
     default: false
   login:
     description:
       - Whether to work out how to log in to each machine. Whatever this sets loses to anything that you set.
       - Keys and passwords are fetched when a connection needs them, and are never part of the inventory.
+      - A Linux password from cloud-init is that of C(password), C(chpasswd), or C(plain_text_passwd) with
+        C(lock_passwd) off. It is not used if C(ssh_pwauth) is off.
+      - Windows over SSH gets the C(ansible_shell_type) V(cmd), or V(powershell) if its user data sets C(DefaultShell).
     type: str
     choices:
       none: Set only C(ansible_user), where the machine's own resource names it.
@@ -213,7 +231,8 @@ options:
     description:
       - The cloud's own way to its machines that are not reached at a public address. ssh runs the vendor's program.
       - A value that is not a map stands for O(tunnel.type).
-      - With O(bastion) too, the bastion serves the hosts that the tunnel does not lead to.
+      - With O(bastion) too, the bastion serves the hosts that the tunnel does not lead to. The bastion may itself be
+        behind the tunnel.
     type: dict
     version_added: 1.1.0
     suboptions:
@@ -224,11 +243,12 @@ options:
         choices:
           ssm: AWS Session Manager. It needs C(aws) and C(session-manager-plugin).
           instance_connect: An EC2 Instance Connect Endpoint. It needs C(aws), version 2.12 or later.
-          iap: Google's Identity-Aware Proxy. It needs C(gcloud).
+          iap: Google's Identity-Aware Proxy. It needs C(gcloud), and uses its active account.
       profile:
         description:
           - The AWS profile that opens the tunnel. Empty text means the credentials that the environment gives.
           - The default is the C(profile) of the state's C(s3) backend, else those credentials.
+          - Keys and roles in a backend block are not used. For a role, name a profile that assumes it.
         type: str
   host_keys:
     description: Which host keys ssh trusts.

@@ -13,7 +13,11 @@ description:
   - Returns the service's live desired count, so that a deployment does not undo what autoscaling did.
   - A service that is not deployed (no cluster, missing, C(INACTIVE) or C(DRAINING)) gives O(default), else O(minimum).
   - Every other failure, such as expired credentials or an unreachable endpoint, is an error and never a number.
+  - A service with the C(DAEMON) strategy has no count to keep, and is an error.
   - An address follows C(moved) and C(import) blocks. One that the configuration does not declare is an error.
+  - The C(id) of an C(import) block is worked out from C(terraform.tfvars), C(*.auto.tfvars), C(TF_VAR_name) and the
+    defaults of variables. If that fails, it is an error. A C(-var) argument cannot be seen, so give the service's name
+    while an import that depends on one is pending.
   - The state is read only for an address, and to check the name of a service that is not deployed.
 requirements:
   - boto3
@@ -42,11 +46,14 @@ options:
   must_exist:
     description:
       - With V(true), fail when a service is not deployed.
-      - When it is not set, fail only if the state has a service that was probably meant.
+      - When it is not set, fail only if the state has a service that was probably meant. A service that the
+        configuration is seen to add counts as new.
       - With V(false), take a service that is not deployed for a new one.
     type: bool
   autoscaling_bounds:
-    description: Also keep a live count within the service's scalable target, which wins over O(minimum) and O(maximum).
+    description:
+      - Also keep a live count within the service's scalable target, which wins over O(minimum) and O(maximum).
+      - This needs the permission C(application-autoscaling:DescribeScalableTargets).
     type: bool
     default: false
   details:

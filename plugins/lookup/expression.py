@@ -14,7 +14,11 @@ description:
   - An expression can use resources, data sources, C(local), C(var), C(module), C(path), C(terraform.workspace) and the
     built-in functions. C(self), C(count) and C(each) are those of the current host, or of O(resource).
   - Resources come from the state, and need no C(.tf) files. Locals, variables and templates come from today's files.
-  - A result is never templated.
+  - Only what the result needs is evaluated. A result is never templated, and a set is returned as a list.
+  - A module's output is converted to its C(type). Whatever OpenTofu's C(enabled) switches off is null.
+  - Files that end in C(.tofu) count only if the program is OpenTofu, which we tell from the name in
+    C(handoff_binary_path) or O(binary_path). Without either, they count if the root module has such a file, if OpenTofu
+    wrote the lock file, or if C(terraform) is not on E(PATH).
 options:
   _terms:
     description: The expressions. Each may run over several lines, or be a heredoc.
@@ -24,8 +28,11 @@ options:
   variables:
     description:
       - Values of the root module's variables, as with C(-var).
-      - They win over O(var_files), then C(handoff_per_source), C(handoff_variables) and C(handoff_variables_files),
-        the automatic C(.tfvars) files, C(TF_VAR_) and the defaults.
+      - A variable takes the first value that it finds in this option, O(var_files), C(handoff_per_source),
+        C(handoff_variables), C(handoff_variables_files), C(*.auto.tfvars), C(terraform.tfvars), C(TF_VAR_name) and its
+        default. The live counts of C(handoff_ecs_services) are not used.
+      - A Terragrunt unit's C(inputs) are not read. So in such a unit, a variable with nothing but its default is an
+        error.
     type: dict
     default: {}
   var_files:
@@ -42,7 +49,9 @@ options:
     description: The instance that C(self), C(count) and C(each) mean, as C(terraform state list) prints it.
     type: str
   names:
-    description: Values of your own, which the expression uses by their bare names.
+    description:
+      - Values of your own, which the expression uses by their bare names.
+      - Use this rather than pasting text into an expression.
     type: dict
     default: {}
   text:

@@ -38,6 +38,10 @@ options:
       - A host of the inventory, or the address of a resource. Only the instances that belong with it are returned.
       - Those are what it refers to, what refers to it, and what an attachment links to it.
       - A term that matches something in the state, but nothing that is related, gives no item.
+      - A state records values and no references, so resources are matched by their ids and addresses. A name or a
+        number counts only in an attribute that is named after the other type, such as C(key_name).
+      - If several machines have one private address, a resource that holds it belongs to the machine in the nearest
+        module, or else to none.
     type: str
   by:
     description: Return one dictionary, by each instance's C(count) or C(for_each) key, or by its address.

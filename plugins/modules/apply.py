@@ -48,6 +48,8 @@ options:
       - The program, as a path or a name on E(PATH).
       - The default is C(terraform), else C(tofu). With C(.tofu) files or OpenTofu's lock file, C(tofu) comes first.
       - In a Terragrunt unit this is the program that Terragrunt runs, or else Terragrunt itself.
+      - On Linux the program reads its variables and plan through C(/proc). So a wrapper that starts it in a container,
+        or as another user, must let it see the controller's processes.
     type: str
   workspace:
     description:
@@ -58,6 +60,8 @@ options:
     description:
       - Input variables. They keep their types, and travel in a private file, which on Linux is only in memory.
       - They win over O(variables_files).
+      - They also reach C(init) and the other commands that need them for a C(const) variable, or for OpenTofu's
+        backend, encryption and module sources.
     type: dict
   variables_files:
     description: Files of variables. Later ones win. A relative path is looked for in the project, then at the playbook.

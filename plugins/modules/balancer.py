@@ -13,6 +13,9 @@ description:
     machine.
   - The host must be an EC2 instance from P(handoff.terraform.inventory#inventory). A member of an Auto Scaling group
     is refused.
+  - A target group's attachment counts if it names the instance or one of its private addresses.
+  - While it waits, a line on standard error shows each change, and repeats every 30 seconds. A throttled call is tried
+    ten times.
 extends_documentation_fragment:
   - handoff.terraform._attributes
 requirements:
@@ -21,7 +24,8 @@ options:
   state:
     description:
       - V(drained) deregisters the machine, and waits until its requests have had their time to finish. If the state
-        has no attachment for the machine, it passes only once AWS has the machine in no balancer of its VPC.
+        has no attachment for the machine, it searches the balancers of the machine's VPC. It waits if the machine is
+        still draining there, and fails if something else has registered it.
       - V(serving) registers the machine, and waits until it is healthy. It fails if the state has no attachment for
         the machine. After the role C(handoff.terraform.replace), put C(handoff.terraform.switch) before it.
     type: str
@@ -31,6 +35,8 @@ options:
     description:
       - How long to wait, in seconds or as a duration such as V(90s) or V(1h30m).
       - The default is the time that each balancer's settings need, and five minutes more.
+      - For health, that time is the healthy threshold's number of checks and the slow start. For a drain, it is the
+        deregistration delay.
     type: str
 attributes:
   check_mode:

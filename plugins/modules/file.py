@@ -14,6 +14,15 @@ extends_documentation_fragment:
   - handoff.terraform._attributes
   - handoff.terraform._step
   - handoff.terraform._step.timeout
+notes:
+  - A small file, an unchanged upload and a O(once) step that is done each take one round trip. A folder takes at most
+    two, and one more for about each 16 MiB (256 MiB over ssh, where large files are streamed). A missing parent folder
+    or C(--diff) may add one, and C(become) with a method other than C(sudo) adds several.
+  - Ansible asks ssh to compress, which is slow for data that is already compressed. For more than 16 MiB of such data,
+    the module opens a second connection without compression, unless you have set C(ssh_args) or C(control_path).
+  - If an upload is interrupted or fills the disk, the old files stay whole, and what has arrived is removed. After a
+    cut connection the machine removes it by itself within 30 seconds, or 15 minutes with a C(become) method such as
+    C(su). On Windows the folder C(.handoff-upload-*) stays.
 options:
   source:
     description:

@@ -12,6 +12,7 @@ description:
     or its connection is local.
   - Markers of O(once) are kept in the record beside the host's state, which every runner sees, and in C(handoff/once)
     below C(ANSIBLE_HOME). A host that is not from this collection's inventory has only the latter.
+    If the two disagree, the record wins.
 extends_documentation_fragment:
   - handoff.terraform._attributes
   - handoff.terraform._step

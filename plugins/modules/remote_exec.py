@@ -18,6 +18,13 @@ extends_documentation_fragment:
   - handoff.terraform._step
   - handoff.terraform._step.command
   - handoff.terraform._step.timeout
+notes:
+  - A script takes one round trip. C(become) with a method other than C(sudo) adds several.
+  - If the connection is cut, the host is unreachable, but the script goes on. It writes the marker of O(once) if it
+    succeeds.
+  - If the script's output fills the temporary folder, the script goes on to its end, and then the task fails.
+  - An C(environment) that is larger than the system allows fails the task before anything runs. Linux allows 128 KiB
+    for one value.
 options:
   inline:
     description:

@@ -4,6 +4,13 @@ argument_specs:
     short_description: Install Chef Infra Client, register the node and converge it
     description:
       - Replaces Terraform's C(chef) provisioner. Its arguments keep their names, after the prefix C(chef_).
+      - A node that has its C(client.pem) counts as registered. Delete that file to register it again.
+      - The user's key is removed from the target after a failure too. If the connection is lost, the next run removes
+        it.
+      - The exit codes of O(chef_retry_on_exit_code) count as success. The run reports a change unless Chef says that it
+        updated no resource.
+      - Unlike the provisioner, the role never opens C(/etc/chef) to other users, and keeps C(client.pem) private. On
+        Windows the folder is C(C:/chef), and only administrators can read it.
     author: The handoff.terraform maintainers
     options:
       chef_node_name:

@@ -5,6 +5,14 @@ argument_specs:
     description:
       - Replaces Terraform's C(habitat) provisioner, for Linux. Its arguments keep their names, after the prefix
         C(habitat_).
+      - Services are loaded in order, once the supervisor answers. A malformed bind, name or key fails before anything
+        is done.
+      - Tokens are kept in C(/hab/sup/default/tokens.env), not in the systemd unit. An unmanaged supervisor gets them
+        too.
+      - If the supervisor's flags, tokens or control secret change, systemd restarts it. Stop an unmanaged supervisor
+        yourself with C(hab sup term), and then run the role.
+      - A service is loaded again with C(--force) if its flags have changed, or if something else loaded it. Its last
+        flags are kept in C(/hab/user/<package>/.handoff-load-v1).
     author: The handoff.terraform maintainers
     options:
       habitat_accept_license:
@@ -40,7 +48,7 @@ argument_specs:
         type: bool
         default: false
       habitat_listen_ctl:
-        description: The address and port of the control gateway.
+        description: The address and port of the control gateway. The role's C(hab svc) commands call it too.
         type: str
       habitat_listen_gossip:
         description: The address and port for gossip.

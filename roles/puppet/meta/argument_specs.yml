@@ -5,6 +5,11 @@ argument_specs:
     description:
       - Replaces Terraform's C(puppet) provisioner, without Bolt. Its arguments keep their names, after the prefix
         C(puppet_).
+      - Until the agent has its certificate, the role writes C(csr_attributes.yaml). The token in it comes from
+        C(autosign generate), which runs as root on the server.
+      - The server, environment and certname are kept in the C([agent]) section of C(puppet.conf). The agent's service
+        is not started.
+      - The run reports a change if C(puppet agent --test) exits with status 2.
     author: The handoff.terraform maintainers
     options:
       puppet_server:
@@ -48,6 +53,7 @@ argument_specs:
         description:
           - The contents of the CA certificate that verifies the installer's address.
           - Puppet Enterprise needs it unless the target already trusts the server's CA.
+          - On Windows this option needs C(curl.exe).
         type: str
       puppet_certname:
         description: The agent's name, which is put in lower case. The default is the agent's own, its full host name.
@@ -60,7 +66,9 @@ argument_specs:
         type: dict
         no_log: true
       puppet_environment:
-        description: The agent's environment. One that the server does not have is an error.
+        description:
+          - The agent's environment. Any but V(production) is an error if the server does not have it, or if the
+            server's classifier assigns another.
         type: str
         default: production
       puppet_bolt_timeout:

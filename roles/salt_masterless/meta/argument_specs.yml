@@ -5,6 +5,10 @@ argument_specs:
     description:
       - Replaces Terraform's C(salt-masterless) provisioner. Its arguments keep their names, after the prefix
         C(salt_masterless_).
+      - Only files that differ are sent. C(.git) is left out at every depth, links are followed, and pillar files get
+        mode 0600.
+      - A remote folder is refused if it is relative, directly below C(/), or inside the other remote folder.
+      - The run reports a change if any state has changes. It fails if a state fails or cannot be rendered.
     author: The handoff.terraform maintainers
     options:
       salt_masterless_local_state_tree:
@@ -46,7 +50,7 @@ argument_specs:
         description: A state to apply in place of the highstate.
         type: str
       salt_masterless_no_exit_on_failure:
-        description: Show failed states and render errors, and carry on.
+        description: Show failed states and render errors, and carry on. A C(salt-call) with no report still fails.
         type: bool
         default: false
       salt_masterless_log_level:
