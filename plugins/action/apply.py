@@ -14,8 +14,9 @@ from ..plugin_utils._ansible.folders import base_folder
 from ..plugin_utils._ansible.progress import displayed_events
 from ..plugin_utils._desired_count.origins import CountOrigins, count_inputs
 from ..plugin_utils._desired_count.plan_check import check_counts_kept
+from ..plugin_utils._terraform.arguments import ARGUMENTS
 from ..plugin_utils._terraform.converge import converge
-from ..plugin_utils._terraform.options import ARGUMENTS, open_project
+from ..plugin_utils._terraform.options import open_project
 
 
 class ActionModule(Action):

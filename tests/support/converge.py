@@ -3,9 +3,10 @@
 from contextlib import contextmanager
 from pathlib import Path
 
+from ansible_collections.handoff.terraform.plugins.plugin_utils._terraform.arguments import ARGUMENTS
 from ansible_collections.handoff.terraform.plugins.plugin_utils._terraform.converge import converge
 from ansible_collections.handoff.terraform.plugins.plugin_utils._terraform.events import Events
-from ansible_collections.handoff.terraform.plugins.plugin_utils._terraform.options import ARGUMENTS, open_project
+from ansible_collections.handoff.terraform.plugins.plugin_utils._terraform.options import open_project
 
 KINDS = ("created", "updated", "replaced", "destroyed")
 

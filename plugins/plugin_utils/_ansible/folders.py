@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 SHIPPED_PLAYBOOKS = Path(__file__).resolve().parents[3] / "playbooks"
 
-_moved_plays: list[tuple[DataLoader, str]] = []
-"""The loader and the folder of each shipped play so far. Workers are forked, and so inherit this."""
+_moved_plays: list[object] = []
+"""Each shipped play so far. Workers are forked, and so inherit this."""
 
 
 def deployment_folder() -> Path:
@@ -38,7 +38,7 @@ def move_play_to_root(loader: DataLoader, variables: Mapping[str, Any]) -> None:
     inventories = inventory_folders(variables.get("ansible_inventory_sources", ()))
     if root := playbook.parent if playbook else find_root(inventories, Path.cwd()):
         compat.set_playbook_folder(loader, root)
-        _moved_plays.append((loader, loader.get_basedir()))
+        _moved_plays.append(compat.current_play())
 
 
 def base_folder(variables: Mapping[str, Any]) -> Path:
@@ -52,5 +52,5 @@ def base_folder(variables: Mapping[str, Any]) -> Path:
 
 
 def _in_moved_play() -> bool:
-    # A later play of the user's may have the same folder, but Ansible sets it anew, and so to another object.
-    return any(loader.get_basedir() is folder for loader, folder in _moved_plays)
+    current = _moved_plays and compat.current_play()
+    return any(play is current for play in _moved_plays)

@@ -54,12 +54,12 @@ class _Watch:
     def get_vars(self, get_vars: Callable[..., dict[str, Any]], play: Any, host: Any, task: Any) -> dict[str, Any]:
         variables = get_vars(play, host, task)
         is_main = os.getpid() == self._main_process
-        if self._may_skip_plan and is_main and play is not None and compat.is_in_a_play():
+        if self._may_skip_plan and is_main and play is not None and compat.current_play():
             from .limited_plan import declare_groups
 
             self._may_skip_plan = False
             declare_groups()
-        if self._has_unchecked_limit and is_main and play is not None and compat.is_in_a_play():
+        if self._has_unchecked_limit and is_main and play is not None and compat.current_play():
             from .limited_plan import check_limit_keeps_the_plan
 
             # No task may ever run, and only a task has the variables of a host.

@@ -136,7 +136,12 @@ def _check_hold(deployment: Deployment) -> None:
     known = {entry["address"] for document in documents for entry in document.get("resource_changes", ())}
     known |= {resource.address for stack in deployment.stacks for resource in stack.state.resources}
     known |= {address for document in documents for address, _ in declared_resources(document)}
+    machines = {address for stack in deployment.stacks for address in stack.ownership.machines}
     for pattern in deployment.settings.hold:
+        if (own := [one for one in machines if matches(pattern, one)]) and not pattern.startswith("!"):
+            raise HandoffError(
+                f"handoff_hold has {pattern!r}, which matches the machine {min(own)}. Name only what sends it requests."
+            )
         if not any(matches(pattern, address) for address in known):
             raise HandoffError(f"handoff_hold has {pattern!r}, which matches nothing. {suggest(pattern, known)}")
 

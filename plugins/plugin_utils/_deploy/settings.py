@@ -16,7 +16,7 @@ from typing import Any
 from .._common.duration import parse_duration
 from .._common.errors import HandoffError
 from .._common.options import Spec, check_options, check_value
-from .._terraform.options import ARGUMENTS
+from .._terraform.arguments import ARGUMENTS
 from .batches import batch_sizes
 
 FROM_INVENTORY = ("project_path", "workspace", "backend_config", "backend_config_files")

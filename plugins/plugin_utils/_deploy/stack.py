@@ -18,7 +18,7 @@ from .._desired_count.plan_check import check_counts_kept
 from .._desired_count.variables import live_counts
 from .._inventory.model import SCALING_GROUP
 from .._machines.find import Machine, find_machines
-from .._machines.table import Table
+from .._machines.table import Table, values
 from .._sources.reader import read_states
 from .._sources.source import Source
 from .._state.aside import home_address, stored_resources
@@ -31,7 +31,7 @@ from . import ledger
 from .approval import Leeway, action_label, spent_changes, unapproved_actions, unapproved_changes
 from .batches import Needs, roll_order
 from .blocks import declared_resources, edited_files, find_dependencies, has_destroy_provisioner
-from .changes import Change, ChangeKind, read_changes
+from .changes import Change, ChangeKind, read_changes, without_keys
 from .holding import Holding
 from .journal import Journal
 from .launching import Launching
@@ -223,8 +223,16 @@ class Stack:
             if change.type == SCALING_GROUP
             or (change.type == _DECLARED and (change.kind is ChangeKind.CREATE or change.address in self._declared))
         }
-        for part in (plan.document.get("prior_state", {}).get("values"), plan.document.get("planned_values")):
-            self.machines |= {machine.resource.address for machine in self.machines_in(part, run)}
+        existing = self.machines_in(plan.document.get("prior_state", {}).get("values"), run)
+        self.machines |= {machine.resource.address for machine in existing}
+        # What says that a resource is no machine may be unknown in the plan. Then the state, or the user, knows better.
+        others = {one.resource for one in changes.values() if one.before} - set(map(without_keys, self.machines))
+        said = Holding(self.ownership, self._hold).says
+        for machine in self.machines_in(plan.document.get("planned_values"), run):
+            change = changes.get(machine.resource.address)
+            is_unsure = change and values(change.unknown, machine.table.skip_if)
+            if change and not (is_unsure and (change.resource in others or said(change.address))):
+                self.machines.add(change.address)
         self.machines &= {change.address for change in (*changes.values(), *self.approved.values())}
         self.pending = {label: change for label, change in changes.items() if change.changes}
         self._link(changes)
@@ -287,9 +295,9 @@ class Stack:
             if any(machine in self.approved and self.approved[machine].changes for machine in machines)
         }
 
-    def machines_in(self, values: Mapping[str, Any] | None, run: Run) -> list[Machine]:
+    def machines_in(self, part: Mapping[str, Any] | None, run: Run) -> list[Machine]:
         """Return the machines in a plan's `planned_values` or in its prior state, hosts or not."""
-        return find_machines(read_show({"values": values}), self._tables(run))
+        return find_machines(read_show({"values": part}), self._tables(run))
 
     def machines_now(self, run: Run) -> list[Machine]:
         return find_machines(self.state, self._tables(run))

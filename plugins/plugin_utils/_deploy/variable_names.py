@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 from .._common.errors import HandoffError, listing
 from .._common.markers import fingerprint
 from .._common.spelling import edit_distance, is_misspelling
-from .._terraform.options import ARGUMENTS
+from .._terraform.arguments import ARGUMENTS
 
 
 def _prefixed(*names: str) -> frozenset[str]:

@@ -1,6 +1,6 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The options of the apply module, and the project that they describe."""
+"""The project that the options of the apply module describe."""
 
 from __future__ import annotations
 
@@ -18,32 +18,6 @@ from .private import private_folder
 from .program import Program
 from .project import Project
 from .terragrunt import Terragrunt, is_unit
-
-_NOT_EMPTY = {"type": "str", "empty": "error"}
-_TEXTS = {"type": "list", "elements": "str"}
-_OFF = {"type": "bool", "default": False}
-
-ARGUMENTS: dict[str, dict[str, Any]] = {
-    "project_path": _NOT_EMPTY,
-    "state": {"type": "str", "default": "present", "choices": ["present", "absent", "planned"]},
-    "binary_path": {"type": "str"},
-    "workspace": _NOT_EMPTY,
-    "variables": {"type": "dict"},
-    "variables_files": _TEXTS,
-    "targets": _TEXTS,
-    "replace": _TEXTS,
-    "plan_file": _NOT_EMPTY,
-    "check_destroy": _OFF,
-    "include_sensitive": _OFF,
-    "backend_config": {"type": "dict"},
-    "backend_config_files": _TEXTS,
-    "plugin_paths": _TEXTS,
-    "init_reconfigure": _OFF,
-    "provider_upgrade": _OFF,
-    "parallelism": {"type": "int"},
-    "lock": {"type": "bool", "default": True},
-    "lock_timeout": {"type": "raw"},
-}
 
 
 @contextmanager

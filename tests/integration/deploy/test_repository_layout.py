@@ -54,7 +54,8 @@ def test_roles_get_what_stands_at_the_root_and_the_defaults_of_earlier_roles(rep
     page = say("Page", "{{ lookup('template', 'site.j2') }}")
     write("roles/plan/tasks/main.yml", [page | {"changed_when": True, "notify": "Handler"}])
     write("roles/last/tasks/main.yml", [say("Last", "{{ db_only | default('none') }}") | {"run_once": True}])
-    write("tasks/after.yml", [{"name": "Folder", "handoff.terraform.local_exec": {"command": "pwd"}}])
+    write("tasks/after.yml", [{"ansible.builtin.include_tasks": "inner.yml"}])
+    write("tasks/inner.yml", [{"name": "Folder", "handoff.terraform.local_exec": {"command": "pwd"}}])
     write("inventory/health.yml", [say("Health", "{{ url }}")])
 
     run = repository.playbook(PLAYBOOK, inventory=INVENTORY)

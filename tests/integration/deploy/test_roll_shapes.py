@@ -117,3 +117,13 @@ def test_a_batch_that_goes_beyond_the_plan_is_not_applied(fleet):
     with pytest.raises(HandoffError, match=r"The batch would replace terraform_data\.dns, which the plan did not show"):
         rehearsal.roll()
     assert fleet.journal() == []
+
+
+def test_what_is_held_must_exist_and_be_no_machine(fleet):
+    # That it is no machine shows in a value that the plan does not know.
+    member = part("member", "1", "count = 3", replaced=True).replace("true", "terraform_data.web[count.index].id")
+    fleet.lay_out(WEB + member).build()
+    for pattern, message in (("terraform_data.membre", "matches nothing"), ("terraform_data.web", "the machine")):
+        with pytest.raises(HandoffError, match=message):
+            Rehearsal(fleet, [1], image="v2", handoff_hold=pattern)
+    assert Rehearsal(fleet, [1], image="v2").roll(1).turns == [(["web-0"], {"web[0]", "member[0]"})]

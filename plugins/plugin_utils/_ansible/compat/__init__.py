@@ -23,7 +23,7 @@ from .headings import head_at_start
 from .inner_run import Executor, command_settings, parse_playbook_arguments
 from .inventory_text import is_vaulted, parse_inventory_text
 from .play_loop import Verdict, watch_plays
-from .playbook import RunningPlaybook, included_role, is_in_a_play, task_id
+from .playbook import RunningPlaybook, current_play, included_role, task_id
 from .roles import command_line_playbooks, load_role, roles_path, set_playbook_folder
 from .settings import ansible_home, command_line, prints_text, run_folder, runs_tasks, setting, ssh_setting
 from .ssh_login import SshLogin, ssh_login, ssh_variables, variables_outside_a_play
@@ -62,13 +62,13 @@ __all__ = [
     "command_line_playbooks",
     "command_line_variables",
     "command_settings",
+    "current_play",
     "extra_vars",
     "find_file",
     "group_variables",
     "head_at_start",
     "host_with_variables",
     "included_role",
-    "is_in_a_play",
     "is_rendering_unused_login",
     "is_reserved_name",
     "is_syntax_error",

@@ -163,14 +163,11 @@ class RunningPlaybook:
         return self._variables.get_vars(play=play, _hosts=["localhost"], _hosts_all=["localhost"])
 
 
-def is_in_a_play() -> bool:
-    """Tell whether `RunningPlaybook` can be used, which it cannot while a playbook is being loaded."""
-    loop = _locals_of("playbook_executor")
-    return (
-        any(play is loop.get("play") for play in loop.get("plays", ()))
-        if loop
-        else bool(_locals_of("task_queue_manager"))
-    )
+def current_play() -> object | None:
+    """Return the play that runs or is about to. While a playbook is being loaded there is none."""
+    if not (loop := _locals_of("playbook_executor")):
+        return _locals_of("task_queue_manager").get("play")
+    return next((play for play in loop.get("plays", ()) if play is loop.get("play")), None)
 
 
 def _locals_of(module: str) -> dict[str, Any]:
