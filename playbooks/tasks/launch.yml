@@ -8,7 +8,12 @@
   ansible.builtin.import_tasks: configure.yml
   when: not ansible_check_mode
 
-- name: Give it its traffic, and retire the old machine
+- name: Give it its traffic
+  ansible.builtin.import_role:
+    name: handoff.terraform.switch
+    rolespec_validate: false
+
+- name: Retire the old machine
   ansible.builtin.import_role:
     name: handoff.terraform.retire
     rolespec_validate: false

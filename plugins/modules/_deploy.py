@@ -14,7 +14,7 @@ options:
     description: The step to take.
     type: str
     required: true
-    choices: [inventory, plan, show, arrive, replace, launch, return, switch, leave, retire, apply, read, finish]
+    choices: [inventory, plan, show, arrive, replace, launch, switch, leave, retire, return, apply, read, finish]
   role:
     description: For V(arrive), the step that comes next.
     type: str

@@ -11,6 +11,7 @@ from __future__ import annotations
 import atexit
 import functools
 import multiprocessing
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -34,6 +35,7 @@ from .deployment_plays import PlaybookInventory, groups_named, with_hosts
 from .deployment_run import SEEN, current_run, failed_steps
 from .folders import SHIPPED_PLAYBOOKS, deployment_folder
 from .machine_notes import keep_host_keys
+from .progress import announce
 from .secret_folder import make_secret_folder
 
 _RETIRE = SHIPPED_PLAYBOOKS / "tasks/retire.yml"
@@ -105,6 +107,7 @@ class _Watch:
             return compat.Verdict.FAIL_LATER if failed_steps() else compat.Verdict.GO_ON
         if not self._has_reported:
             self._has_reported = True
+            sys.stdout.flush()
             Display().error(SEEN.stop, wrap_text=False)
             compat.RunningPlaybook().count_failure(_CONTROLLER)
         return compat.Verdict.STOP
@@ -193,7 +196,7 @@ class _Watch:
         with _step(playbook) as world:
             world.deployment.batches_opened += 1
             number = world.deployment.batches_opened
-            world.run.progress(f"Batch {number} of {max(number, self._total)}: {listing(names, 20)}")
+            announce(f"Batch {number} of {max(number, self._total)}: {listing(names, 20)}")
             steps.open_batch(world, names, tolerant=theirs.max_fail_percentage is not None)
         while names:
             SEEN.round += 1

@@ -71,7 +71,7 @@ def _describe_lack(source: Source, state: State, unused: list[Earlier]) -> str:
         others = f" It is none of {listing(str(file.path) for file in unused)}." if unused else ""
         return (
             f"since has no file for {source.origin}.{others} Each state takes one file; for a state that was not "
-            "applied, give a copy of itself."
+            "applied, give a copy of its current state."
         )
     (file,) = unused
     if file.state.lineage and state.lineage:
