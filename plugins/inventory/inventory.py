@@ -293,7 +293,7 @@ from ansible.plugins.inventory import BaseInventoryPlugin
 
 from ..plugin_utils._ansible import compat
 from ..plugin_utils._ansible.folders import deployment_folder
-from ..plugin_utils._ansible.inventory import describe_controller, publish
+from ..plugin_utils._ansible.inventory import describe_controller, is_missing_state_allowed, publish
 from ..plugin_utils._ansible.templating import resolve
 from ..plugin_utils._common.errors import HandoffError, MissingLibraries, lacking
 from ..plugin_utils._inventory.build import build
@@ -345,7 +345,12 @@ class InventoryModule(BaseInventoryPlugin):
         options, groups = read_options(given), Groups()
         record.tables, record.instances = options.tables, options.instances
         controller = describe_controller(inventory, self._expressions(given, groups), self.display)
-        states = read_states(deployment.source_options(record) if deployment else record.options, self.display)
+        wanted = deployment.source_options(record) if deployment else record.options
+        if is_missing_state_allowed():
+            from ..plugin_utils._deploy.stacks import for_first_apply
+
+            wanted = list(map(for_first_apply, wanted))
+        states = read_states(wanted, self.display)
         if compat.runs_tasks():
             from ..plugin_utils._ansible.task_watch import watch_tasks
 
@@ -363,7 +368,7 @@ class InventoryModule(BaseInventoryPlugin):
             groups,
             controller,
             inventory_file=path,
-            first_deployment=first_deployment,
+            first_deployment=first_deployment or is_missing_state_allowed(),
             kept_name=deployment.kept_name if deployment else None,
         )
         record.instance_hosts = instances.join(hosts, groups)

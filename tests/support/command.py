@@ -18,6 +18,12 @@ def on_core(ansible, *arguments):
     return [str(ansible.bin / "python"), "-c", _MAIN, *map(str, arguments)]
 
 
+def in_clone(fleet, *arguments):
+    """Run the command on a fleet's inventory, with no Terraform in reach."""
+    _, *words = on_core(fleet.ansible, *arguments, "-i", "inventory")
+    return fleet.ansible.run("python", *words, check=False, env={"PATH": "/nowhere"})
+
+
 def handoff_terraform(*arguments, query=None, env=None, cwd=None):
     """Run the command with `query` on stdin: as it is if it is bytes, and otherwise as JSON."""
     process = subprocess.run(

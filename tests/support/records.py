@@ -20,6 +20,13 @@ def record_of(base, folder=None, **options):
     return open_record(source, folder)
 
 
+def until(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
 def race(base, runners=20, **options):
     """Have processes ask for a free lease at the same moment, and return the ids of those that got it."""
     context = multiprocessing.get_context("fork")

@@ -7,7 +7,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ansible.errors import AnsibleError
 from ansible.inventory.manager import InventoryManager
@@ -16,6 +16,13 @@ from ansible.parsing.dataloader import DataLoader
 from .._common.errors import HandoffError, listing
 from .._inventory.records import inventory_records
 from . import compat
+from .inventory import allow_missing_state
+from .templating import resolve
+
+if TYPE_CHECKING:
+    from .._deploy.settings import Settings
+
+_FIND_THE_RECORD = ("handoff_progress_path", "handoff_sources", "handoff_lease_timeout")
 
 
 def run(main: Callable[[dict[str, Any]], int], arguments: dict[str, Any]) -> int:
@@ -42,6 +49,17 @@ def read_inventory(arguments: dict[str, Any]) -> tuple[InventoryManager, DataLoa
             "Mend what the warnings above name, or give the file with -i."
         )
     return inventory, loader
+
+
+def read_deployment_inventory(arguments: dict[str, Any]) -> tuple[InventoryManager, Settings]:
+    """Read the inventory as a first deployment may, and the settings by which a play on localhost finds its records."""
+    from .._deploy.settings import read_settings
+
+    allow_missing_state()
+    inventory, loader = read_inventory(arguments)
+    variables, templar = compat.variables_outside_a_play(inventory, loader, "localhost")
+    given = {name: resolve(templar, name, variables[name]) for name in _FIND_THE_RECORD if name in variables}
+    return inventory, read_settings(given.get)
 
 
 def refuse_group(name: str, inventory: InventoryManager) -> None:

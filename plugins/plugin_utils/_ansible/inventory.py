@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _COLLECTIONS: list[list[Explanation]] = []
 """Where explanations go while `handoff-terraform explain` runs."""
+_is_missing_state_allowed = False
 
 
 def describe_controller(inventory: InventoryData, expressions: JinjaOptions | None, log: Display) -> Controller:
@@ -46,6 +47,16 @@ def collect_explanations() -> list[Explanation]:
     """Return a list to which each inventory that is read from now on adds its explanations."""
     _COLLECTIONS.append([])
     return _COLLECTIONS[-1]
+
+
+def allow_missing_state() -> None:
+    """Have each inventory that is read from now on go without a state, as it does in a first deployment."""
+    global _is_missing_state_allowed
+    _is_missing_state_allowed = True
+
+
+def is_missing_state_allowed() -> bool:
+    return _is_missing_state_allowed
 
 
 def _explainer(log: Display) -> Callable[[Explanation], None] | None:

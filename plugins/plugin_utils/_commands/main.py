@@ -17,7 +17,9 @@ COMMANDS = {
     "ecs-desired-count": "print the count that an ECS service should keep, for an external data source",
     "explain": "say where a host's name, address and login come from",
     "external": "run any command as an external data source",
+    "forget": "settle a machine that you have dealt with by hand",
     "ssh": "log in to a host as Ansible would",
+    "status": "say who is deploying, and which machines are unfinished",
 }
 
 

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Protocol
 
 
@@ -23,3 +24,13 @@ class Silent:
 
     def vvv(self, msg: str, /) -> None:
         pass
+
+
+class AtOnce(Silent):
+    """A log for one who waits. From 2.19, ansible-core holds back a task's warnings until the task has ended."""
+
+    def __init__(self, show: Callable[[str], None]) -> None:
+        self._show = show
+
+    def warning(self, msg: str, /) -> None:
+        self._show(msg)

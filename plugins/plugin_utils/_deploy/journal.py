@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,9 +15,10 @@ from .._common.errors import HandoffError
 from .._common.log import Log
 from .._record.contents import Contents, Lease
 from .._record.keeper import keep_lease
-from .._record.lease import acquire
+from .._record.lease import acquire, release, wait_until_free
 from .._record.places import NoPlaceForRecord, open_record
 from .._record.record import Record
+from .._record.store import Denied
 from .._sources.source import Source
 from .._state.aside import stored_resources
 from .._state.model import State
@@ -44,11 +46,16 @@ class Journal:
         self.ledger = Ledger()
         self.no_place = ""
         """Why no record can be kept, if so."""
+        self.is_hidden = False
+        """Whether the login may not read the record, so that machines may be unfinished although none is known."""
+        self.found = Contents()
+        """The lease and the history, as `read` found them."""
+        self.taken_over: list[Path] = []
+        """The progress files that are part of the ledger. The first write deletes them."""
         self._source, self._folder = replace(source, backend=None), folder
         self._lease: Lease | None = None
         self._acts = False
         self._lineage = ""
-        self._taken_over: list[Path] = []
         self._unwritten: list[Event] = []
         self._starts_anew = False
         self._opened: Record | None = None
@@ -56,23 +63,38 @@ class Journal:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_opened": None}
 
-    def take_lease(self, lease: Lease, workplace: Workplace, wait: float, log: Log) -> None:
-        """Become the only deployment of the state. Where no record can be kept, `check_place` says so later."""
+    @property
+    def place(self) -> str:
+        return self._record.place
+
+    def take_lease(self, lease: Lease, workplace: Workplace | None, wait: float, log: Log) -> None:
+        """Become the only deployment of the state. Where no record can be kept, `check_place` says so later.
+
+        The lease is renewed for as long as the run of the `workplace` lasts. With none, only writes renew it.
+        """
         self._acts = True
         try:
             acquire(self._record, lease, wait=wait, log=log)
         except NoPlaceForRecord as error:
             self.no_place = str(error)
+            # Others may have the permission that this login lacks.
+            with suppress(NoPlaceForRecord):
+                wait_until_free(self._record, wait=wait, log=log)
             return
         self._lease = lease
-        keep_lease(self._source, self._folder, lease.holder, run_pid=workplace.pid, run_folder=workplace.folder)
+        if workplace:
+            keep_lease(self._source, self._folder, lease.holder, run_pid=workplace.pid, run_folder=workplace.folder)
 
     def read(self, state: State, home: Path) -> None:
         """Read the ledger, with what an earlier release has left in progress files."""
         try:
             contents, place = self._record.read(), self._record.place
         except NoPlaceForRecord as error:
+            if self._lease:  # It could be read a moment ago, so an empty ledger would be no truth.
+                raise
             contents, place, self.no_place = Contents(), "", self.no_place or str(error)
+            self.is_hidden = isinstance(error, Denied)
+        self.found = Contents(lease=contents.lease, history=contents.history)
         self.ledger, self._lineage = read_ledger(contents, place), state.lineage
         self._starts_anew = contents.lineage not in ("", state.lineage)
         if self._starts_anew:
@@ -82,9 +104,11 @@ class Journal:
                     "Give each project its own handoff_progress_path, or delete the record if that state is gone."
                 )
             self.ledger = Ledger()
-        self._taken_over = progress_files(self._source, home, self._folder)
-        self._unwritten = read_progress(self._taken_over, state.lineage, stored_resources(state))
+        self.taken_over = progress_files(self._source, home, self._folder)
+        self._unwritten = read_progress(self.taken_over, state.lineage, stored_resources(state))
         self.ledger.add(self._unwritten)
+        if self.ledger.lives:  # Even a plan that touches no host has these to finish.
+            self.check_place()
 
     def check_place(self) -> None:
         """Raise unless machines may be changed."""
@@ -119,6 +143,12 @@ class Journal:
         self._change(events, finish)
         self._lease = None
 
+    def free_lease(self) -> None:
+        """Free the lease, if this has it, and write nothing else."""
+        if self._lease:
+            release(self._record, self._lease.holder)
+            self._lease = None
+
     @property
     def _record(self) -> Record:
         self._opened = self._opened or open_record(self._source, self._folder)
@@ -139,5 +169,5 @@ class Journal:
 
         contents = self._record.change(store, holder=self._lease.holder)
         self.ledger, self._unwritten, self._starts_anew = Ledger(contents.events), [], False
-        while self._taken_over:
-            self._taken_over.pop().unlink(missing_ok=True)
+        while self.taken_over:
+            self.taken_over.pop().unlink(missing_ok=True)

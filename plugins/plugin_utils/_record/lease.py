@@ -80,14 +80,12 @@ def acquire(record: Record, lease: Lease, *, wait: float, log: Log) -> Contents:
     `wait` is how many seconds to wait for a holder that lives. One that seems dead is always waited for.
     """
     record.prove_conditions()
-    give_up = time.monotonic() + wait
-    watched: Lease | None = None
-    runs_out = float("inf")
+    watch = _Watch(record.place, wait, log)
 
     def take(contents: Contents) -> None:
         if contents.lease and contents.lease.holder == lease.holder:
             contents.lease = contents.lease._replace(beat=contents.lease.beat + 1)
-        elif not contents.lease or (contents.lease == watched and time.monotonic() >= runs_out):
+        elif not contents.lease or watch.has_run_out(contents.lease):
             contents.lease = lease
 
     while True:
@@ -95,19 +93,14 @@ def acquire(record: Record, lease: Lease, *, wait: float, log: Log) -> Contents:
         other = contents.lease or lease
         if other.holder == lease.holder:
             return contents
-        if other != watched:
-            if watched and time.monotonic() >= give_up:
-                raise LeaseHeld(
-                    f"Another deployment is running: {other.describe()}. It has the lease in {record.place}. "
-                    "Try again when it has ended, or set handoff_lease_timeout to wait longer for it, such as 30m."
-                )
-            if not watched or watched.holder != other.holder:
-                log.warning(
-                    f"Another deployment has the lease in {record.place}: {other.describe()}. "
-                    f"If it has died, its lease runs out within {other.term:g} s, and this run goes on."
-                )
-            watched, runs_out = other, time.monotonic() + other.term
-        time.sleep(other.term / _LOOKS_IN_A_TERM)
+        watch.wait_for(other)
+
+
+def wait_until_free(record: Record, *, wait: float, log: Log) -> None:
+    """Wait for a holder as `acquire` does, but only read. This is for a run that may not write the record."""
+    watch = _Watch(record.place, wait, log)
+    while (other := record.read().lease) and not watch.has_run_out(other):
+        watch.wait_for(other)
 
 
 def release(record: Record, holder: str) -> None:
@@ -118,6 +111,35 @@ def release(record: Record, holder: str) -> None:
             contents.lease = None
 
     record.change(free)
+
+
+class _Watch:
+    """What one who waits has seen of another's lease."""
+
+    def __init__(self, place: str, wait: float, log: Log) -> None:
+        self._place, self._log = place, log
+        self._give_up = time.monotonic() + wait
+        self._watched: Lease | None = None
+        self._runs_out = float("inf")
+
+    def has_run_out(self, other: Lease) -> bool:
+        return other == self._watched and time.monotonic() >= self._runs_out
+
+    def wait_for(self, other: Lease) -> None:
+        """Pause until the next look, or raise if the holder has shown that it lives and the time to wait is over."""
+        if other != (watched := self._watched):
+            if watched and time.monotonic() >= self._give_up:
+                raise LeaseHeld(
+                    f"Another deployment is running: {other.describe()}. It has the lease in {self._place}. "
+                    "Try again when it has ended, or set handoff_lease_timeout to wait longer for it, such as 30m."
+                )
+            if not watched or watched.holder != other.holder:
+                self._log.warning(
+                    f"Another deployment has the lease in {self._place}: {other.describe()}. "
+                    f"If it has died, its lease runs out within {other.term:g} s, and this run goes on."
+                )
+            self._watched, self._runs_out = other, time.monotonic() + other.term
+        time.sleep(other.term / _LOOKS_IN_A_TERM)
 
 
 def _login_name() -> str:

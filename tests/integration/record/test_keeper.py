@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -12,6 +11,7 @@ from ansible_collections.handoff.terraform.plugins.plugin_utils._record.lease im
 from ansible_collections.handoff.terraform.plugins.plugin_utils._record.places import open_record
 from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.options import SourceOptions
 from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.reader import unread_sources
+from support.records import until
 from support.sources import Log
 
 RUN = """
@@ -39,13 +39,6 @@ for task in (plan, apply):
     worker.join()
 """
 SLOW_TO_STOP = "trap '' INT; touch busy; while [ -e busy ]; do sleep 0.02; done"
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def start(folder, command):

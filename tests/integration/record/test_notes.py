@@ -12,7 +12,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
-from ansible_collections.handoff.terraform.plugins.plugin_utils._inventory.learned_keys import forget_keys
 from ansible_collections.handoff.terraform.plugins.plugin_utils._record.contents import Lease
 from ansible_collections.handoff.terraform.plugins.plugin_utils._record.lease import TERM_VARIABLE
 from ansible_collections.handoff.terraform.plugins.plugin_utils._record.machines import Census
@@ -21,6 +20,7 @@ from ansible_collections.handoff.terraform.plugins.plugin_utils._record.once imp
 from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.options import read_source_options
 from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.reader import unread_sources
 from support.backends import s3_arguments, s3_client
+from support.command import on_core
 from support.inventory import list_inventory
 from support.programs import free_port
 from support.records import record_of
@@ -209,5 +209,6 @@ def test_a_new_runner_refuses_another_key_than_the_first_login_met(ansible, job,
     assert log_in("second", "b", wait).code == 0, "A replacement under the same id has a key of its own."
     (host,) = list_inventory(tmp_path, host_keys="per_machine").built
     assert host.learned_keys == [" ".join((tmp_path / "second.pub").read_text().split()[:2])]
-    forget_keys(host)
+    forgotten = ansible.run("python", *on_core(ansible, "forget", host.name, "-i", "terraform.yml")[1:])
+    assert forgotten.stdout == f"The record no longer has the host keys of {host.name}.\n"
     assert list_inventory(tmp_path, host_keys="per_machine").built[0].learned_keys == []

@@ -38,7 +38,7 @@ def variables_outside_a_play(
 
     manager: Any = VariableManager(loader=loader, inventory=inventory)
     HostVars(inventory, manager, loader)  # This gives the manager the variable `hostvars`.
-    variables: dict[str, Any] = manager.get_vars(host=inventory.hosts[host])
+    variables: dict[str, Any] = manager.get_vars(host=inventory.get_host(host))
     return variables, Templar(loader=loader, variables=variables)
 
 
