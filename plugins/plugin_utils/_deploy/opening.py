@@ -7,6 +7,7 @@ from __future__ import annotations
 from contextlib import nullcontext
 
 from .._common.errors import HandoffError, listing, suggest
+from .._common.log import AtOnce
 from .._record.lease import new_lease
 from .._terraform.project import Project
 from .approved_plan import open_approved
@@ -47,7 +48,7 @@ def make_plan(deployment: Deployment, inventory: Inventory, run: Run) -> Run:
         lease = new_lease(stacks[0].workplace.environment, stacks[0].folder)
         # In one order for all runs, so that no two wait for each other.
         for stack in sorted(stacks, key=lambda stack: (stack.source.place, stack.source.workspace)):
-            stack.journal.take_lease(lease, stack.workplace, settings.lease_timeout, run.log)
+            stack.journal.take_lease(lease, stack.workplace, settings.lease_timeout, AtOnce(run.progress))
     for number, stack in enumerate(stacks):
         open_stack(stack, run)
         if settings.plan_file and not saved[stack]:
@@ -173,7 +174,7 @@ def _check_stack(stack: Stack, world: RealWorld) -> None:
         # A batch is planned from this clone's files, so those are checked before the first one.
         with stack.opened() as project:
             plan_again(stack, project, run)
-    if any(one.changes and one.key[0] == stack.label for one in world.observe()):
+    if any((one.changes or stack.journal.is_hidden) and one.key[0] == stack.label for one in world.observe()):
         stack.journal.check_place()
         if stack.journal.no_place:
             run.log.warning(f"This plan cannot be deployed yet. {stack.journal.no_place}")
