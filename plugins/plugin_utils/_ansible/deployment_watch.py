@@ -138,7 +138,7 @@ class _Watch:
         """Have each launch end with `retire`, and put the sick machines of all rolling plays before any drain."""
         theirs = {id(play): play for play in playbook.plays}
         for play in roster.plays:
-            if play.launches and "retire" not in play.roles:
+            if play.launches and not play.is_stage and "retire" not in play.roles:
                 playbook.append_tasks(theirs[play.key], _RETIRE)
         if roster.early:
             first = next(theirs[play.key] for play in roster.plays if play.rolls or play.groups)
@@ -207,6 +207,8 @@ class _Watch:
             dead = _excuse_the_dead(playbook).intersection(names)
             with _step(playbook) as world:
                 failed = [name for name in names if name not in dead and _has_failed(playbook, name)]
+                if play.is_stage and not failed:  # The plays after it run its steps, so its batch stays open.
+                    return
                 configured = [name for name in names if playbook.registered(name, "handoff_configured")]
                 for name in set(names) - dead - set(failed):
                     keep_host_keys(name)

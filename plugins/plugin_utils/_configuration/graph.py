@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
 from .._hcl.blocks import Block
-from .._hcl.expressions import Expression, Tuple
+from .._hcl.expressions import Expression, Object, Tuple
 from .modules import Module
 from .references import Reference, leading_names, references
 
@@ -132,6 +132,9 @@ def needs(node: Node) -> Iterator[Edge]:
         # A provider may have several blocks, each with an alias.
         for block in module.files.blocks(node.kind, *node.labels):
             yield from _edges(module, block)
+        if node.kind in ("resource", "data") and (own := node.block):
+            chosen = own.get("provider")
+            yield from _provider_edges(module, _provider_name(chosen) if chosen else node.labels[0].split("_")[0])
         for inner in module.lineage():
             for argument in _CALL_ARGUMENTS:
                 yield from _edges(inner.parent, call_argument(inner, argument), explicit=argument == "depends_on")
@@ -169,6 +172,27 @@ def _possible_users(node: Node) -> Iterator[Node]:
             if any(edge.node == node for edge in edges):
                 for inner in child.tree():
                     yield from (*declared(inner, "resource", 2), *declared(inner, "data", 2))
+
+
+def _provider_edges(module: Module, provider: str) -> Iterator[Edge]:
+    """Yield what a provider's configuration needs. `provider` is its name in the module, with any alias after a dot."""
+    name, _, alias = provider.partition(".")
+    for block in module.files.blocks("provider", name):
+        own_alias = _provider_name(word) if (word := block.get("alias")) else ""
+        # A block with nothing else only says that the caller passes the provider in.
+        if own_alias == alias and block.arguments.keys() - {"alias", "version"}:
+            yield from _edges(module, block)
+            return
+    if isinstance(passed := call_argument(module, "providers"), Object):
+        provider = dict(zip(map(_provider_name, passed.keys), map(_provider_name, passed.values), strict=True)).get(
+            provider, provider
+        )
+    if module.parent:
+        yield from _provider_edges(module.parent, provider)
+
+
+def _provider_name(expression: Expression) -> str:
+    return ".".join(leading_names(expression))
 
 
 def _edges(module: Module | None, content: Block | Expression | None, *, explicit: bool = False) -> Iterator[Edge]:

@@ -26,7 +26,7 @@ def find_dependencies(configuration: Configuration, resources: Iterable[str]) ->
     direct: dict[Node, list[Node]] = {}
     found = {}
     for resource in resources:
-        if not (start := _node(configuration.root, resource)):
+        if not ((start := _node(configuration.root, resource)) and start.block):
             continue
         seen, waiting = {start}, [start]
         while waiting:
@@ -87,7 +87,7 @@ def _node(root: Module, resource: str) -> Node | None:
     module: Module | None = root
     for call in path[1::2]:
         module = module and module.child(call)
-    return Node(module, "resource", (kind, name)) if module else None
+    return Node(module, "data" if len(path) % 2 else "resource", (kind, name)) if module else None
 
 
 def _address(node: Node) -> str:

@@ -122,7 +122,7 @@ def without_keys(address: str) -> str:
 
 def read_changes(document: Mapping[str, Any]) -> dict[str, Change]:
     """Return the managed instances of the document that `show -json` prints, by label."""
-    recorded = list(_recorded(document.get("prior_state", {}).get("values", {}).get("root_module", {})))
+    recorded = list(recorded_resources(document))
     tainted = {record["address"] for record in recorded if record.get("tainted") and not record.get("deposed_key")}
     needs: dict[str, set[str]] = defaultdict(set)
     for record in recorded:
@@ -157,6 +157,11 @@ def read_changes(document: Mapping[str, Any]) -> dict[str, Change]:
         )
         changes[change.label] = change
     return changes
+
+
+def recorded_resources(document: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Yield the instances of the state that a plan starts from, and the data sources that it has read."""
+    return _recorded(document.get("prior_state", {}).get("values", {}).get("root_module", {}))
 
 
 def _recorded(module: Mapping[str, Any]) -> Iterator[dict[str, Any]]:

@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .._common.errors import HandoffError
+from .._inventory.instances import PROVISIONING
 from .._inventory.records import InventoryRecord
 from .._state.model import Resource
 from .._terraform.plan import Plan
@@ -49,6 +50,11 @@ class Schedule:
     counted: dict[int, set[str]] = field(default_factory=dict)
     early: list[int] = field(default_factory=list)
     """These three are described in `Roster`."""
+
+    @property
+    def has_stages(self) -> bool:
+        """Whether the playbook follows Terraform's own order. See `stages`."""
+        return PROVISIONING in self.extra
 
 
 @dataclass

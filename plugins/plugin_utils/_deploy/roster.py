@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._inventory.groups import CREATED, UPDATED
+from .._inventory.instances import PROVISIONING
 from .._inventory.model import SCALING_GROUP, Host
 from .._inventory.records import InventoryRecord
 from .._sources.source import Source
@@ -28,7 +29,7 @@ ADDED, LAUNCHED = "_handoff_added", "_handoff_launched"
 """The machines that the playbook `deploy` makes before anything else, and those that it launches."""
 DOOMED = "_handoff_doomed"
 """The hosts on which the shipped playbooks run the destroy-time tasks."""
-BEFORE_APPLY = (DESTROYING, REPLACING, UPDATING, CREATING, ADDED, LAUNCHED)
+BEFORE_APPLY = (DESTROYING, REPLACING, UPDATING, CREATING, ADDED, LAUNCHED, PROVISIONING)
 GROUPS = (*BEFORE_APPLY, CREATED, UPDATED, DOOMED)
 
 Slot = tuple[str, str, str, str]
@@ -161,10 +162,9 @@ class Roster:
         return [host for _, host in sorted(hosts.values(), key=lambda pair: pair[0])]
 
     def groups(self, hosts: Iterable[ManagedHost]) -> dict[str, list[str]]:
-        """Return the names of the hosts in each of our groups. Those of `deploy` alone are there only for it."""
-        groups: dict[str, list[str]] = {
-            name: [] for name in GROUPS if name not in (ADDED, LAUNCHED) or name in self.extra
-        }
+        """Return the names of the hosts in each of our groups. Those for one playbook exist only in that."""
+        unused = {ADDED, LAUNCHED, PROVISIONING} - self.extra.keys()
+        groups: dict[str, list[str]] = {name: [] for name in GROUPS if name not in unused}
         creates = any(CREATING in play.groups for play in self.plays)
         for host in hosts:
             is_due = host.fate is not ChangeKind.NONE or any(life.is_out_of_service for life in host.lives)

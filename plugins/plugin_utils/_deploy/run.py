@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._common.log import Log
+from .._inventory.instances import PROVISIONING
 from .._inventory.records import InventoryRecord
 from .._terraform.events import Events
 
@@ -65,6 +66,11 @@ class Play(NamedTuple):
     @property
     def launches(self) -> bool:
         return "launch" in self.roles
+
+    @property
+    def is_stage(self) -> bool:
+        """Whether it follows Terraform's own order. See `stages`."""
+        return self.launches and PROVISIONING in self.groups
 
     @property
     def rolls(self) -> bool:

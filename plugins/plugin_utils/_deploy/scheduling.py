@@ -7,21 +7,22 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Protocol
 
-from .._common.errors import HandoffError
+from .._common.errors import HandoffError, listing
 from .._inventory.groups import CREATED, UPDATED
-from .._inventory.instances import block_address
+from .._inventory.instances import PROVISIONING, RANDOM_IDS, block_address
 from .._inventory.records import InventoryRecord
 from .._machines.traffic import TRAFFIC
 from .._state.show import read_show
 from . import shipped
 from .batches import obstacles
-from .changes import ChangeKind
+from .changes import ChangeKind, without_keys
 from .deployment import Deployment, Schedule
 from .life import Way
 from .observation import Key
-from .roster import ADDED, CREATING, DESTROYING, LAUNCHED, REPLACING, UPDATING, Roster
+from .roster import ADDED, BEFORE_APPLY, CREATING, LAUNCHED, REPLACING, UPDATING, Roster
 from .run import Play, Run
 from .stack import Stack
+from .stages import brings_steps, dependencies, instance_blocks
 from .turns import batches_of, check_approved_turns
 from .world import RealWorld
 
@@ -45,7 +46,10 @@ def schedule(deployment: Deployment, inventory: Inventory, run: Run) -> Run:
     only_plans = not (outline.applies or any(play.rolls for play in outline.plays))
     if only_plans or any(ADDED in play.groups for play in outline.plays):
         planned.extra |= shipped.choose_machines(deployment, run)
-    if any(CREATING in play.groups for play in outline.plays):
+    if any(play.is_stage for play in outline.plays):
+        _plan_hosts(deployment, None, run)
+        _plan_stages(deployment, run)
+    elif any(CREATING in play.groups for play in outline.plays):
         _plan_hosts(deployment, None, run)
     elif planned.extra.get(ADDED):
         _plan_hosts(deployment, planned.extra[ADDED], run)
@@ -70,7 +74,7 @@ def schedule(deployment: Deployment, inventory: Inventory, run: Run) -> Run:
         world = match()
     for stack in deployment.stacks:
         _link(stack, planned)
-    planned.missing = _missing(world)
+    planned.missing = set() if planned.has_stages else _missing(world)
     if planned.rolled or planned.missing:
         deployment.names |= {host.slot: host.name for host in world.hosts.values()}
     _foresee_batches(world)
@@ -87,8 +91,7 @@ def schedule(deployment: Deployment, inventory: Inventory, run: Run) -> Run:
 def _plan_hosts(deployment: Deployment, chosen: Collection[Key] | None, run: Run) -> None:
     """Give hosts to the machines that the plan will make, or to the chosen among them."""
     for stack in deployment.stacks:
-        files = {path for path, _, _ in stack.keys}
-        blocks = {block for record in run.records if record.path in files for block in record.instances}
+        blocks = instance_blocks(stack, run)
         instances = [one for one in stack.ownership.changes if blocks and block_address(one) in blocks]
         stack.read_files(instances if chosen is None else ())
         if chosen is None:
@@ -99,6 +102,32 @@ def _plan_hosts(deployment: Deployment, chosen: Collection[Key] | None, run: Run
             is_new = change and change.kind is ChangeKind.CREATE and resource.address in stack.ownership.machines
             if is_new and (chosen is None or key in chosen):
                 deployment.schedule.planned[key] = resource._replace(planned=True)
+
+
+def _plan_stages(deployment: Deployment, run: Run) -> None:
+    """Fill `tf_provisioning`. As in Terraform, only `create_before_destroy` keeps an old object beside the new one."""
+    planned, settings = deployment.schedule, deployment.settings
+    rolling = [play for play in deployment.outline.plays if play.rolls]
+    if settings.serial or settings.hold or any(not play.is_stage or play.roles != {"launch"} for play in rolling):
+        raise HandoffError(
+            f"A playbook that launches {PROVISIONING} follows Terraform's own order, so it takes no handoff_serial, no "
+            "handoff_hold, and no role replace, switch or retire. Nothing was changed. To roll, put provision.yml "
+            "after a playbook that does."
+        )
+    planned.extra[PROVISIONING] = set()
+    for stack in deployment.stacks:
+        blocks, lives = instance_blocks(stack, run), stack.journal.ledger.lives
+        changes = [one for one in stack.pending.values() if one.resource in blocks and brings_steps(one)]
+        unfinished = [
+            address
+            for address, life in lives.items()
+            if life.is_out_of_service and without_keys(address) in blocks
+            if address not in stack.pending or stack.pending[address].kind is not ChangeKind.DESTROY
+        ]
+        planned.extra[PROVISIONING] |= {(stack.label, one) for one in (*(one.address for one in changes), *unfinished)}
+        planned.in_place[stack.label] = {
+            one.address for one in changes if one.type in RANDOM_IDS or any(stack.launching.obstacles(one.address))
+        }
 
 
 def _planned_values(stack: Stack) -> Mapping[str, object] | None:
@@ -179,6 +208,8 @@ def _counted(play: Play, world: RealWorld) -> set[str]:
 def _check_plays(world: RealWorld) -> None:
     planned = world.deployment.schedule
     for play, batch in planned.batches:
+        if play.is_stage and play.serial:
+            raise HandoffError(f"The play {play.name!r} makes all its instances at once. Remove its `serial`.")
         if play.runs_once and len(batch) > 1:
             raise HandoffError(
                 f"The play {play.name!r} has `run_once` on a role of handoff.terraform, which would then serve one "
@@ -186,6 +217,8 @@ def _check_plays(world: RealWorld) -> None:
             )
     for stack in world.deployment.stacks:
         turns = _turns(stack, world)
+        if planned.has_stages and turns:
+            turns = _stage_turns(stack, turns)
         found = [
             *_launch_obstacles(stack, world, turns),
             *(obstacles(stack.ownership, turns, stack.pending) if turns else ()),
@@ -215,6 +248,21 @@ def _turns(stack: Stack, world: RealWorld) -> dict[str, int]:
     }
 
 
+def _stage_turns(stack: Stack, turns: Mapping[str, int]) -> dict[str, int]:
+    """Add the machines that have no steps, each in the first stage that it need not wait for."""
+    needs, stages = dependencies(stack), {without_keys(address): turn for address, turn in turns.items()}
+    for block, stage in stages.items():
+        if late := sorted(name for name in needs[block] if stages.get(name, 0) >= stage):
+            raise HandoffError(
+                f"{block} depends on {listing(late)}, but the playbook does not make it later. Nothing was changed. "
+                "Move its group to a later pair of plays."
+            )
+    changes = (one for one in stack.pending.values() if one.address in stack.ownership.machines)
+    return {
+        one.address: max((stages.get(name, 0) for name in needs[one.resource]), default=0) + 1 for one in changes
+    } | dict(turns)
+
+
 def _launch_obstacles(stack: Stack, world: RealWorld, turns: Mapping[str, int]) -> Iterator[str]:
     planned = world.deployment.schedule
     leaving = [
@@ -225,7 +273,7 @@ def _launch_obstacles(stack: Stack, world: RealWorld, turns: Mapping[str, int]) 
         label, address = machine.key
         if label != stack.label or address not in turns:
             continue
-        if machine.way is Way.LAUNCH:
+        if machine.way is Way.LAUNCH and machine.changes:
             yield from stack.launching.obstacles(address)
         elif machine.way is Way.CREATE and machine.launches:
             yield from stack.launching.creation_obstacles(address, leaving)
@@ -248,7 +296,7 @@ def _launch_obstacles(stack: Stack, world: RealWorld, turns: Mapping[str, int]) 
 def _check_tags(deployment: Deployment, run: Run) -> None:
     """Refuse --tags that change machines without their drain, or would have `finish` record them as configured."""
     groups, finishes = deployment.groups(run.records), deployment.outline.finishes
-    filled = {group for group in (DESTROYING, REPLACING, UPDATING, CREATING, ADDED, LAUNCHED) if groups.get(group)}
+    filled = {group for group in BEFORE_APPLY if groups.get(group)}
     makes_machines = any(
         change.makes_object and change.address in stack.machines
         for stack in deployment.stacks

@@ -243,6 +243,9 @@ class Stack:
         ]:
             self.journal.write(moved)
 
+    def configuration(self) -> Configuration:
+        return Configuration(self._working_folder, self.options["binary_path"])
+
     def read_files(self, more_machines: Collection[str] = ()) -> None:
         """From now on, complete each plan from the `.tf` files. That is slow, and only some rolls need it."""
         if self._reads_files and self.machines.issuperset(more_machines):
@@ -346,7 +349,7 @@ class Stack:
     def _link(self, changes: Mapping[str, Change]) -> None:
         with_destroy_steps: set[str] = set()
         if self._reads_files and self.pending:
-            files = Configuration(self._working_folder, self.options["binary_path"])
+            files = self.configuration()
             found = find_dependencies(files, {one.resource for one in changes.values() if one.depends_on is None})
             changes = {
                 label: replace(one, depends_on=found.get(one.resource)) if one.depends_on is None else one

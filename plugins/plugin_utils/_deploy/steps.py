@@ -19,6 +19,7 @@ from .planning import UnapprovedError, follow_counts, open_stack, plan_at_last
 from .refusals import STOPPED, standing
 from .run import Run
 from .stack import Stack
+from .stages import StagedActions, staged_instances
 from .world import RealWorld
 
 
@@ -65,6 +66,10 @@ def drain(world: RealWorld, names: Collection[str]) -> None:
 def open_batch(world: RealWorld, names: Sequence[str], *, tolerant: bool) -> None:
     """Begin a batch, before its drain."""
     deployment = world.deployment
+    if deployment.schedule.has_stages:
+        _end_stage(world)
+        # A stage also changes the machines that have no steps.
+        world.take(Step.REVIEW, [one.key for one in world.observe() if not one.is_rolled])
     rolling = [name for name in names if name in world.hosts and world.hosts[name].can_roll]
     with _explained(world):
         _get_ready(world, {label for label, _ in world.keys_of(rolling)})
@@ -138,6 +143,8 @@ def apply_rest(world: RealWorld) -> None:
             "of the role plan: under `roles`, or in an import or include whose name is no template."
         )
     begin(world)
+    if deployment.schedule.has_stages:
+        _end_last_stage(world)
     if not deployment.settings.destroy or any(one.changes for one in world.observe()):
         world.take(Step.REVIEW, world.keys(deployment.stacks))
     # Ansible looks up the hosts that have failed at the start of every play, and so needs their names.
@@ -205,6 +212,34 @@ def _explained(world: RealWorld) -> Iterator[None]:
         raise HandoffError(f"{message} {standing(world.observe())}") from None
 
 
+def _end_stage(world: RealWorld) -> None:
+    """Judge the stage whose steps have run. A machine whose predecessor still lives stays in its batch to the end."""
+    deployment, batch = world.deployment, world.deployment.batch
+    failed = [name for name in batch if name in world.run.failed]
+    passed = {key for name, keys in batch.items() if name not in failed for key in keys}
+    beside_old = {one.key for one in world.observe() if one.key in passed and one.has_old}
+    with _explained(world):
+        world.take(Step.SWITCH, beside_old)
+    deployment.batch = {name: keys for name, keys in batch.items() if beside_old.isdisjoint(keys)}
+    close_batch(world, failed, percentage=None, configured=())
+    for stack in deployment.stacks:
+        made = {address for addresses in stack.applied.values() for address in addresses}
+        # These existed when the plan was made, so it has read too early whatever their steps make.
+        if any(label == stack.label and address not in made for label, address in passed):
+            with _explained(world):
+                StagedActions(deployment, world.run).follow_steps(stack)
+
+
+def _end_last_stage(world: RealWorld) -> None:
+    _end_stage(world)
+    machines = world.observe()
+    beside_old = {one.key for one in machines if one.has_old and not (one.failed or one.excluded)}
+    world.take(Step.REVIEW, [one.key for one in machines if one.key not in beside_old])
+    with _explained(world):
+        world.take(Step.RETIRE, beside_old)
+        world.take(Step.CLOSE, beside_old)
+
+
 def _record_beginning(stack: Stack) -> None:
     requested = {
         address: Identity.of(now.attributes, (), now.tainted) if (now := stack.resources.get(address)) else None
@@ -245,6 +280,6 @@ def _apply_stack(world: RealWorld, stack: Stack) -> None:
             plan_at_last(stack, project, world.run)
     else:
         follow_counts(stack, world.run)
-        if not stack.ready or stack.inputs_changed:
+        if stack.inputs_changed or not (stack.ready or staged_instances(world.deployment, stack)):
             Actions(world.deployment, world.run).plan_again(stack)
     world.apply(stack)

@@ -67,6 +67,8 @@ def batches_of(play: Play, world: RealWorld, machines: Sequence[Observed]) -> tu
         return [list(part) for batch in split(sorted(names, key=place), serial) for _, part in groupby(batch, stage)]
 
     names = [name for name in play.hosts if name not in run.excluded and name not in run.failed]
+    if play.is_stage:
+        return [], [names] if names else []
     first = list(filter(comes_first, names))
     # One whose old machine is still being retired can be replaced again only after that.
     again = {

@@ -22,6 +22,7 @@ from .observation import Found, Key, Observed
 from .roster import ManagedHost
 from .run import Run
 from .stack import Stack
+from .stages import StagedActions
 
 
 class RealWorld:
@@ -36,7 +37,7 @@ class RealWorld:
                 self._hosts_of[key].append(host)
         # A host whose machine is gone is no longer in the inventory.
         self._failed = {key for name, keys in deployment.batch.items() if name in run.failed for key in keys}
-        self._actions = Actions(deployment, run)
+        self._actions = (StagedActions if deployment.schedule.has_stages else Actions)(deployment, run)
         self._chosen: frozenset[Key] = frozenset()
         self._applying: Stack | None = None
 
@@ -155,5 +156,5 @@ class RealWorld:
             has_parts_left=life.is_sick and any(len(stack.ownership.owners(one)) == 1 for one in left),
             has_traffic=bool(held) or may_be_target,
             is_held=any(one in stack.pending for one in held),
-            waits=bool(stack.needs.replacements(address)),
+            waits=self.deployment.schedule.has_stages or bool(stack.needs.replacements(address)),
         )

@@ -22,6 +22,9 @@ from .groups import Groups, safe_group
 from .model import Host
 from .names import safe_name
 
+PROVISIONING = "tf_provisioning"
+"""The group of the instances that a deployment is about to make, or whose steps an earlier one left unfinished."""
+
 RANDOM_IDS = ("null_resource", "terraform_data")
 """The types whose every instance gets an id that no other has had."""
 
