@@ -12,7 +12,7 @@ import atexit
 import functools
 import multiprocessing
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -198,13 +198,15 @@ class _Watch:
             number = world.deployment.batches_opened
             announce(f"Batch {number} of {max(number, self._total)}: {listing(names, 20)}")
             steps.open_batch(world, names, tolerant=theirs.max_fail_percentage is not None)
+        excused: set[str] = set()
         while names:
             SEEN.round += 1
             for name in names:
                 playbook.forget_roles(name)
             run_batch()
             SEEN.passed[play.key] |= set(names) - playbook.failed_hosts()
-            dead = _excuse_the_dead(playbook).intersection(names)
+            dead = _excuse_the_dead(playbook, but=excused).intersection(names)
+            excused |= dead
             with _step(playbook) as world:
                 failed = [name for name in names if name not in dead and _has_failed(playbook, name)]
                 if play.is_stage and not failed:  # The plays after it run its steps, so its batch stays open.
@@ -258,9 +260,9 @@ def _has_failed(playbook: compat.RunningPlaybook, name: str) -> bool:
     return bool(answer.get("failed") or answer.get("unreachable"))
 
 
-def _excuse_the_dead(playbook: compat.RunningPlaybook) -> set[str]:
+def _excuse_the_dead(playbook: compat.RunningPlaybook, but: Collection[str] = ()) -> set[str]:
     """Return the unreachable hosts that are to go and need no drain, and let the run go on as if they had had it."""
-    unreachable, roster = playbook.unreachable_hosts(), read_roster(deployment_folder())
+    unreachable, roster = playbook.unreachable_hosts().difference(but), read_roster(deployment_folder())
     hosts = roster.hosts(inventory_records()) if roster and unreachable else []
     dead = {host.name for host in hosts if host.name in unreachable and host.can_go_undrained}
     for name in sorted(dead):

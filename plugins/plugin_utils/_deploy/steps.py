@@ -73,9 +73,9 @@ def open_batch(world: RealWorld, names: Sequence[str], *, tolerant: bool) -> Non
     rolling = [name for name in names if name in world.hosts and world.hosts[name].can_roll]
     with _explained(world):
         _get_ready(world, {label for label, _ in world.keys_of(rolling)})
-        world.take(Step.OPEN, world.keys_of(rolling), tolerant=tolerant)
         if going := world.keys_of(set(names).difference(rolling)):
             world.take(Step.DRAIN, going)
+        world.take(Step.OPEN, world.keys_of(rolling), tolerant=tolerant)
     deployment.batch = {name: world.keys_of([name]) if name in rolling else [] for name in names}
 
 
