@@ -10,14 +10,35 @@ from support.steps import write_tree
 PLUGINS = Path(__file__).with_name("action_plugins")
 FILES = {
     "options.yml": "name: \"{{ 'b' }}\"",
-    "later.yml": "[{hosts: all, serial: '{{ given }}', tasks: [include_role: {name: web}]}]",
-    "first.yml": "[{name: first, debug: {}}]",
+    "last.yml": "[{name: last, debug: {}, tags: chosen}]",
+    "more.ini": "more",
     "files/found": "",
     "password": "hush",
     "inventory/group_vars/all.yml": "colour: red",
     "roles/web/meta/main.yml": "dependencies: [base]",
-    "roles/base/tasks/main.yml": "[]",
+    "roles/base/tasks/main.yml": "[{name: of base, debug: {}}]",
     "root/filter_plugins/own.py": "class FilterModule:\n  filters = lambda self: {'twice': lambda text: text * 2}",
+}
+LATER = {
+    "hosts": "all",
+    "gather_facts": False,
+    "serial": "{{ 1 + 1 }}",
+    "tasks": [
+        {"include_role": {"name": "web"}, "vars": {"own": 5}, "tags": "chosen"},
+        {"include_tasks": "last.yml", "tags": "chosen"},
+        {"name": "left out", "debug": {}},
+    ],
+}
+ENVIRONMENT = {
+    "ANSIBLE_ACTION_PLUGINS": str(PLUGINS),
+    "ANSIBLE_LOOKUP_PLUGINS": str(PLUGINS.with_name("lookup_plugins")),
+}
+IN_THE_MAIN_PROCESS = {
+    "current_play": "watched",
+    "watch_plays": [["b"], ["a"]],
+    "command_settings": ["inner", "inner", "1", 77, False, False],
+    "parse_playbook_arguments": 7,
+    "Executor": ["leave again", ["y"]],
 }
 
 
@@ -32,16 +53,18 @@ def test_each_private_interface_and_difference(ansible):
         "environment": {"A": 1, "B": "play"},
         "vars": {"ansible_port": 9, "ansible_ssh_retries": 2, "ansible_python_interpreter": sys.executable},
         "module_defaults": {"ping": {"data": "{{ 'd' }}"}, "try_compat": {"own": 1, "data": "d"}},
-        "tasks": [{"name": "try", "try_compat": {"own": 1}, "environment": {"B": "{{ 'task' }}"}}],
+        "tags": "chosen",
+        "tasks": [
+            {"debug": {"msg": "kept"}, "register": "earlier"},
+            {"name": "try", "try_compat": {"own": 1}, "environment": {"B": "{{ 'task' }}"}},
+        ],
     }
-    environment = {
-        "ANSIBLE_ACTION_PLUGINS": str(PLUGINS),
-        "ANSIBLE_LOOKUP_PLUGINS": str(PLUGINS.with_name("lookup_plugins")),
+    environment = ENVIRONMENT | {
         "ANSIBLE_FORKS": "3",
         "ANSIBLE_REMOTE_USER": "someone",
         "ANSIBLE_REMOTE_TMP": str(folder / "remote"),
     }
-    run = ansible.playbook([play], "-e", "given=yes", inventory="127.0.0.1,", env=environment)
+    run = ansible.playbook([play, LATER], "-e", "given=yes", "-t", "chosen", inventory="127.0.0.1,", env=environment)
     expected = {
         "mark_unsafe": True,
         "keep_as_text": "[1]",
@@ -51,6 +74,7 @@ def test_each_private_interface_and_difference(ansible):
         "is_syntax_error": [True, False],
         "setting": 3,
         "command_line": [3, None],
+        "prints_text": True,
         "runs_tasks": True,
         "ansible_home": f"{folder}/.ansible",
         "run_folder": [f"{folder}/.ansible/tmp", True],
@@ -60,9 +84,19 @@ def test_each_private_interface_and_difference(ansible):
         "roles_path": f"{folder}/.ansible/roles",
         "load_role": ["base", "web"],
         "writes_keyword": [True, True, False],
-        "RunningPlaybook": [True, True, "first"],
+        "RunningPlaybook": {
+            "failed_hosts": [],
+            "render": 2,
+            "append_tasks": "last",
+            "untagged_tasks": ["left out"],
+            "included_tasks": ["of base", "last"],
+            "task_variables": 5,
+            "registered": "kept",
+            "matching_hosts": ["127.0.0.1"],
+            "add_inventory": ["more.ini", True],
+        },
         "included_role": [None, "web"],
-        "is_same_task": ["try"],
+        "task_id": ["try"],
         "wrap_get_vars": "127.0.0.1",
         "host_with_variables": [1, False],
         "command_line_variables": {"given": "yes"},
@@ -92,4 +126,35 @@ def test_each_private_interface_and_difference(ansible):
     assert run.result("try")["seen"] | command.json == expected
     assert not run.stderr
     assert not list((folder / ".ansible/tmp").iterdir())
-    assert expected.keys() == set(compat.__all__) - {"MARKS_TEMPLATES"}
+    assert {*expected, *IN_THE_MAIN_PROCESS, "Verdict", "head_at_start", "MARKS_TEMPLATES"} == set(compat.__all__)
+
+
+def play_of(name, hosts, *tasks):
+    return {"name": name, "hosts": hosts, "gather_facts": False, "tasks": list(tasks)}
+
+
+@pytest.mark.every_core
+def test_what_acts_between_plays(ansible):
+    def lookup(step):
+        return f"{{{{ lookup('try_plays', '{step}') }}}}"
+
+    given = {"name": "given", "debug": {"msg": "{{ given }}"}, "failed_when": "inventory_hostname == 'y'"}
+    ansible.write("inner/ansible.cfg", "[defaults]\ntimeout = 77\n")
+    ansible.write("inner/inner.yml", [play_of("inner", "all", given)])
+    ansible.write("leave.yml", [play_of("leave", lookup("leave"))])
+    skipped = [{"name": name, "debug": {}, "when": False} for name in ("headed", "unheaded")]
+    plays = [
+        play_of("watched", lookup("watch"), *skipped),
+        play_of("lost", "a", {"try_compat": {"unreachable": True}}),
+        play_of("enter", lookup("enter")),
+        play_of("last", "a", given, {"name": "seen", "debug": {"msg": lookup("seen")}}),
+        play_of("stopped", "all", given),
+    ]
+    environment = ENVIRONMENT | {"ANSIBLE_DISPLAY_SKIPPED_HOSTS": "false"}
+    run = ansible.playbook(plays, "-e", "given=outer", inventory="a,b,", env=environment, check=False)
+
+    shown = {line["host"]: line["result"]["msg"] for line in run.results if line["task"] == "given"}
+    assert (run.code, shown) == (2, {"x": "inner", "y": "inner", "a": "outer"}), run.output
+    assert run.result("seen")["msg"] == IN_THE_MAIN_PROCESS
+    assert ("TASK [headed]" in run.stdout, "TASK [unheaded]" in run.stdout) == (True, False)
+    assert "a : ok=2 changed=0 unreachable=0 failed=1 skipped=2 rescued=0 ignored=1" in run.output

@@ -1,4 +1,4 @@
-"""Calls what is in compat.py, and returns what came of it: from inside a real task, or as a command of its own."""
+"""Calls what is in compat, and returns what came of it: from inside a real task, or as a command of its own."""
 
 import json
 from pathlib import Path
@@ -15,6 +15,8 @@ from ansible_collections.handoff.terraform.plugins.plugin_utils._ansible import 
 
 class ActionModule(ActionBase):
     def run(self, tmp=None, task_vars=None):
+        if self._task.args.get("unreachable"):
+            return {"unreachable": True}
         seen = self.templates() | self.settings() | self.playbooks() | self.running_playbook() | self.inventories()
         seen |= self.variables() | self.actions(task_vars)
         assert compat.run_folder().is_dir()
@@ -42,6 +44,7 @@ class ActionModule(ActionBase):
         return {
             "setting": compat.setting("DEFAULT_FORKS"),
             "command_line": [compat.command_line("forks"), compat.command_line("absent")],
+            "prints_text": compat.prints_text(),
             "runs_tasks": compat.runs_tasks(),
             "ansible_home": str(compat.ansible_home()),
             "run_folder": [str(compat.run_folder().parent), compat.run_folder() == compat.run_folder()],
@@ -62,20 +65,30 @@ class ActionModule(ActionBase):
         }
 
     def running_playbook(self):
-        playbook = compat.RunningPlaybook()
-        play = playbook.plays[playbook.position]
-        (loaded,) = playbook.load_plays(Path("later.yml").absolute())
-        playbook.prepend_tasks(loaded, Path("first.yml").absolute())
-        first, second = (task for task in playbook.tasks(loaded) if task.action != "meta")
-        playbook.forget_facts("127.0.0.1")
+        playbook, host = compat.RunningPlaybook(), "127.0.0.1"
+        play, later = playbook.plays[playbook.position :]
+        playbook.append_tasks(later, Path("last.yml").absolute())
+        role, include, last = (task for task in playbook.tasks(later) if task.action != "meta")
+        included = [task for one in (role, include) for task in playbook.included_tasks(later, one)]
+        playbook.forget_facts(host)
+        playbook.forget_roles(host)
+        seen = {
+            "failed_hosts": list(playbook.failed_hosts()),
+            "render": int(playbook.render(later, "serial")),
+            "append_tasks": last.name,
+            "untagged_tasks": [task.name for task in playbook.untagged_tasks(later)],
+            "included_tasks": [task.name for task in included if task.action != "meta"],
+            "task_variables": playbook.task_variables(later, host, role)["own"],
+            "registered": playbook.registered(host, "earlier")["msg"],
+            "matching_hosts": playbook.matching_hosts(["all", "absent"]),
+        }
+        playbook.add_inventory(Path("more.ini").absolute())
+        seen["add_inventory"] = [Path(playbook.inventory_sources()[-1]).name, "more" in playbook.inventory.hosts]
+        own_id = compat.task_id(self._task)
         return {
-            "RunningPlaybook": [
-                playbook.failed_hosts() == set(),
-                playbook.render(loaded, "serial") == "yes",
-                first.name,
-            ],
-            "included_role": [compat.included_role(first), compat.included_role(second)],
-            "is_same_task": [task.name for task in playbook.tasks(play) if compat.is_same_task(task, self._task)],
+            "RunningPlaybook": seen,
+            "included_role": [compat.included_role(last), compat.included_role(role)],
+            "task_id": [task.name for task in playbook.tasks(play) if compat.task_id(task) == own_id],
         }
 
     def variables(self):
