@@ -43,6 +43,12 @@ def test_a_project_with_no_state_is_settled_and_nothing_is_written(fleet):
     assert not list(fleet.outside.glob("*.tfstate*"))
 
 
+def test_a_file_that_cannot_be_read_beside_one_that_can_is_an_error(fleet):
+    fleet.lay_out().ansible.configure("inventory/second.yml", project_pth="../second")
+    run = in_clone(fleet, "status")
+    assert (run.code, run.stdout, "project_pth" in run.output) == (1, "", True)
+
+
 def test_a_stopped_roll_is_shown_and_a_machine_is_forgotten(fleet):
     stop_roll(fleet.lay_out().build(n=12), n=12)
     other = fleet.other_runner()
@@ -72,6 +78,7 @@ def test_a_stopped_roll_is_shown_and_a_machine_is_forgotten(fleet):
     assert Rehearsal(fleet, [1], image="v2", n=12).batches()[0] == ["web-1"]
 
 
+@pytest.mark.slow
 def test_the_progress_path_is_followed_and_a_machine_that_is_gone_keeps_its_name(fleet):
     kept = fleet.outside / "kept"
     stop_roll(fleet.lay_out().build(n=1), n=1, handoff_progress_path=kept)
@@ -85,6 +92,7 @@ def test_the_progress_path_is_followed_and_a_machine_that_is_gone_keeps_its_name
     assert (run.code, run.stdout.splitlines()[0], "Last deployments" in run.stdout) == (0, "terraform: settled", True)
 
 
+@pytest.mark.slow
 def test_a_machine_is_not_forgotten_while_its_old_one_is_set_aside(fleet):
     rehearsal = Rehearsal(fleet.lay_out(LAUNCHED).build(n=1), [1], image="v2", n=1, **LAUNCH)
     (batch,) = rehearsal.batches()
@@ -108,6 +116,7 @@ def test_a_machine_is_not_forgotten_while_its_old_one_is_set_aside(fleet):
     assert (list(fleet.objects()), fleet.is_settled(n=1)) == (["web[0]"], True)
 
 
+@pytest.mark.slow
 def test_an_address_of_two_sources_is_forgotten_in_the_one_that_is_chosen(fleet):
     fleet.lay_out(machine("web"), sources=[{"project_path": "../terraform"}, {"project_path": "../second"}])
     fleet.declare(machine("web", label="other"), "second")
@@ -120,6 +129,7 @@ def test_an_address_of_two_sources_is_forgotten_in_the_one_that_is_chosen(fleet)
     assert (fleet.phases(), fleet.phases("second")) == ({"web": "waiting"}, {})
 
 
+@pytest.mark.slow
 def test_a_progress_file_of_release_1_1_0_is_shown_and_taken_over_by_forget(core, tmp_path):
     ansible = AnsibleInSrv(core, shutil.copytree(Path(__file__).parents[1] / "release/v1_1_0", tmp_path / "srv"))
 
