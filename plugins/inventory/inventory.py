@@ -301,7 +301,7 @@ from ..plugin_utils._inventory.controller import JinjaOptions
 from ..plugin_utils._inventory.groups import Groups
 from ..plugin_utils._inventory.instances import Instances
 from ..plugin_utils._inventory.options import check_option_names, read_options, with_since_gathered
-from ..plugin_utils._inventory.records import start_record
+from ..plugin_utils._inventory.records import FAILED_FILES, start_record
 from ..plugin_utils._sources.options import read_source_options
 from ..plugin_utils._sources.reader import read_states
 
@@ -332,6 +332,7 @@ class InventoryModule(BaseInventoryPlugin):
             message = str(MissingLibraries("This inventory", error.packages + for_later))
         except HandoffError as error:
             message = str(error)
+        FAILED_FILES.add(path)
         # Raised out here, since Ansible would print the message of a chained error a second time.
         raise AnsibleParserError(message)
 

@@ -14,7 +14,7 @@ from ansible.inventory.manager import InventoryManager
 from ansible.parsing.dataloader import DataLoader
 
 from .._common.errors import HandoffError, listing
-from .._inventory.records import inventory_records
+from .._inventory.records import FAILED_FILES, inventory_records
 from . import compat
 from .inventory import allow_missing_state
 from .templating import resolve
@@ -43,9 +43,9 @@ def read_inventory(arguments: dict[str, Any]) -> tuple[InventoryManager, DataLoa
     loader = compat.start_command(arguments | {"inventory": sources})
     inventory = InventoryManager(loader, sources)
     records = inventory_records()
-    if not records or any(record.hosts is None for record in records):
+    if FAILED_FILES or not records or any(record.hosts is None for record in records):
         raise HandoffError(
-            f"No inventory of handoff.terraform could be read from {listing(sources)}. "
+            f"No inventory of handoff.terraform could be read from {listing(sorted(FAILED_FILES) or sources)}. "
             "Mend what the warnings above name, or give the file with -i."
         )
     return inventory, loader

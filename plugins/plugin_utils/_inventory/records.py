@@ -53,6 +53,8 @@ class InventoryRecord:
 
 
 _RECORDS: dict[Path, InventoryRecord] = {}
+FAILED_FILES: set[str] = set()
+"""The files of ours that could not be read at some time. One whose options are wrong has no record to show that."""
 
 
 def start_record(path: Path, options: list[SourceOptions]) -> InventoryRecord:
