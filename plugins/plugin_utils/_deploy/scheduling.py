@@ -169,7 +169,7 @@ def _missing(world: RealWorld) -> set[Key]:
         for change in (one for one in changes if one.kind is ChangeKind.CREATE):
             key = (stack.label, change.address)
             was_in_batch = has_rolling_play and stack.journal.ledger.life(change.address).in_batch
-            has_vanished = bool(rolling) and change.address in stack.resources
+            has_vanished = (bool(rolling) or key in rolled) and change.address in stack.resources
             needs_address = key in rolled and not rolled[key].launches
             # One that needs a machine that is still to be replaced is left to the apply.
             is_counted_on = (has_vanished or change.resource in siblings) and not stack.needs.replacements(

@@ -27,7 +27,11 @@ def batches_of(play: Play, world: RealWorld, machines: Sequence[Observed]) -> tu
     depths = {stack.label: stack.needs.depths(strict=not play.launches) for stack in deployment.stacks}
     numbers = {stack.label: number for number, stack in enumerate(deployment.stacks)}
     leads = (
-        next((other.key for other in deployment.schedule.plays if other.rolls and other.hosts), play.key) == play.key
+        next(
+            (other.key for other in deployment.schedule.plays if (other.rolls or other.groups) and other.hosts),
+            play.key,
+        )
+        == play.key
     )
 
     def own(name: str) -> list[Observed]:

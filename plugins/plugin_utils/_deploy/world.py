@@ -130,7 +130,10 @@ class RealWorld:
             if now:
                 paths = change.identity.paths if change and change.identity else ()
                 identity = Identity.of(now.attributes, paths, now.tainted)
-                is_old = life.old and (life.old == identity or life.old.matches(now))
+                # A machine that someone has tainted since is still the old one.
+                is_old = life.old and (
+                    life.old == identity or life.old.matches(now._replace(tainted=False)) or life.old.matches(now)
+                )
                 found = Found.OLD if is_old else Found.ANOTHER
             yield self._with_links(stack, machine._replace(found=found, identity=identity))
 
