@@ -46,6 +46,8 @@ class Rehearsal:
         self.log, self._roster = Listing(), None
         self.turns = []
         """For each batch, its hosts and the addresses at which the state then differed."""
+        self.at_checks = []
+        """For each batch, the objects of the state once its machines were made."""
         self._folder = Path(tempfile.mkdtemp(dir=fleet.outside))
         home = Path(fleet.ansible.env["ANSIBLE_HOME"])
         workplace = Workplace(fleet.root, fleet.ansible.env, home, self._folder, os.getpid())
@@ -84,22 +86,31 @@ class Rehearsal:
         first, rest = batches_of(self.deployment.schedule.plays[0], world, world.observe())
         return first + rest
 
-    def roll(self, batches=None, *, failing=()):
-        """Go through the rolling play, or through only so many of its batches. The `failing` fail their checks."""
+    def roll(self, batches=None, *, failing=(), checks_late=False):
+        """Go through the rolling play, or through only so many of its batches.
+
+        The `failing` fail their checks. With `checks_late` those come after the role `switch`.
+        """
         for batch in self.batches()[:batches]:
             before = self._fleet.objects()
             self.open(batch)
             self.take(Step.CHANGE, batch)
+            self.at_checks.append(self._fleet.objects())
+            if checks_late:
+                self.take(Step.SWITCH, batch)
             self.deployment.failed |= set(self.world().keys_of(name for name in batch if name in failing))
             if self.deployment.schedule.plays[0].launches:
                 self.take(Step.RETIRE, batch)
-            steps.close_batch(self.world(), [], percentage=None, configured=())
+            self.close()
             after = self._fleet.objects()
             self.turns.append((batch, {key for key in before | after if before.get(key) != after.get(key)}))
         return self
 
     def open(self, batch):
         steps.open_batch(self.world(), batch, tolerant=False)
+
+    def close(self, failed=()):
+        steps.close_batch(self.world(), failed, percentage=None, configured=())
 
     def take(self, step, batch):
         return steps.take_role(self.world(), step, batch)

@@ -5,7 +5,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from .._common.errors import HandoffError, listing
 from .._machines.traffic import TRAFFIC, Traffic
@@ -15,6 +15,7 @@ from .._terraform.project import Project
 from . import ledger
 from .approval import action_label
 from .balancing import Balancing
+from .blocks import declared_resources
 from .changes import Change, ChangeKind, read_changes
 from .deployment import Deployment
 from .launching import digest
@@ -59,11 +60,17 @@ class Actions:
         targets = balancing.targets(machines)
         with stack.opened() as project, self._run.events.own_targets():
             plan = stack.plan(project, self._run, targets=memberships, destroy=True)
-            # Terraform also destroys all that depends on them. That must wait, and so they go with it.
-            if any(one.changes and one.address not in memberships for one in read_changes(plan.document).values()):
-                return
-            if plan.needs_apply:
+            drags = any(one.changes and one.address not in memberships for one in read_changes(plan.document).values())
+            if plan.needs_apply and not drags:
                 stack.apply(project, plan, self._run, is_approved_work=False)
+        # Terraform would also destroy all that depends on them, and nothing depends on what is set aside.
+        if drags:
+            provisioned = {name for name, has_any in declared_resources(stack.approved_plan.document) if has_any}
+            # Set aside, one would skip its destroy-time provisioner. So it stays until its successor is due.
+            if any(ownership.changes[address].resource in provisioned for address in memberships):
+                return
+            self._move(stack, [(address, aside_address(address, FAILED)) for address in memberships])
+            self._apply_exactly(stack, [aside_address(address, FAILED) for address in memberships])
         balancing.wait_until_unused(targets)
 
     def set_aside(self, stack: Stack, machines: Collection[str]) -> None:
@@ -136,7 +143,8 @@ class Actions:
         restored = [one for one in dict.fromkeys([*parts, *machines]) if aside_address(one, OLD) in stack.resources]
         followers = {address: old for life in lives for address, old in life.parts.followers.items()}
         touched = {*parts, *machines, *followers}
-        self._forget_triggers(stack, [one for one in parts if one not in stack.ownership.follows], touched)
+        triggers = [one for one in parts if one not in stack.ownership.follows]
+        self._forget_triggers(stack, machines, triggers, touched)
 
         moves = []
         for address in restored:
@@ -150,6 +158,10 @@ class Actions:
         traffic = [aside_address(address, FAILED) for life in lives for address in life.parts.traffic]
         pointed = [address for address, old in followers.items() if digest(stack.resources.get(address)) != old]
         self._apply_exactly(stack, [address for address in (*pointed, *traffic) if address in stack.resources])
+        # The outputs still tell of the new machines, and an old one that has got its floating address back lacks that.
+        if restored or pointed:
+            with stack.opened() as project:
+                self._refresh(stack, project, sorted(touched & stack.resources.keys()))
 
     def discard(self, stack: Stack, machines: Collection[str]) -> None:
         for addresses in self._stages(stack, stack.journal.ledger.lives.values(), FAILED):
@@ -208,6 +220,13 @@ class Actions:
         plan, planned = plan_within(
             stack, project, scope, self._run, subject=listing(sorted(machines)), replace=replace
         )
+        if again := [
+            one for one in machines if one not in stack.pending and one in planned and planned[one].ends_object
+        ]:
+            raise HandoffError(
+                f"Terraform would replace {listing(again)} once more, by a machine that has passed no check. Find the "
+                "attribute that differs in every `terraform plan`, and mend it or add it to `ignore_changes`."
+            )
         if faults := stack.unapproved(plan, planned, batch=machines):
             raise HandoffError(
                 f"The batch would {listing(faults.values())}, which the plan did not show. Something has changed "
@@ -273,13 +292,14 @@ class Actions:
         finally:
             stack.read_state(self._run)
 
-    def _forget_triggers(self, stack: Stack, triggers: list[str], undone: set[str]) -> None:
+    def _forget_triggers(self, stack: Stack, machines: Collection[str], triggers: list[str], undone: set[str]) -> None:
         """Record that these changes count as not applied, and that the triggers no longer replace anything."""
         changes, record = stack.ownership.changes, stack.journal.ledger
         resources = {changes[one].resource for one in triggers if one in changes and one not in stack.ownership.serves}
         freed = [one for one in record.forced if one in changes and resources & (changes[one].depends_on or set())]
         undone = undone | {action_label(one) for one in stack.approved_plan.actions if one.trigger in undone}
         stack.spent -= undone
+        freed += _left_to_their_machines(stack, machines, (stack.spent | record.spent) - undone)
         stack.journal.write([ledger.unspent(undone), ledger.forced(dict.fromkeys(freed))])
 
     def _stages(self, stack: Stack, lives: Iterable[Life], suffix: str) -> list[list[str]]:
@@ -297,6 +317,21 @@ class Actions:
 
 def _is_unmade(stack: Stack, machine: str) -> bool:
     return machine in stack.pending and stack.pending[machine].kind is ChangeKind.CREATE
+
+
+def _left_to_their_machines(stack: Stack, returning: Collection[str], applied: set[str]) -> Iterator[str]:
+    """Yield what the `returning` machines would have triggered, unless something that stays applied has done so."""
+    ownership, record = stack.ownership, stack.journal.ledger
+    changes = ownership.changes
+    undone = {changes[one].resource for one in returning if one in changes}
+    machines = applied & ownership.machines
+    shared = {one for one in applied & changes.keys() - machines if not ownership.owners(one)}
+    for address in record.forced.keys() & changes.keys() - ownership.machines:
+        needs, own = changes[address].depends_on or frozenset(), ownership.follows.get(address)
+        # A follower is replaced in the batch of each of its machines, so those that have passed are no cause.
+        causes = shared | ({one for one in own.difference(returning) if record.life(one).is_sick} if own else machines)
+        if needs & undone and needs.isdisjoint(changes[one].resource for one in causes):
+            yield address
 
 
 def _free_creations(stack: Stack) -> list[str]:

@@ -32,6 +32,7 @@ class Launching:
 
     def __init__(self, ownership: Ownership, holding: Holding, pending: Mapping[str, Change]) -> None:
         self._ownership, self._holding = ownership, holding
+        self._used_words: dict[str, set[str]] = {}
         self._others: dict[str, list[Change]] = {}
         for change in pending.values():
             if change.address not in ownership.machines and not change.deposed:
@@ -40,15 +41,15 @@ class Launching:
     def parts(self, machine: str, resources: Mapping[str, Resource]) -> Parts:
         """Return what is set aside with a machine, and what is pointed at its successor in place."""
         ownership = self._ownership
-        owned = [ownership.changes[address] for address in ownership.owned[machine]]
-        owned = [change for change in owned if change.makes_object or change.kind is ChangeKind.UPDATE]
+        owned = (ownership.changes[address] for address in ownership.owned[machine])
         aside = [ownership.changes[machine], *filter(self._goes_aside, owned)]
         blocks = {change.resource for change in aside}
         ranks = {change.address: len(blocks & (change.depends_on or set())) for change in aside}
         # With the old values back, a trigger that had been applied would replace the old machine after all.
         ranks = {change.address: ranks[machine] for change in self._values(machine)} | ranks
         held = self._holding.held(machine, beside_old=True)
-        followers = [one.address for one in owned if one.address in ownership.follows and one.address not in ranks]
+        # One that is only triggered has nothing of its machine that could be pointed back.
+        followers = [one.address for one in self._staying(machine) if not one.forced or ownership.holds[one.address]]
         return Parts(
             aside=ranks,
             traffic=tuple(address for address in held if address in ranks),
@@ -73,6 +74,13 @@ class Launching:
                 f"{machine} has what only one machine can have: {listing(contested)}. Let each machine get its own, "
                 "or use the role replace for it"
             )
+        # Terraform plans such a follower only with its trigger, which would replace the old machine.
+        for part in self._staying(machine):
+            if part.reason == "replace_by_triggers" and ownership.holds[part.address]:
+                yield (
+                    f"{part.address} has `replace_triggered_by`, so it could not be pointed back at an old machine if "
+                    "a new one failed. Remove that, or use the role replace"
+                )
         yield from self._shared_replacements(machine, self.parts(machine, {}).aside)
 
     def creation_obstacles(self, machine: str, leaving: Collection[Change]) -> Iterator[str]:
@@ -100,7 +108,18 @@ class Launching:
                     "new one under another name, roll the machines onto it, and then remove the old one"
                 )
 
+    def _staying(self, machine: str) -> Iterator[Change]:
+        """Yield the followers that change with a machine, and of which there is one at a time."""
+        ownership = self._ownership
+        for change in (ownership.changes[one] for one in ownership.owned[machine] if one in ownership.follows):
+            if (change.makes_object or change.kind is ChangeKind.UPDATE) and not self._goes_aside(change):
+                yield change
+
     def _goes_aside(self, change: Change) -> bool:
+        # If only a trigger replaces it, its successor has the same name.
+        is_same = change.forced and not (
+            change.replace_paths or change.creates_first or _ONLY_A_VALUE.match(change.type)
+        )
         return (
             change.kind is ChangeKind.REPLACE
             and not change.forgets
@@ -108,6 +127,7 @@ class Launching:
             # A second record, address or file of the same name would be the same thing, and go with the old one.
             and TRAFFIC.get(change.type) not in (Traffic.DNS, Traffic.ADDRESS)
             and not change.type.startswith("local_")
+            and not is_same
             and change.resource not in self._holding.with_destroy_steps
             and (change.address in self._ownership.follows or change.creates_first)
         )
@@ -126,8 +146,10 @@ class Launching:
 
     def _is_id_used(self, change: Change) -> bool:
         """What is set aside comes back with a new id, which an update would have kept."""
-        users = (other for other in self._ownership.changes.values() if change.resource in (other.depends_on or ()))
-        return any(change.before.get("id") in words(other.before) for other in users)
+        if change.resource not in self._used_words:
+            users = (one for one in self._ownership.changes.values() if change.resource in (one.depends_on or ()))
+            self._used_words[change.resource] = words([one.before for one in users])
+        return change.before.get("id") in self._used_words[change.resource]
 
     def _dependencies(self, machine: str) -> Iterator[Change]:
         """Yield the pending changes that a machine needs, except those that belong to other machines."""

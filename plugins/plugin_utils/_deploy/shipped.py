@@ -50,8 +50,9 @@ def plays(settings: Settings, groups: Mapping[str, list[str]]) -> list[Play]:
 
 def _launched(stack: Stack, rollable: set[str], *, has_serial: bool) -> set[str]:
     """Return the machines that are create_before_destroy, where nothing keeps old and new from living side by side."""
-    changes = [change for address, change in stack.pending.items() if address in rollable & stack.ownership.machines]
-    launched = {change.address for change in changes if change.creates_first}
+    launched = {
+        one for one in rollable & stack.ownership.machines & stack.pending.keys() if stack.pending[one].creates_first
+    }
     if launched:
         stack.read_files()
     launched = {address for address in launched if not any(stack.launching.obstacles(address))}

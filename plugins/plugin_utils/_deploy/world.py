@@ -99,6 +99,8 @@ class RealWorld:
         deployment, run, schedule = self.deployment, self.run, self.deployment.schedule
         record, resources = stack.journal.ledger, stack.resources
         failed_parts = {home_address(one.address) for one in stack.state.aside if one.name.endswith(FAILED)}
+        # A run may have ended while it took these out of their balancers.
+        detaching = {machine for one in failed_parts for machine in stack.ownership.follows.get(one, ())}
         for address in self._addresses(stack):
             key, life, change = (stack.label, address), record.life(address), stack.pending.get(address)
             kind = change.kind if change and change.kind is not ChangeKind.FORGET else ChangeKind.NONE
@@ -112,7 +114,7 @@ class RealWorld:
                 change=kind,
                 tainted=bool(now and now.tainted),
                 has_old=bool(stack.state.aside) and aside_address(address, OLD) in resources,
-                has_failed=not failed_parts.isdisjoint([address, *life.parts.aside]),
+                has_failed=not failed_parts.isdisjoint([address, *life.parts.aside]) or address in detaching,
                 was_applied=address in record.spent,
                 is_rolled=play is not None,
                 launches=bool(play and play.launches),

@@ -3,7 +3,8 @@
 """Objects that a deployment has set aside, under a resource name that no configuration has.
 
 While a new machine is launched, the old one is `TYPE.NAME_handoff_old`. A new one that has failed is kept as
-`TYPE.NAME_handoff_failed`. Terraform destroys both in its next plain apply, so neither can leak.
+`TYPE.NAME_handoff_failed`, as is anything else that only waits to be destroyed. Terraform destroys both in its next
+plain apply, so neither can leak.
 """
 
 from __future__ import annotations
