@@ -1,0 +1,4 @@
+---
+- name: Fetch the home page on the machine itself
+  ansible.builtin.uri:
+    url: http://localhost/
