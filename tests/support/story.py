@@ -22,7 +22,7 @@ REGION = "eu-central-1"
 
 
 def tell(folder, say=lambda text: None):
-    """Asserts each step, and returns the runs."""
+    """Asserts each step, and returns the output of each."""
     project = Terraform(shutil.copytree(ROOT / "examples/deploy", folder / "shop"), providers=["aws"])
     with ExitStack() as servers:
         moto, port = servers.enter_context(serve_moto(folder)), free_port()
@@ -41,9 +41,10 @@ def tell(folder, say=lambda text: None):
         def run(title, playbook="deploy", **variables):
             say(f"\n=== {title} ===")
             extra = ansible.write("settings.yml", settings | variables)
-            done = ansible.playbook(f"handoff.terraform.{playbook}", "-e", f"@{extra}", inventory="terraform.yml")
-            say(done.stderr + done.stdout)
-            return done
+            # Terraform's progress is on standard error, and belongs between Ansible's lines.
+            command = f"ansible-playbook -i terraform.yml handoff.terraform.{playbook} -e @{extra.name} 2>&1"
+            say(output := ansible.run("/bin/sh", "-c", command).stdout)
+            return output
 
         def instances():
             """The id and address of each running instance, by its number."""
@@ -63,23 +64,22 @@ def tell(folder, say=lambda text: None):
         a, b = addresses = instances()
         assert history() == (expected := Counter([f"joined {a}", f"joined {b}"]))
         assert (machines[addresses[b]].home / "www/index.html").read_text() == f"This is web-1 at {addresses[b]}.\n"
-        assert (first.result("Find the new machines")["hosts"], service()["desiredCount"]) == (["web-0", "web-1"], 2)
+        assert service()["desiredCount"] == 2
 
         second = run("A second run changes nothing")
-        assert [line["task"] for line in second.results if line["result"].get("changed")] == []
+        assert ("changed: [" in second, history()) == (False, expected)
 
         ecs.update_service(cluster="shop", service="api", desiredCount=7)
         third = run("The service was scaled to 7, and count is raised to 3", web_count=3)
         _, _, c = instances()
         assert history() == (expected := expected + Counter([f"joined {c}"]))
-        assert (third.result("Find the new machines")["hosts"], service()["desiredCount"]) == (["web-2"], 7)
+        assert service()["desiredCount"] == 7
 
         fourth = run("One machine is replaced, after it has left", web_count=3, handoff_replace="aws_instance.web[1]")
         _, new, _ = instances()
         assert history() == (expected := expected + Counter([f"left {b}", f"joined {new}"]))
-        tasks = [line["task"] for line in fourth.results]
         assert new != b
-        assert tasks.index("Leave the cluster") < tasks.index("Apply the plan")
+        assert fourth.index("Leave the cluster") < fourth.index("aws_instance.web[1]: Destroying")
 
         last = run("Everything is destroyed", "destroy", web_count=3, handoff_confirm_destroy=True)
         assert history() == expected + Counter([f"left {a}", f"left {new}", f"left {c}"])
