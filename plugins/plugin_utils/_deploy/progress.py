@@ -41,10 +41,12 @@ def progress_files(source: Source, home: Path, folder: Path | None) -> list[Path
 def read_progress(paths: Iterable[Path], lineage: str, resources: Mapping[str, Resource]) -> list[ledger.Event]:
     """Return the events that say what the files do."""
     events = []
+    new: set[str] = set()
     for path in paths:
         fields = _parse(path)
         if fields["lineage"] in ("", lineage):
-            events += _events(fields, resources)
+            new |= fields["addresses"]  # A later file says more about a machine, and does not make it less new.
+            events += _events(fields | {"addresses": new}, resources)
         elif lineage and any(fields[name] for name in (*_SETS[:5], *_IDENTITY_MAPS)):
             raise HandoffError(
                 f"{path} holds an unfinished deployment of another state that was at the same place. "
