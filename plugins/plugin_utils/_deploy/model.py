@@ -200,16 +200,20 @@ def _begin(request: Request, chosen: list[Observed], machines: Sequence[Observed
     if untouched := [one for one in machines if one.changes and one.life.phase in (Phase.SETTLED, Phase.PASSED)]:
         return Decision([_note(untouched, lambda one: _entering(one, Phase.WAITING))], is_last=False)
     if missing := [one for one in chosen if one.is_missing and not one.waits and not one.launches]:
-        entering = _note(missing, lambda one: _entering(one, Phase.CHANGING))
-        return Decision([entering, _do(Verb.CHANGE, missing)], is_last=False)
+        return Decision([_note(missing, _made_early), _do(Verb.CHANGE, missing)], is_last=False)
     return Decision()
+
+
+def _made_early(machine: Observed) -> Life:
+    """Once it exists, only being in a batch keeps its host in the group of the play that has it."""
+    return _entering(machine, Phase.CHANGING)._replace(in_batch=machine.life.in_batch or machine.is_rolled)
 
 
 def _cannot_go_on(machine: Observed) -> bool:
     """Tell whether a launch that an earlier run began must be undone, since its new machine will not do."""
     life = machine.life
     if life.phase is Phase.RETIRING:
-        return machine.has_old and machine.change is ChangeKind.CREATE
+        return machine.has_old and (machine.change is ChangeKind.CREATE or machine.tainted)
     is_made = life.phase in (Phase.UNCONFIGURED, Phase.SWITCHING)
     return life.is_beside_old and not (is_made and machine.launches and not machine.changes)
 

@@ -24,7 +24,8 @@ def of_plan(machines: Sequence[Observed]) -> str:
     if retiring := [one for one in machines if one.life.phase is Phase.RETIRING and one.has_old and not one.launches]:
         return (
             f"An earlier run was retiring the old machine of {_names(retiring)}, and no play here has that host and "
-            "the role handoff.terraform.launch. Nothing was changed. Run the playbook that began it."
+            "the role handoff.terraform.launch. Nothing was changed. Run the playbook that began it, with values that "
+            "keep that machine."
         )
     if left_out := [one for one in machines if one.comes_first and one.is_rolled and one.excluded]:
         return f"The roll stopped at {_names(left_out)}, which must pass first. Add it to --limit."
