@@ -148,7 +148,8 @@ def _caught_up(machine: Observed) -> Life:
     phase = life.phase
     if life.is_beside_old:
         if not machine.has_old and found is not Found.OLD:  # A plain apply has destroyed the old machine.
-            return life._replace(phase=Phase.CHANGING, way=Way.REPLACE, parts=Parts())
+            phase = phase if phase is Phase.SWITCHING else Phase.CHANGING  # One that has had traffic needs its drain.
+            return life._replace(phase=phase, way=Way.REPLACE, is_new=True, parts=Parts())
         if phase is Phase.CHANGING and found is Found.ANOTHER:
             return life._replace(phase=Phase.UNCONFIGURED)
         return life._replace(phase=Phase.RETURNING) if found is Found.OLD and phase is not Phase.CHANGING else life
@@ -289,7 +290,8 @@ def _close(request: Request, chosen: list[Observed], machines: Sequence[Observed
     passing = [one for one in passing if not one.changes or one.life.phase is Phase.RETIRING]
 
     def passed(machine: Observed) -> Life:
-        return Life() if machine.key in request.configured else machine.life._replace(drained=False).at_rest()
+        life = Life() if machine.key in request.configured else machine.life._replace(drained=False).at_rest()
+        return _entering(machine._replace(life=life), Phase.WAITING) if machine.changes else life
 
     decision = _switch(request, [one for one in passing if one.has_traffic], machines)
     if not decision.is_last:

@@ -89,7 +89,8 @@ class Cloud:
 
     def remove(self, address):
         self.serial += 1
-        del self.state[address]
+        machine = self.state.pop(address)
+        machine.is_reachable &= ROUTE in address
 
     def move(self, address, to):
         self.serial += 1

@@ -80,7 +80,8 @@ class History:
             if succeeded or random.random() < 0.35:
                 self._want_something()
             if random.random() < 0.05 and not any(OLD in address for address in self.cloud.state):
-                self.playbook = sound_playbook(random)
+                other = sound_playbook(random)
+                self.playbook = other if any(play.rolls for play in other.plays) else self.playbook
                 self._surprises += 1
         self.converge()
 
@@ -99,6 +100,7 @@ class History:
             self.record.holder = None
         if succeeded:
             self.promises.succeeds(run)
+            self.command = Command(*self.command)  # From now on, the same words ask for a new deployment.
         self.say("exit", int(not succeeded))
         return succeeded
 
@@ -128,7 +130,7 @@ class History:
             if name in NAMES and machine.has_vanished and name not in self.command.wanted:
                 self.cloud.remove(name)
                 self._surprises += 1
-            elif name in NAMES and not (machine.is_reachable or machine.has_vanished or machine.is_on_trial):
+            elif name in NAMES and not (machine.is_reachable or machine.has_vanished or machine.in_batch):
                 machine.tainted, self.cloud.serial = True, self.cloud.serial + 1
                 self._surprises += 1
 
@@ -198,6 +200,7 @@ class History:
         """Do what someone might without this collection."""
         cloud, random = self.cloud, self.random
         self._surprises += 1
+        self.promises.down(self.command.wanted)  # What serves now, and breaks later, is not out by our doing.
         names = [name for name in NAMES if name in cloud.state]
         what = random.choice(["apply", "apply", "taint", "break", "vanish"]) if names else "apply"
         self.seen.add(what)
@@ -233,6 +236,7 @@ class History:
                 # Whoever makes a machine that no deployment was to make must also configure it.
                 is_owed = (address, cloud.state.get(address)) in self.owed
                 cloud.make(address, wanted[address]).is_configured = not is_owed
+                self.promises.unproven.add(address)
         return set(map(home, plan))
 
 

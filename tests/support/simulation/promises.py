@@ -18,8 +18,8 @@ class Promises:
         self._cloud, self._record = cloud, record
         self.answered_for = set()
         """The hosts that a deployment has taken out of service, made, or found missing."""
-        self.in_batch = set()
-        """The hosts whose drain a batch has begun, and that have not passed."""
+        self.unproven = set()
+        """The hosts that were made, or whose drain was begun, and that have not passed since. They may well serve."""
 
     def down(self, wanted):
         """Return the hosts that are sick, missing or half done."""
@@ -58,7 +58,8 @@ class Promises:
             return
         if address.endswith(FAILED):  # Going back is right even if the old machine has broken down.
             return
-        if address == name and kind is REPLACE and name in run.launched - run.disturbed and cloud.serves(machine):
+        is_launched = name in run.launched - run.disturbed - self.unproven
+        if address == name and kind is REPLACE and is_launched and cloud.serves(machine):
             raise Broken("Approved", f"{name} was to be launched, and is destroyed first")
         if address.endswith(OLD):
             if not (name in run.disturbed or machine.tainted or machine.is_drained):

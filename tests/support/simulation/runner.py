@@ -291,9 +291,9 @@ class Run:
             self.down_before |= self.promises.down(self.command.wanted) & self.rolled.keys() - {*names, *self.disturbed}
         self._open(names, tolerant=play.percentage is not None)
         self.batch_play = play
-        # A batch that an earlier run has begun may be taken again, whatever else is out.
-        self.down_before = set() if self.promises.in_batch.issuperset(names) else self.down_before
-        self.promises.in_batch.update(() if play.launches else names)
+        # What is not known to serve may be taken, whatever else is out.
+        self.down_before = set() if self.promises.unproven.issuperset(names) else self.down_before
+        self.promises.unproven.update(() if play.launches else names)
         while names:
             self._run_tasks(play, names)
             passed |= set(names) - self.failed
@@ -310,7 +310,7 @@ class Run:
                 raise HandoffError(STOPPED)
             for name in self.cloud.state.keys() & set(closing) - sick:
                 self.cloud.state[name].is_on_trial = False
-                self.promises.in_batch.discard(name)
+                self.promises.unproven.discard(name)
                 if name in self.made and name not in self.disturbed:
                     self.cloud.state[name].passed_for = self.command
             if names := again:
@@ -379,7 +379,7 @@ class Run:
         if self.history.record.holder is not self:  # Its next step will stop it.
             return False
         if task in (DRAIN, LAST_WORDS):
-            if self.cloud.serves(machine):
+            if self.cloud.serves(machine) and self._fate(name) is not NONE:
                 self.promises.drains(self, name)
             self.promises.answered_for.add(name)
             machine.is_drained, machine.is_prepared = True, not fails
@@ -407,3 +407,6 @@ class Run:
             self.revisited |= self._run_plain(_AFTER_APPLY, groups[group])
         world.look()
         world.take(Step.FINISH, NAMES)
+        self.promises.unproven.clear()
+        for machine in self.cloud.state.values():
+            machine.is_on_trial = False

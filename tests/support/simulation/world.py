@@ -226,7 +226,10 @@ class World:
     def switch(self, names):
         held = self._held(names)
         # Terraform plans what a target depends on too.
-        self._apply(self._plan([*held, *map(home, held)]), in_batch=True)
+        plan = self._plan([*held, *map(home, held)])
+        if any(name in plan and plan[name].kind is not UPDATE for name in names):
+            raise HandoffError("The machine has vanished or been tainted since it was checked.")
+        self._apply(plan, in_batch=True)
         self._settle(held)
         self.history.moment("command", self.run)  # The balancer may never call it healthy.
         self.switched |= set(names)
@@ -329,8 +332,9 @@ class World:
             self.promises.makes(run, address)
             machine = cloud.make(address, self.wanted[address])
             self.serial, machine.tainted = cloud.serial, True
-            machine.in_batch = machine.is_on_trial = in_batch and self.ledger.life(address).in_batch
+            machine.in_batch, machine.is_on_trial = in_batch and self.ledger.life(address).in_batch, in_batch
             run.made.add(address)
+            self.promises.unproven.update(() if address + OLD in cloud.state else [address])
             if in_batch and address + OLD not in cloud.state:
                 self.promises.answered_for.add(address)
             self.history.moment("command", run)

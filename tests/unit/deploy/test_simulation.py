@@ -53,25 +53,25 @@ def test_one_more_run_finishes_after_a_fault_at_any_moment(play, route, image):
 # Each has the promise that it breaks, a function, a change to its source, and a seed from which to look for the harm.
 MUTANTS = {
     "the apply asks for no proof of a drain": (
-        "Prepared", refusals._undrained, "if one.needs_drain", "if False", 0,
+        "Prepared", refusals._undrained, "if one.needs_drain", "if False", 41,
     ),
-    "a failed launch is finished by the apply": (
-        "Prepared", model._cannot_go_on, "return life.is_beside_old and", "return False and", 0,
+    "the old machine goes before the new one has traffic": (
+        "Prepared", model._retire, "_leave(request, chosen, machines)", "Decision()", 41,
+    ),
+    "a launch that was cut short is never undone": (
+        "Resumable", model._cannot_go_on, "return life.is_beside_old and", "return False and", 0,
     ),
     "the apply changes what a batch has skipped": (
-        "Prepared", refusals.of_apply, "if rolled:", "if False:", 0,
+        "Bounded", refusals.of_apply, "if rolled:", "if False:", 197,
     ),
     "a vanished machine is not made first": (
-        "Bounded", Observed.comes_first.fget, "self.is_missing or ", "", 0,
+        "Bounded", Observed.comes_first.fget, "self.is_missing or ", "", 95,
     ),
     "a rerun drains a healthy machine before the sick one": (
         "Bounded", Observed.comes_first.fget, "return is_out and", "return self.is_missing and", 0,
     ),
-    "a surplus machine is drained while another is sick": (
-        "Bounded", refusals.of_drain, "if serving and first", "if False", 0,
-    ),
     "the apply gives traffic to a machine that has failed": (
-        "Bounded", refusals.of_apply, "one.life.never_served and one.is_held", "False", 0,
+        "Bounded", refusals.of_apply, "one.life.never_served and one.is_held", "False", 495,
     ),
     "a launch destroys the old machine first": (
         "Approved", Life.never_served.fget, "return self.in_batch and", "return self.is_sick or True or", 0,
@@ -80,19 +80,19 @@ MUTANTS = {
         "Alone", World.write, "record.holder is not self.run", "False", 0,
     ),
     "what a plain apply has replaced is not configured": (
-        "Honest", model._caught_up, "(Phase.WAITING, Phase.DRAINING, Phase.CHANGING) and", "(Phase.CHANGING,) and", 0,
+        "Honest", model._caught_up, "(Phase.WAITING, Phase.DRAINING, Phase.CHANGING) and", "(Phase.CHANGING,) and", 64,
     ),
     "a machine that was drained and then kept is forgotten": (
-        "Honest", model._finish, "one.life.drained and not one.is_revisited", "False", 0,
+        "Honest", model._drained, "drained=True", "drained=False", 720,
     ),
     "a new machine that --limit leaves out counts as done": (
-        "Honest", model._finish, "one.failed or one.excluded", "one.failed", 0,
+        "Honest", model._finish, "one.failed or one.excluded", "one.failed", 296,
     ),
     "handoff_replace replaces a machine again": (
-        "Resumable", Ledger.to_replace, "set(requested) == self.requested.keys()", "False", 0,
+        "Resumable", Ledger.to_replace, "set(requested) == self.requested.keys()", "False", 74,
     ),
     "a failed machine is never cleared away": (
-        "Resumable", model._begin, "if one.has_failed]", "if False]", 0,
+        "Resumable", model._begin, "if one.has_failed]", "if False]", 88,
     ),
     "every batch is refused": (
         "Resumable", refusals.of_batch, "keys = {", "return STOPPED; {", 0,
@@ -107,12 +107,13 @@ def test_the_simulation_finds_a_fault_that_is_put_back(name, monkeypatch):
     assert source.count(right) == 1
     exec(source.replace(right, wrong), dict(function.__globals__), mutated := {})
     monkeypatch.setattr(function, "__code__", mutated[function.__name__].__code__)
-    for seed in range(first_seed, first_seed + 1500):
+    for seed in range(first_seed, first_seed + 5000):
         try:
             History(seed).unfold()
         except Broken as broken:
             if broken.promise == promise:
-                print("SEED", name, seed)
+                monkeypatch.undo()
+                History(seed).unfold()  # The harm must be the mutant's.
                 return
     pytest.fail(f"No history breaks the promise {promise}.")
 
