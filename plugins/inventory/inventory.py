@@ -326,6 +326,7 @@ class InventoryModule(BaseInventoryPlugin):
         try:
             given = self._load_options(path)
             self._populate(inventory, loader, Path(path).absolute(), given)
+            FAILED_FILES.discard(path)
             return
         except MissingLibraries as error:
             for_later = lacking({"boto3": "boto3"}) if given["autoscaling"] else []

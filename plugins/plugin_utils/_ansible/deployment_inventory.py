@@ -21,7 +21,7 @@ from .._deploy.deployment import read_roster
 from .._deploy.life import Phase
 from .._deploy.roster import Roster
 from .._deploy.stacks import for_first_apply
-from .._inventory.records import InventoryRecord, inventory_records
+from .._inventory.records import FAILED_FILES, InventoryRecord, inventory_records
 from .._sources.cache import Reading
 from .._sources.options import SourceOptions
 from . import compat
@@ -83,7 +83,10 @@ def read_inventory(playbook: compat.RunningPlaybook, roster: Roster) -> None:
 def is_readable(playbook: compat.RunningPlaybook) -> bool:
     """Tell whether the last reading of each of our files has succeeded."""
     known = playbook.inventory.hosts
-    return all(one.hosts is not None and all(host.name in known for host in one.hosts) for one in inventory_records())
+    records = inventory_records()
+    return not FAILED_FILES and all(
+        one.hosts is not None and all(host.name in known for host in one.hosts) for one in records
+    )
 
 
 def set_groups(playbook: compat.RunningPlaybook, groups: Mapping[str, list[str]]) -> None:

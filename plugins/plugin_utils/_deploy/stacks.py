@@ -7,9 +7,10 @@ from __future__ import annotations
 import graphlib
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 from .._common.errors import HandoffError, listing, suggest
-from .._inventory.records import InventoryRecord
+from .._inventory.records import FAILED_FILES, InventoryRecord
 from .._sources.options import SourceOptions
 from .._sources.reader import read_states
 from .._sources.source import Source
@@ -25,6 +26,8 @@ def choose_stacks(settings: Settings, workplace: Workplace, run: Run) -> list[St
             "Give an inventory file with `plugin: handoff.terraform.inventory`, as in `-i terraform.yml`: it says "
             "which project to apply. In AWX, set handoff_inventory. If you did, see the warning above."
         )
+    if broken := sorted({Path(path).absolute() for path in FAILED_FILES} - {record.path for record in run.records}):
+        raise HandoffError(f"{broken[0]} could not be read, so its projects would be left out. See the warning above.")
     by_origin: dict[tuple[str, str], Stack] = {}
     for record in run.records:
         for source in _sources(record, run):

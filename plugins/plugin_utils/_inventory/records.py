@@ -54,7 +54,7 @@ class InventoryRecord:
 
 _RECORDS: dict[Path, InventoryRecord] = {}
 FAILED_FILES: set[str] = set()
-"""The files of ours that could not be read at some time. One whose options are wrong has no record to show that."""
+"""The files of ours whose last reading has failed. One whose options are wrong has no record to show that."""
 
 
 def start_record(path: Path, options: list[SourceOptions]) -> InventoryRecord:

@@ -7,7 +7,7 @@ import pytest
 
 from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
 from ansible_collections.handoff.terraform.plugins.plugin_utils._deploy.model import Step
-from support.fleet import VARIABLES, WEB, machine, noting, on_localhost, part, rolled, site
+from support.fleet import CREATES_FIRST, VARIABLES, WEB, launching, machine, noting, on_localhost, part, rolled, site
 from support.rehearsal import Rehearsal
 from support.state_server import StateServer
 from support.web import Reply, serve_web
@@ -233,3 +233,19 @@ def test_resumable_a_machine_that_is_replaced_since_another_changes_in_place_can
     turns = Rehearsal(fleet, [1], pattern=pattern, size="large").complete().turns
     first = [(["app-0"], {"app[0]", "db"})] if len(pattern) == 1 else [(["db"], {"db"}), (["app-0"], {"app[0]"})]
     assert (turns, fleet.is_settled(size="large")) == ([*first, (["app-1"], {"app[1]"})], True)
+
+
+def test_honest_no_inventory_file_is_left_out_for_a_mistake_in_it(fleet):
+    fleet.lay_out().ansible.configure("inventory/other.yml", projcet_path="../terraform")
+    assert "other.yml could not be read, so its projects would be left out" in fleet.refusal()
+
+
+def test_bounded_a_new_machine_comes_before_a_drain_play_that_stands_before_its_own(fleet):
+    plan, roll, drain, *later = site(launching())
+    fleet.lay_out(
+        machine("web", 'for_each = toset([var.size, "a"])', more=CREATES_FIRST),
+        [plan, drain | {"hosts": "tf_destroying"}, roll, *later],
+    )
+    fleet.build(size="b").run(size="c", handoff_replace='terraform_data.web["a"]')
+    journal = fleet.journal()
+    assert journal.index("check web-c v1") < journal.index("drain web-b v1")
