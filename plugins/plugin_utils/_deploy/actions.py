@@ -100,6 +100,7 @@ class Actions:
         deployment.switched -= {(stack.label, machine) for machine in machines}
 
     def switch(self, stack: Stack, machines: Collection[str]) -> None:
+        _refuse_lost(one for one in machines if one not in stack.resources or stack.resources[one].tainted)
         held = self._held(stack, machines)
         waiting = {address: others for address in held if (others := self._not_ready(stack, address, machines))}
         beside_old = [one for one in machines if stack.journal.ledger.life(one).is_beside_old]
@@ -111,7 +112,13 @@ class Actions:
         if due := sorted(held - waiting.keys()):
             with stack.opened() as project:
                 follow_counts(stack, self._run)
-                self._apply(stack, project, self._plan_own(stack, project, machines, due))
+                plan = self._plan_own(stack, project, machines, due)
+                _refuse_lost(
+                    one.address
+                    for one in read_changes(plan.document).values()
+                    if one.makes_object and one.address in machines
+                )
+                self._apply(stack, project, plan)
                 stack.settle(due)
                 if any(TRAFFIC.get(stack.ownership.changes[one].type) is Traffic.ADDRESS for one in due):
                     self._deployment.has_moved_address = True
@@ -313,6 +320,11 @@ class Actions:
 
     def _lives(self, stack: Stack, machines: Iterable[str]) -> list[Life]:
         return list(map(stack.journal.ledger.life, machines))
+
+
+def _refuse_lost(machines: Iterable[str]) -> None:
+    if lost := listing(machines):
+        raise HandoffError(f"{lost} has vanished or been tainted since it was made, so it gets no traffic. Run again.")
 
 
 def _is_unmade(stack: Stack, machine: str) -> bool:

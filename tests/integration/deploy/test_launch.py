@@ -126,3 +126,12 @@ def test_deploy_adds_first_launches_what_it_can_and_replaces_the_rest(shop):
         *("drain db v1", "destroy db v1", "create db v2", "web db v2"),
     ]
     assert shop.is_settled(image="v2", n=2)
+
+
+def test_a_new_machine_that_is_lost_after_its_checks_is_not_made_again_unchecked(shop):
+    before = ids(shop.build(n=1))
+    taint = {"raw": f"cd {shop.terraform.folder} && {shop.terraform.binary} taint 'terraform_data.web[0]'"}
+    shop.ansible.write("site.yml", site(launching(post_tasks=[taint])))
+    run = shop.run(image="v2", n=1, check=False, **HOLD)
+    assert (run.code, "so it gets no traffic" in run.output) == (2, True)
+    assert before.items() < ids(shop).items()
