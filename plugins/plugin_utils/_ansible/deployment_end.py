@@ -49,7 +49,8 @@ def _last_words(deployment: Deployment, run: Run, *, succeeded: bool) -> list[st
     }
     applied = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
     if succeeded:
-        return [f"Deployed. Resources: {applied or 'none changed'}."]
+        result = "Destroyed" if deployment.settings.destroy else "Deployed"
+        return [f"{result}. Resources: {applied or 'none changed'}."]
     files = " ".join(f"-i {shlex.quote(os.path.relpath(record.path))}" for record in run.records)
     # With no count, something may still have changed: a machine that failed its launch is in none.
     so_far = f" Resources so far: {applied}." if applied else ""

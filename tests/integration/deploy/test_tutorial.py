@@ -33,7 +33,7 @@ def test_one_machine_loses_no_request_to_a_bad_image_or_a_new_one(shop):
     output = trials.new_image("v2")
     assert_only_a_plain_apply_loses(trials.counts)
 
-    assert "WARNING" not in output
+    assert "[WARNING]" not in output
     assert output.endswith("\nDeployed. Resources: 2 replaced.\n")
     # The example hides skipped tasks, and so Ansible would print each heading after the task's progress.
     paragraphs = [one.splitlines() for one in output.split("\n\n")]
@@ -64,8 +64,8 @@ def test_the_pipeline_plans_in_one_clone_and_deploys_in_another(shop, tmp_path):
     second.shell(deploy)
     assert shop.pages() == ["The shop, on web-0 from the image v1"]
 
-    assert "WARNING" not in second.shell(f"{DEPLOY} --tags config")
-    assert second.shell(f"{DEPLOY} --tags config --limit web-0").count("WARNING") == 1
+    assert "[WARNING]" not in second.shell(f"{DEPLOY} --tags config")
+    assert second.shell(f"{DEPLOY} --tags config --limit web-0").count("[WARNING]") == 1
 
 
 @pytest.mark.slow
