@@ -214,7 +214,7 @@ def _cannot_go_on(machine: Observed) -> bool:
     """Tell whether a launch that an earlier run began must be undone, since its new machine will not do."""
     life = machine.life
     if life.phase is Phase.RETIRING:
-        return machine.has_old and (machine.change is ChangeKind.CREATE or machine.tainted)
+        return machine.has_old and not machine.can_retire_old
     is_made = life.phase in (Phase.UNCONFIGURED, Phase.SWITCHING)
     return life.is_beside_old and not (is_made and machine.launches and not machine.changes)
 

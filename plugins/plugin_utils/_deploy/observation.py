@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from .._state.identity import Identity
 from .changes import ChangeKind
-from .life import Life, Parts, Way
+from .life import Life, Parts, Phase, Way
 
 Key = tuple[str, str]
 """The label of a stack, and an address in it."""
@@ -95,6 +95,12 @@ class Observed(NamedTuple):
     def needs_drain(self) -> bool:
         """Whether it may go only after its drain. As in Terraform, a machine whose creation failed need not have it."""
         return not (self.tainted or self.life.never_served)
+
+    @property
+    def can_retire_old(self) -> bool:
+        """Whether its old machine has begun to retire, and the new one is still fit to take over."""
+        is_lost = self.change is ChangeKind.CREATE or self.tainted
+        return self.life.phase is Phase.RETIRING and self.has_old and not is_lost
 
     @property
     def comes_first(self) -> bool:

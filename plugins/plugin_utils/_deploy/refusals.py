@@ -21,7 +21,7 @@ def of_plan(machines: Sequence[Observed]) -> str:
             f"An old machine is set aside for {_names(strays)}, and the record does not say why. Nothing was changed. "
             "To keep it, move it back with `terraform state mv`. A plain `terraform apply` destroys it."
         )
-    if retiring := [one for one in machines if one.life.phase is Phase.RETIRING and one.has_old and not one.launches]:
+    if retiring := [one for one in machines if one.can_retire_old and not one.launches]:
         return (
             f"An earlier run was retiring the old machine of {_names(retiring)}, and no play here has that host and "
             "the role handoff.terraform.launch. Nothing was changed. Run the playbook that began it, with values that "
@@ -121,9 +121,9 @@ def standing(machines: Sequence[Observed]) -> str:
     sick = [one for one in machines if one.life.is_sick]
     failed = [one for one in machines if one.life.phase is Phase.FAILED]
     old = [one for one in machines if one.is_rolled and one.changes and not one.life.is_sick]
-    old = [one for one in old if one.change is not ChangeKind.CREATE]
+    old = [one for one in old if one.change is not ChangeKind.CREATE and one not in failed]
     new = [one for one in machines if one.life.phase is Phase.PASSED and not one.changes]
-    sentences = [f"New: {_names(new, 50)}. Sick: {_names(sick, 50)}. Old, and untouched: {_names(old, 50)}."]
+    sentences = [f"New: {_names(new, 50)}. Sick: {_names(sick + failed, 50)}. Old, and untouched: {_names(old, 50)}."]
     if failed:
         sentences.append(
             f"The old machine serves again for {_names(failed, 50)}. The one that failed is kept aside, and the next "

@@ -9,6 +9,7 @@ from support.simulation.cloud import (
     BAD,
     DEAD,
     DESTROY,
+    FAILED,
     MEMBERSHIP,
     NONE,
     OLD,
@@ -127,10 +128,12 @@ class History:
     def _clear_wrecks(self):
         """Do what a person must: taint a machine that is past draining, and refresh the state of a surplus one."""
         for name, machine in list(self.cloud.state.items()):
-            if name in NAMES and machine.has_vanished and name not in self.command.wanted:
+            needs_no_drain = name.endswith(FAILED) or (name in NAMES and machine.in_batch and machine.is_on_trial)
+            is_refreshed = name in NAMES and machine.has_vanished
+            if is_refreshed and name not in self.command.wanted:
                 self.cloud.remove(name)
                 self._surprises += 1
-            elif name in NAMES and not (machine.is_reachable or machine.has_vanished or machine.in_batch):
+            elif ROUTE not in name and not (machine.is_reachable or is_refreshed or needs_no_drain):
                 machine.tainted, self.cloud.serial = True, self.cloud.serial + 1
                 self._surprises += 1
 

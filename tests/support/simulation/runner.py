@@ -293,7 +293,7 @@ class Run:
         self.batch_play = play
         # What is not known to serve may be taken, whatever else is out.
         self.down_before = set() if self.promises.unproven.issuperset(names) else self.down_before
-        self.promises.unproven.update(() if play.launches else names)
+        self.promises.unproven.update(name for name in names if not play.launches or self._fate(name) is UPDATE)
         while names:
             self._run_tasks(play, names)
             passed |= set(names) - self.failed
@@ -397,6 +397,7 @@ class Run:
         world.take(Step.REVIEW, NAMES)
         if world.ready is None:
             world.plan_again()
+        self.promises.unproven.update(name for name in NAMES if self._fate(name) in (REPLACE, DESTROY))
         world.take(Step.APPLY, NAMES)
         world.take(Step.PLAN, ())
         groups = self._inventory()[1]

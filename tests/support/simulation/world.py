@@ -227,7 +227,8 @@ class World:
         held = self._held(names)
         # Terraform plans what a target depends on too.
         plan = self._plan([*held, *map(home, held)])
-        if any(name in plan and plan[name].kind is not UPDATE for name in names):
+        lost = [name for name in names if name not in self.cloud.state or self.cloud.state[name].tainted]
+        if lost or any(name in plan and plan[name].kind is not UPDATE for name in names):
             raise HandoffError("The machine has vanished or been tainted since it was checked.")
         self._apply(plan, in_batch=True)
         self._settle(held)

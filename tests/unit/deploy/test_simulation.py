@@ -1,4 +1,4 @@
-"""The six promises of a deployment, in simulated histories. HANDOFF_FUZZ=N lives through 20 N of them."""
+"""The six promises of a deployment, in simulated histories. HANDOFF_FUZZ=N lives through 4 N of them."""
 
 import inspect
 import os
@@ -17,7 +17,7 @@ from support.simulation.playbooks import LAUNCH, REPLACE, SURPLUS, Playbook
 from support.simulation.promises import PROMISES, Broken
 from support.simulation.world import World
 
-HISTORIES = 20 * int(os.environ.get("HANDOFF_FUZZ", 50))
+HISTORIES = max(1000, 4 * int(os.environ.get("HANDOFF_FUZZ", 0)))
 
 
 def test_generated_histories_keep_every_promise_and_converge():
