@@ -351,6 +351,8 @@ class Run:
 
     def _take_role(self, play, step, names):
         """Return the hosts that fail."""
+        for name in self.cloud.state.keys() & names if play.switches_first else ():
+            self.cloud.state[name].is_on_trial = False  # The playbook asks to give it traffic unchecked.
         try:
             self.world.look()
             self.world.take(step, [name for name in names if name in self._rolling and name not in self.failed_steps])

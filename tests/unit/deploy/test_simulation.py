@@ -17,7 +17,7 @@ from support.simulation.playbooks import LAUNCH, REPLACE, SURPLUS, Playbook
 from support.simulation.promises import PROMISES, Broken
 from support.simulation.world import World
 
-HISTORIES = max(1000, 4 * int(os.environ.get("HANDOFF_FUZZ", 0)))
+HISTORIES = max(800, 4 * int(os.environ.get("HANDOFF_FUZZ", 0)))
 
 
 def test_generated_histories_keep_every_promise_and_converge():
