@@ -7,10 +7,11 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..plugin_utils._ansible.folders import base_folder
+from ..plugin_utils._ansible.folders import base_folder, deployment_folder
 from ..plugin_utils._ansible.provisioning import InstanceAction
 from ..plugin_utils._common.errors import HandoffError, listing
 from ..plugin_utils._common.options import as_list
+from ..plugin_utils._deploy.deployment import read_roster
 from ..plugin_utils._inventory.records import inventory_records
 from ..plugin_utils._provisioning.finding import read_stacks
 from ..plugin_utils._provisioning.leaving import SETTINGS, check_none_is_overlooked, leaving_instances, tasks_file
@@ -49,6 +50,10 @@ class ActionModule(InstanceAction):
         for stack in stacks:
             check_not_renamed(blocks, stack.root)
         leaving = [instance for stack in stacks for instance in leaving_instances(stack, plan, blocks)]
+        # Terraform would have tainted an instance whose creation steps never ended.
+        roster = read_roster(deployment_folder())
+        spared = {host.name for host in roster.hosts(inventory_records()) if host.can_go_undrained} if roster else set()
+        leaving = [instance for instance in leaving if instance.host()["name"] not in spared]
         if plan.get("replaces_in_batches") and (replaced := [one for one in leaving if one.is_replaced]):
             raise HandoffError(
                 f"The destroy-time steps of {listing(one.resource.address for one in replaced)} would all run before "

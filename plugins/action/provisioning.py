@@ -14,10 +14,12 @@ from ..plugin_utils._ansible.provisioning import InstanceAction, shared_folder
 from ..plugin_utils._common.errors import HandoffError, listing
 from ..plugin_utils._common.options import as_list
 from ..plugin_utils._provisioning.attempts import Attempts
+from ..plugin_utils._provisioning.finding import Stack
 from ..plugin_utils._provisioning.playbook_calls import Queue
 from ..plugin_utils._provisioning.records import FOLDER, Record
 from ..plugin_utils._provisioning.scope import overriding_name
 from ..plugin_utils._provisioning.witnesses import check_variables
+from ..plugin_utils._state.model import Resource
 
 
 class ActionModule(InstanceAction):
@@ -50,12 +52,8 @@ class ActionModule(InstanceAction):
 
         if failed := attempts.failed_before(play):
             raise HandoffError(f"Not started, since the steps of {listing(failed)} failed.")
-        applied = stack.own_part(variables["hostvars"]["localhost"].get("handoff_applied", {}))
-        if (
-            writes
-            and record.is_finished
-            and resource.address in (*applied.get("created", ()), *applied.get("replaced", ()))
-        ):
+        is_new = self._is_made_by_this_run(variables, stack, resource) and not attempts.has_begun(self.host)
+        if writes and record.is_finished and is_new:  # It has the id of its predecessor.
             record.start_over()
             record.write(finished=False)
         if record.is_finished:
@@ -76,3 +74,9 @@ class ActionModule(InstanceAction):
         if not adopting and (names := [name for name in used if overriding_name(name) not in variables]):
             check_variables(stack, resource, names, description["as_value"].get("var_files", ()), shared_folder())
         return {"due": True, "adopted": record.is_finished, "generation": record.generation, **description}
+
+    def _is_made_by_this_run(self, variables: dict[str, Any], stack: Stack, resource: Resource) -> bool:
+        applied = stack.own_part(variables["hostvars"]["localhost"].get("handoff_applied", {}))
+        batch = variables.get("handoff_batch", {})
+        kinds = ("created", "replaced")
+        return any(resource.address in applied.get(kind, ()) or self.host in batch.get(kind, ()) for kind in kinds)

@@ -21,6 +21,13 @@ options:
   source:
     description: Which source of the inventory holds them, if it has several.
     type: str
+  deploying:
+    description:
+      - Whether the playbook also applies. The task then fails unless the inventory's C(instances) option lists all the
+        resources. It also refuses C(handoff_adopt), and any C(var_NAME), which Terraform would not see.
+    type: bool
+    default: false
+    version_added: 1.2.0
 attributes:
   check_mode:
     support: full

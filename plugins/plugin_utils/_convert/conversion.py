@@ -13,14 +13,14 @@ from .._common.errors import HandoffError, listing
 from .._configuration.graph import given
 from .._configuration.modules import Module
 from .._provisioning.moves import read_moves
-from .._provisioning.scope import overriding_name
 from .reading.order import in_stages
 from .reading.project import ConvertedProject
 from .reading.provisioners import ProvisionedResource, provisioned_resources
+from .reading.results import waiting_for
 from .reading.staying import Staying
 from .translating.secrets import Secrets
 from .translating.steps import ConvertedStep, convert_resource, find_secrets
-from .writing.files import Places, Stages, outdated_files, render
+from .writing.files import Places, Stages, deploy_playbook, outdated_files, render
 from .writing.summary import Findings, summarise
 
 
@@ -75,6 +75,8 @@ def convert(folder: Path, output: Path, variable_files: Sequence[Path], exclude:
         steps=steps,
         unconverted=[*(step.problem for step in steps if step.problem), *_missing_modules(root)],
         staying=staying,
+        waiting=[line for converted in created if (line := waiting_for(converted.resource))],
+        deploy=deploy_playbook(output),
         supplied=[line for step in steps if not step.problem for line in _to_supply(step, secrets)],
         variables=sorted({name for converted in created for name in converted.root_variables}),
         moves=[str(move) for move in read_moves(root) if any(map(move.undone_for, addresses))],
@@ -107,4 +109,4 @@ def _to_supply(step: ConvertedStep, secrets: Secrets) -> Iterator[str]:
     yield from (f"{name}: the text at {secrets.places[name]}" for name in step.supplied)
     for node in step.provisioner.variables:
         if not given(node.module, name := node.labels[0]):
-            yield f"{overriding_name(name)}: var.{name}, unless TF_VAR_{name} or handoff_variables gives it"
+            yield f"handoff_variables.{name}: var.{name}, unless TF_VAR_{name} gives it"

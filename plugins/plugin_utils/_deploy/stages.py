@@ -83,16 +83,22 @@ class StagedActions(Actions):
                 stack.ready = project.plan(
                     project.private_file("plan"), events, refresh_only=True, targets=stack.targets, variables=variables
                 )
+                stack.ready.outlast_project(stack.workplace.folder)
             if stack.is_saved and (faults := beyond_saved_plan(stack, stack.ready)):
                 raise UnapprovedError(_unapproved(stack, faults))
         super().apply(stack, machines)
 
-    def follow_steps(self, stack: Stack) -> None:
-        """Plan again, with the results of steps as new inputs. No stage could take an instance that they add."""
+    def follow_steps(self, stack: Stack, instances: Collection[str]) -> None:
+        """Plan again after the steps of instances that an earlier run made. The plan read their results too early."""
+        needs, provisioned = dependencies(stack), set(map(without_keys, instances))
+        readers = [*(one.address for one in stack.pending.values()), *_data_sources(stack.shown.document)]
+        if all(provisioned.isdisjoint(needs[without_keys(address)]) for address in readers):
+            return
         staged = staged_instances(self._deployment, stack)
         blocks = instance_blocks(stack, self._run)
         stack.inputs_changed = True
         self.plan_again(stack)
+        # No play would run the steps of an instance that only this plan has.
         changes = (one for one in stack.pending.values() if one.resource in blocks and one.address not in staged)
         if faults := [f"{one.kind} {one.address}" for one in changes if brings_steps(one)]:
             raise UnapprovedError(_unapproved(stack, faults))

@@ -224,10 +224,9 @@ def _end_stage(world: RealWorld) -> None:
     close_batch(world, failed, percentage=None, configured=())
     for stack in deployment.stacks:
         made = {address for addresses in stack.applied.values() for address in addresses}
-        # These existed when the plan was made, so it has read too early whatever their steps make.
-        if any(label == stack.label and address not in made for label, address in passed):
+        if resumed := [address for label, address in passed if label == stack.label and address not in made]:
             with _explained(world):
-                StagedActions(deployment, world.run).follow_steps(stack)
+                StagedActions(deployment, world.run).follow_steps(stack, resumed)
 
 
 def _end_last_stage(world: RealWorld) -> None:

@@ -19,11 +19,17 @@ class Attempts:
     """One file for each host, in a folder that all workers of the run share."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder / "attempts"
+        self._folder, self._begun = folder / "attempts", folder / "begun"
+
+    def has_begun(self, host: str) -> bool:
+        """Tell whether any play of this run has started the host's steps."""
+        return (self._begun / fingerprint(host)).exists()
 
     def start(self, host: str, stage: str) -> None:
         (self._folder / fingerprint(stage)).mkdir(parents=True, exist_ok=True)
         self._path(host, stage).write_text(json.dumps(host))
+        self._begun.mkdir(exist_ok=True)
+        (self._begun / fingerprint(host)).touch()
 
     def finish(self, host: str, stage: str) -> None:
         with suppress(FileNotFoundError):

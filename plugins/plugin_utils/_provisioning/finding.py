@@ -88,10 +88,15 @@ def _names(stacks: Sequence[Stack]) -> list[str]:
     return list(dict.fromkeys(stack.source.name for stack in stacks))
 
 
+def unlisted_blocks(stacks: Sequence[Stack], blocks: Sequence[str]) -> list[str]:
+    """Return the blocks that the inventory's option `instances` lacks."""
+    return [block for block in blocks if not any(block in stack.record.instances for stack in stacks)]
+
+
 def hosts_to_add(stacks: Sequence[Stack], blocks: Sequence[str]) -> list[dict[str, Any]]:
     """Return the arguments of `add_host` for the instances of the blocks that the inventory does not list."""
     records = dict.fromkeys(stack.record for stack in stacks)
-    unlisted = [block for block in blocks if not any(block in record.instances for record in records)]
+    unlisted = unlisted_blocks(stacks, blocks)
     if not (stacks and unlisted):
         return []
     instances = Instances(unlisted, stacks[0].record.tables)

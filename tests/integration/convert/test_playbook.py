@@ -51,7 +51,7 @@ def test_the_playbook_does_what_the_command_does_and_an_unconverted_step_fails(p
 )
 def test_the_output_is_clean_under_ansible_lint(names, ansible, tmp_path):
     for name in (*names, *WITHOUT_TERRAFORM):
-        assert handoff_terraform("convert", copy_project(name, tmp_path / name)).code == (3 if "kept" in name else 0)
+        assert handoff_terraform("convert", copy_project(name, tmp_path / name)).code == 0
     ours = [path for path in tmp_path.glob("*/**/*.yml") if not (PROJECTS / path.relative_to(tmp_path)).exists()]
     run = ansible.run("ansible-lint", "--offline", "--strict", "--profile", "production", *ours)
     assert "0 failure(s), 0 warning(s)" in run.output

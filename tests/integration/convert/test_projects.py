@@ -1,16 +1,19 @@
 """Each project lives twice, with its provisioners and then with the playbook, and must leave the same files.
 
 The life is: created, changed, destroyed. In between, the playbook adopts what Terraform made, and must do nothing.
-A project's change is to copy the files of its folder `changed`, or else to replace its last instance. In those named
-`kept_*`, some provisioners stay in Terraform.
+A project's change is to copy the files of its folder `changed`, or else to replace its last instance.
 
 Most projects run only with the slow tests. tests/unit/convert compares the output for all of them with the files that
 have passed.
 """
 
 import json
+import os
 import re
 import shutil
+import signal
+import subprocess
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -23,7 +26,31 @@ from support.sshd import serve_sshd
 from support.steps import read_tree
 from support.terraform import Terraform
 
-CASES = [name if name == "triggers" else pytest.param(name, marks=pytest.mark.slow) for name in NAMES]
+AFTER_THE_APPLY = ["moved_keys", "triggers"]
+"""These take the other way: an apply, and then provision.yml."""
+KILLED = [
+    "always_run",
+    "captured_output",
+    "cluster",
+    "machine_provider",
+    "machine_swap",
+    "order",
+    "pause",
+    "playbook_hosts",
+    "step_inputs",
+    "token",
+]
+"""Their first deployment is killed, and another runner finishes it."""
+CASES = [
+    pytest.param("cluster", False, id="cluster at one go"),
+    *(pytest.param(name, name in KILLED, id=name, marks=pytest.mark.slow) for name in NAMES),
+]
+WAIT = """
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - shell: touch {{ playbook_dir }}/reached; sleep 30
+"""
 
 
 def delete_provisioners(folder, summary):
@@ -78,6 +105,23 @@ class Site:
             for place in self.places
         ]
 
+    def outcome(self):
+        """The files that the steps have left, and what the state then holds."""
+        listed, outputs = (self.terraform.run(*words).stdout for words in (["state", "list"], ["output", "-json"]))
+        return self.files(), listed, json.loads(outputs)
+
+    def convert(self):
+        converted = handoff_terraform("convert", self.project, "--output", self.output)
+        assert converted.code == 0, converted.output
+        return converted.stdout
+
+    def switch_over(self, summary):
+        """Start from nothing again, without the provisioner blocks."""
+        self.start_over()
+        delete_provisioners(self.project, summary)
+        with (self.output / "terraform.yml").open("a") as inventory:
+            inventory.write("missing_state: empty\n")
+
     def logins_to_the_bastion(self):
         return self.bastion.log.read_text().count("Accepted")
 
@@ -90,41 +134,65 @@ def site(name, tmp_path, request):
         yield Site(name, tmp_path, servers, environment)
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_the_playbook_does_what_terraform_did(name, site, ansible, tmp_path):
-    at_once = 1 if name == "one_at_a_time" else 10
-
-    def run(*playbooks, user="me", **settings):
-        settings |= {"handoff_binary_path": str(site.terraform.binary)}
+@pytest.fixture
+def run(site, ansible, tmp_path):
+    def run(*playbooks, user="me", forks=10, **settings):
+        settings |= {"handoff_binary_path": str(site.terraform.binary), "handoff_lease_timeout": "1m"}
         personal = {"ANSIBLE_HOME": str(tmp_path / user), "ANSIBLE_SSH_COMMON_ARGS": "-F /dev/null"}
-        arguments = (*playbooks, "--forks", at_once, "-e", json.dumps(settings))
-        return ansible.playbook(*arguments, inventory=site.output / "terraform.yml", env=site.terraform.env | personal)
+        arguments = (*playbooks, "--forks", forks, "-e", json.dumps(settings))
+        inventory, env = site.output / "terraform.yml", site.terraform.env | personal
+        return ansible.playbook(*arguments, inventory=inventory, env=env)
 
+    return run
+
+
+def kill_before_the_first_steps(site, ansible, replace=()):
+    """Run deploy.yml until its first stage has been made."""
+    waiting, reached = site.output / "waiting.yml", site.output / "reached"
+    text = (site.output / "deploy.yml").read_text()
+    waiting.write_text(text.replace("\n- name: Provision ", f"{WAIT}\n- name: Provision ", 1))
+    reached.unlink(missing_ok=True)
+    settings = json.dumps({"handoff_binary_path": str(site.terraform.binary), "handoff_replace": list(replace)})
+    command = [ansible.bin / "ansible-playbook", "-i", site.output / "terraform.yml", waiting, "-e", settings]
+    env = os.environ | ansible.env | site.terraform.env
+    with subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, start_new_session=True) as process:
+        while not reached.exists():
+            assert process.poll() is None
+            time.sleep(0.1)
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+@pytest.mark.parametrize(("name", "is_killed"), CASES)
+def test_the_playbook_does_what_terraform_did(name, is_killed, site, run, ansible):
+    forks = 1 if name == "one_at_a_time" else 10
     site.start_over()
-    site.terraform.apply(f"-parallelism={at_once}")
-    created = site.files()
-    converted = handoff_terraform("convert", site.project, "--output", site.output)
-    assert (converted.code, any(created)) == (3 if name.startswith("kept") else 0, True), converted.output
+    site.terraform.apply(f"-parallelism={forks}")
+    created, summary = site.outcome(), site.convert()
+    assert any(site.files())
 
-    playbook = site.output / "provision.yml"
-    run(playbook, user="adopter", handoff_adopt=True)
-    run(playbook, user="teammate")
-    assert site.files() == created
+    provision, deploy = site.output / "provision.yml", site.output / "deploy.yml"
+    run(provision, user="adopter", handoff_adopt=True)
+    if name in AFTER_THE_APPLY:
+        run(provision, user="teammate")
+    assert site.files() == created[0]
 
     logins = site.logins_to_the_bastion()
-    site.terraform.apply(f"-parallelism={at_once}", *(f"-replace={address}" for address in site.change()))
-    changed = site.files()
+    site.terraform.apply(f"-parallelism={forks}", *(f"-replace={address}" for address in site.change()))
+    changed = site.outcome()
     site.terraform.run("destroy", "-auto-approve")
     destroyed = site.files()
 
-    site.start_over()
-    delete_provisioners(site.project, converted.stdout)
-    with (site.output / "terraform.yml").open("a") as inventory:
-        inventory.write("missing_state: empty\n")
+    site.switch_over(summary)
     before = site.logins_to_the_bastion()
-    run("handoff.terraform.deploy", playbook)
-    assert (site.files(), site.logins_to_the_bastion() > before) == (created, logins > 0)
-    run("handoff.terraform.deploy", playbook, user="teammate", handoff_replace=site.change())
-    assert site.files() == changed
-    run("handoff.terraform.destroy", handoff_confirm_destroy=True)
+    playbooks = ["handoff.terraform.deploy", provision] if name in AFTER_THE_APPLY else [deploy]
+    if is_killed:
+        kill_before_the_first_steps(site, ansible)
+    run(*playbooks, forks=forks)
+    assert (site.outcome(), site.logins_to_the_bastion() > before) == (created, logins > 0)
+    replace = site.change()
+    if name == "machine_swap":  # The old machine is then set aside.
+        kill_before_the_first_steps(site, ansible, replace)
+    run(*playbooks, user="teammate", forks=forks, handoff_replace=replace)
+    assert site.outcome() == changed
+    run("handoff.terraform.destroy", forks=forks, handoff_confirm_destroy=True)
     assert site.files() == destroyed

@@ -19,10 +19,10 @@ def test_the_output_is_as_recorded(name, tmp_path, monkeypatch):
     # What stands around the steps is much the same for all projects.
     is_whole = name in ("machines", "modules", "order", "playbook_hosts")
     parts = {path: text for path, text in converted.files.items() if is_whole or path.parts[0] == "tasks"}
-    if is_whole or name.startswith(("vendors", "kept", "playbook_command", "provider")):
+    if is_whole or name.startswith(("vendors", "cluster", "playbook_command", "provider")):
         parts["summary"] = converted.summary + "\n"
     output = "\n".join(f"==> {path} <==\n{text}" for path, text in parts.items())
     golden = Path(__file__).with_name("golden") / f"{name}.txt"
     if os.environ.get("HANDOFF_RECORD"):
         golden.write_text(output)
-    assert (output, bool(converted.problems)) == (golden.read_text(), name.startswith("kept"))
+    assert (output, bool(converted.problems)) == (golden.read_text(), False)

@@ -123,7 +123,7 @@ RESOURCE = 'resource "ansible_playbook" "a" {\nname = "web"\nplaybook = "site.ym
         (ACTION % 'start_at_task = "b"' + TRIGGER % "after_create", "start_at_task"),
         (RESOURCE % "ignore_playbook_failure = true", "ignore_playbook_failure"),
         (RESOURCE % 'ansible_playbook_binary = "./wrapper"', "another program"),
-        (RESOURCE % "" + 'output "log" { value = ansible_playbook.a.ansible_playbook_stdout }', "output.log depends"),
+        (RESOURCE % "" + 'output "log" { value = ansible_playbook.a.ansible_playbook_stdout }', "output.log reads"),
     ],
 )
 def test_what_the_provider_does_and_an_included_playbook_cannot_is_left_for_the_user(tmp_path, text, problem):

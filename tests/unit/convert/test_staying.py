@@ -36,10 +36,9 @@ CHAIN = (
 )
 
 
-@pytest.mark.parametrize(("exclude", "problems"), [((), True), (("null_resource.needed",), False)])
-def test_all_that_runs_before_a_step_which_stays_stays_too_and_is_not_in_the_playbook(tmp_path, exclude, problems):
-    converted = convert(tmp_path, CHAIN, *exclude)
-    assert (sorted(names(converted, "Keep these")), bool(converted.problems)) == (["machine", "needed"], problems)
+def test_all_that_runs_before_a_step_which_stays_stays_too_and_is_not_in_the_playbook(tmp_path):
+    converted = convert(tmp_path, CHAIN, "null_resource.needed")
+    assert (sorted(names(converted, "Keep these")), converted.problems) == (["machine", "needed"], [])
     assert sorted(names(converted, "Delete these")) == ["apart", "later"]
     assert ("machine" in written(tmp_path), "needed" in written(tmp_path)) == (False, False)
 
@@ -91,32 +90,3 @@ def test_excluding_what_has_no_provisioners_is_refused(tmp_path, address):
 def test_nothing_is_to_be_deleted_while_a_step_is_unconverted(tmp_path):
     summary = convert(tmp_path, block("a") + block("b", command="${nonsense()}")).summary
     assert ("Delete nothing until" in summary, "Delete these" in summary) == (True, False)
-
-
-WAITS = "depends_on = [null_resource.a]"
-PRELUDE = """
-resource "random_uuid" "x" {}
-resource "aws_eip" "ip" { instance = aws_instance.m.id }
-resource "local_file" "known" { filename = "known" }
-locals { late = "stdout.${random_uuid.x.result}" }
-"""
-
-
-@pytest.mark.parametrize(
-    ("reader", "is_needed"),
-    [
-        (f'resource "null_resource" "b" {{\n{WAITS}\ntriggers = {{ a = try(file(local.late), "") }}\n}}', True),
-        (f'output "b" {{\n{WAITS}\nvalue = fileexists(local.late) ? file(local.late) : ""\n}}', True),
-        (f'output "b" {{\n{WAITS}\nvalue = fileexists("any") ? file("any") : ""\n}}', True),
-        (f'output "b" {{\n{WAITS}\nvalue = filemd5("a-${{timestamp()}}")\n}}', True),
-        ('output "b" { value = [aws_eip.ip.id, fileset("made", "*")] }', True),
-        ('output "b" { value = templatefile("${aws_eip.ip.public_ip}.txt", {}) }', True),
-        ('data "local_file" "b" { depends_on = [aws_eip.ip] }', True),
-        (f'output "b" {{\n{WAITS}\nvalue = file("notes")\n}}', False),
-        ('output "b" { value = [aws_eip.ip.id, file(local_file.known.filename)] }', False),
-        ('output "b" { value = [aws_eip.ip.id, fileexists("id_rsa")] }', False),
-    ],
-)
-def test_a_file_that_a_step_may_have_written_keeps_the_step(tmp_path, reader, is_needed):
-    text = PRELUDE + block("a") + block("m", kind="aws_instance", command="touch made/it") + reader
-    assert bool(convert(tmp_path, text).problems) == is_needed

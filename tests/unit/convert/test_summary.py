@@ -6,7 +6,7 @@ import pytest
 
 from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
 from ansible_collections.handoff.terraform.plugins.plugin_utils._convert import conversion
-from support.converted import SIMPLE, written
+from support.converted import SIMPLE, listed_under, written
 from support.steps import write_tree
 
 
@@ -127,20 +127,26 @@ PAUSE = MACHINE.replace("echo é >> log", "sleep 30")
 @pytest.mark.parametrize(
     ("first", "later", "name"),
     [
-        (SIMPLE, 'data "local_file" "b" { depends_on = [null_resource.a] }', "data.local_file.b depends on"),
-        (SIMPLE, 'data "local_file" "b" { filename = "${null_resource.a.id}" }', "data.local_file.b depends on"),
-        (SIMPLE, 'resource "aws_s3_object" "b" { depends_on = [null_resource.a] }', "aws_s3_object.b depends on"),
-        (SIMPLE, 'module "b" {\nsource = "a/b/c"\ndepends_on = [null_resource.a]\n}', "module.b depends on"),
+        (SIMPLE, 'data "local_file" "b" { depends_on = [null_resource.a] }', "data.local_file.b"),
+        (SIMPLE, 'data "local_file" "b" { filename = "${null_resource.a.id}" }', "data.local_file.b"),
+        (SIMPLE, 'resource "aws_s3_object" "b" { depends_on = [null_resource.a] }', "aws_s3_object.b"),
+        (SIMPLE, 'module "b" {\nsource = "a/b/c"\ndepends_on = [null_resource.a]\n}', "module.b"),
         (MACHINE, 'provider "docker" { host = local.b }\nlocals { b = aws_instance.a.id }', 'provider "docker"'),
-        (MACHINE, 'output "b" { value = file("${aws_instance.a.id}.txt") }', "output.b depends on"),
-        (SIMPLE, "locals { b = file(local.c) }\nlocals { c = null_resource.a[0].id }", "local.b depends on"),
-        (PAUSE, 'resource "aws_eip" "b" { instance = aws_instance.a.id }', "aws_eip.b is held back by the pause"),
+        (MACHINE, 'output "b" { value = file("${aws_instance.a.id}.txt") }', "output.b"),
+        (SIMPLE, "locals { b = file(local.c) }\nlocals { c = null_resource.a[0].id }", "local.b"),
+        (PAUSE, 'resource "aws_eip" "b" { instance = aws_instance.a.id }', "aws_eip.b"),
+        (
+            MACHINE,
+            'output "b" { value = [local.c, fileset("made", "*")] }\nlocals { c = aws_instance.a.id }',
+            "output.b",
+        ),
+        (MACHINE, 'resource "aws_ami_from_instance" "b" { from = aws_instance.a.id }', "aws_ami_from_instance.b"),
     ],
 )
-def test_a_provisioner_whose_result_terraform_needs_is_not_to_be_deleted(tmp_path, first, later, name):
-    converted = convert(tmp_path, first + later)
-    assert f"main.tf:6: {name}" in converted.problems[-1]
-    assert (converted.problems[-1] in converted.summary, "Delete these" in converted.summary) == (True, False)
+def test_what_may_need_a_steps_result_is_named_as_the_reason_for_deploy_yml(tmp_path, first, later, name):
+    summary = convert(tmp_path, first + later).summary
+    (reason,) = listed_under("This project needs deploy.yml rather than a plain apply", summary)
+    assert (reason.startswith(f"main.tf:6: {name} waits"), "Keep these" in summary) == (True, False)
 
 
 @pytest.mark.parametrize(
@@ -149,12 +155,33 @@ def test_a_provisioner_whose_result_terraform_needs_is_not_to_be_deleted(tmp_pat
         'resource "aws_eip" "b" { instance = aws_instance.a.id }',
         'data "template_file" "b" { template = aws_instance.a.id }',
         'data "local_file" "b" { filename = "notes" }',
-        'output "b" { value = templatefile("notes", { id = aws_instance.a.id }) }',
         'resource "null_resource" "b" { depends_on = [aws_instance.a] }',
     ],
 )
 def test_using_a_machine_is_not_needing_its_provisioners(tmp_path, later):
-    assert convert(tmp_path, MACHINE + later).problems == []
+    summary = convert(tmp_path, MACHINE + later).summary
+    assert ("needs deploy.yml" in summary, "If you apply elsewhere" in summary) == (False, True)
+
+
+def test_a_deploy_yml_of_the_users_is_kept_even_with_force(tmp_path):
+    write_tree(tmp_path, {"deploy.yml": "mine"})
+    assert "terraform.yml deploy-converted.yml" in convert(tmp_path, SIMPLE).summary
+    assert ((tmp_path / "deploy.yml").read_text(), (tmp_path / "deploy-converted.yml").is_file()) == ("mine", True)
+
+
+@pytest.mark.parametrize(
+    ("call", "resource", "waits"),
+    [
+        ("providers = { acme = acme.late }", "", True),
+        ("providers = { acme.inner = acme.late }", "provider = acme.inner", True),
+        ("providers = { acme.inner = acme.late }", "", False),
+    ],
+)
+def test_a_resource_comes_after_what_its_own_provider_needs(tmp_path, call, resource, waits):
+    write_tree(tmp_path, {"child/main.tf": SIMPLE.replace("null_", "acme_").replace("{\n", f"{{\n{resource}\n", 1)})
+    provider = 'provider "acme" {\nalias = "late"\nhost = aws_instance.a.id\n}\n'
+    convert(tmp_path, f'{MACHINE}{provider}module "child" {{\nsource = "./child"\n{call}\n}}\n')
+    assert (tmp_path / "deploy.yml").read_text().count("terraform.launch") == 1 + waits
 
 
 @pytest.mark.parametrize("name", ["token_count", "tokenizer", "api_key_header", "password_authentication"])

@@ -13,7 +13,7 @@ from ..._configuration.graph import Node, needs
 from ..._configuration.modules import Module
 from .order import resource_node
 from .provisioners import ProvisionedResource, Provisioner
-from .results import needed_result
+from .results import reader_of_output
 
 
 class Staying:
@@ -23,7 +23,7 @@ class Staying:
         self.reasons: dict[Provisioner, str] = {}
         """Why each step stays, as the end of a sentence."""
         self.needed: list[str] = []
-        """What needs the result of some steps during an apply."""
+        """What reads the output of a playbook that the provider runs."""
         self.downloaded: list[str] = []
         """The `module` blocks whose provisioners the user cannot delete."""
         self._at_node: dict[Node, list[Provisioner]] = defaultdict(list)
@@ -39,9 +39,9 @@ class Staying:
             self.downloaded += [f"{module.call.span.where}: module {module.names[-1]}"] if module.call else []
             self.keep(resource.provisioners, "its module is downloaded")
         for resource in resources:
-            if any(not step.destroys for step in self._moving(resource)) and (result := needed_result(resource)):
-                self.needed.append(str(result))
-                self.keep(resource.steps(destroy=False), "Terraform needs its result")
+            if any(not step.destroys for step in self._moving(resource)) and (reader := reader_of_output(resource)):
+                self.needed.append(reader)
+                self.keep(resource.steps(destroy=False), "Terraform reads its output")
 
     def _moving(self, resource: ProvisionedResource) -> list[Provisioner]:
         return [step for step in resource.provisioners if step not in self.reasons]

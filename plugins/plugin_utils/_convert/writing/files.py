@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..._inventory.instances import group_of
+from ..._inventory.instances import PROVISIONING, group_of
 from ..._provisioning.leaving import TASKS as DESTRUCTION_TASKS
 from ..reading.provisioners import Provisioner
 from ..translating.steps import ConvertedResource, Task
@@ -19,6 +19,7 @@ from .yaml_text import commented, document, dump, with_children
 
 INVENTORY, PLAYBOOK = "terraform.yml", "provision.yml"
 CREATION_TASKS = "tasks/provision"
+_DEPLOY_COMMENT = "An apply in Terraform's own order: whatever depends on a resource waits for its steps."
 _SETTINGS_COMMENT = "For the deploy and destroy playbooks."
 _OUR_SETTINGS = (_SETTINGS_COMMENT, "The values that the steps use.")
 """The first comment of a `group_vars/all.yml` that this release, or 1.0, wrote."""
@@ -48,6 +49,7 @@ def render(creation: Stages, destruction: Stages, places: Places) -> dict[str, s
         plays = [_first_play(creation), *(play for stage in creation for play in _stage_plays(stage, places))]
         comment = "What the provisioners did at creation. Each play waits for the resources of those before it."
         files[PLAYBOOK] = document(comment, plays)
+        files[deploy_playbook(places.output)] = document(_DEPLOY_COMMENT, _deploy_plays(creation, places))
     for folder, stages in ((CREATION_TASKS, creation), (DESTRUCTION_TASKS, destruction)):
         for converted in (converted for stage in stages for converted in stage):
             for number, part in enumerate(converted.rounds, 1):
@@ -56,9 +58,16 @@ def render(creation: Stages, destruction: Stages, places: Places) -> dict[str, s
                     files[path] = task_file(part, destroy=stages is destruction)
             if converted.includes_playbooks:
                 files[_own_playbook(converted.resource.address)] = _plays_around_playbooks(converted, places)
-    if name := _settings_file(places.output, is_needed=bool(destruction)):
+    if name := _settings_file(places.output, is_needed=bool(destruction or places.var_files)):
         files[name] = _settings(destruction, places)
     return files
+
+
+def deploy_playbook(output: Path) -> str:
+    """Return its name. Many repositories have a `deploy.yml` of their own, which not even --force should overwrite."""
+    path = output / "deploy.yml"
+    is_taken = path.is_file() and _DEPLOY_COMMENT not in path.read_text(errors="replace")
+    return "deploy-converted.yml" if is_taken else path.name
 
 
 def outdated_files(staying: Iterable[Provisioner], output: Path) -> list[str]:
@@ -70,8 +79,8 @@ def outdated_files(staying: Iterable[Provisioner], output: Path) -> list[str]:
         found += itertools.takewhile(lambda name: (output / name).is_file(), rounds)
         if not step.destroys and (output / _own_playbook(address)).is_file():
             found.append(_own_playbook(address))
-    has_plays = any(name.startswith(f"{CREATION_TASKS}/") for name in found) and (output / PLAYBOOK).is_file()
-    return [*found, PLAYBOOK] if has_plays else found
+    playbooks = [name for name in (PLAYBOOK, deploy_playbook(output)) if (output / name).is_file()]
+    return found + playbooks if any(name.startswith(f"{CREATION_TASKS}/") for name in found) else found
 
 
 def _round_file(folder: str, address: str, number: int) -> str:
@@ -108,12 +117,46 @@ def _inventory(stages: Stages, places: Places) -> str:
     return f"---\n{dump(options)}"
 
 
-def _first_play(creation: Stages) -> str:
-    find = {
+def _deploy_plays(creation: Stages, places: Places) -> list[str]:
+    def on_localhost(name: str, tasks: list[Task]) -> str:
+        head = {"name": name, "hosts": "localhost", "gather_facts": False}
+        return with_children(head, "tasks", [dump([task]) for task in tasks])
+
+    plays = [
+        on_localhost("Plan", [_role("Plan", "plan"), _find(creation, deploying=True)]),
+        dump([{"name": "Run the destroy-time steps", _IMPORT: "handoff.terraform.deprovision"}]),
+    ]
+    for stage in creation:
+        head = {
+            "name": f"Make {_title(stage)}",
+            "hosts": [*map(group_of, _addresses(stage)), f"&{PROVISIONING}"],
+            "strategy": "ansible.builtin.linear",
+            "gather_facts": False,
+        }
+        launch = _role("Apply all that waits for no steps", "launch") | {"vars": {"handoff_wait": False}}
+        plays += [with_children(head, "tasks", [dump([launch])]), *_stage_plays(stage, places)]
+    return [*plays, on_localhost("Apply the rest", [_role("Apply", "apply"), _role("Finish", "finish")])]
+
+
+def _role(title: str, role: str) -> Task:
+    return {"name": title, "ansible.builtin.import_role": {"name": f"handoff.terraform.{role}"}}
+
+
+def _find(creation: Stages, **options: bool) -> Task:
+    arguments = {"resources": _addresses(*creation), **options}
+    return {
         "name": "Compare the resources with the project and its state",
-        "handoff.terraform.find_instances": {"resources": _addresses(*creation)},
-        "register": "tf_found",
+        "handoff.terraform.find_instances": arguments,
     }
+
+
+def _title(stage: list[ConvertedResource]) -> str:
+    first, *others = _addresses(stage)
+    return first + (f" and {len(others)} more" if others else "")
+
+
+def _first_play(creation: Stages) -> str:
+    find = _find(creation) | {"register": "tf_found"}
     add = {
         "name": "Add the hosts that the inventory lacks",
         "ansible.builtin.add_host": {
@@ -155,10 +198,10 @@ def _plays_around_playbooks(converted: ConvertedResource, places: Places) -> str
 
 
 def _play(stage: list[ConvertedResource], tasks: list[Task]) -> str:
-    first, *others = addresses = _addresses(stage)
+    groups = list(map(group_of, _addresses(stage)))
     head = {
-        "name": f"Provision {first}" + (f" and {len(others)} more" if others else ""),
-        "hosts": [*map(group_of, addresses)] if others else group_of(first),
+        "name": f"Provision {_title(stage)}",
+        "hosts": groups if groups[1:] else groups[0],
         "strategy": "ansible.builtin.host_pinned",
         "gather_facts": False,
     }
@@ -178,6 +221,8 @@ def _run(path: str) -> Task:
 
 def _settings(destruction: Stages, places: Places) -> str:
     parts = [dump({"handoff_wait": False}, "Each step waits for its own login.")]
+    if places.var_files:
+        parts.append(dump({"handoff_variables_files": places.var_files}, "Terraform's -var-file."))
     if destruction:
         settings: dict[str, Any] = {"tasks": DESTRUCTION_TASKS, "stages": list(map(_addresses, destruction))}
         if places.var_files:

@@ -18,9 +18,8 @@ from .files import INVENTORY, PLAYBOOK
 
 _COMMAND = f"ansible-playbook -i {INVENTORY}"
 _NEEDED = """\
-Terraform needs the result of some provisioners while it applies, and the playbook runs too late for that.
-Leave them in Terraform, which --exclude confirms, or apply what depends on them from a project of its own
-and convert again. A time_sleep resource can replace a pause:"""
+Terraform reads what these playbooks print, and only the provider can give it that. Leave them in Terraform, which
+--exclude confirms, or remove that use and convert again:"""
 _DOWNLOADED = """\
 These modules have provisioners that you cannot delete, since terraform init puts their files back. Fork the
 module or copy it into the project, and convert again. Or leave it as it is, with --exclude module.NAME:"""
@@ -38,11 +37,14 @@ _ADOPT = f"""\
 Before the next apply, run this in the output folder, so that instances in service do not repeat their steps:
   {_COMMAND} {PLAYBOOK} -e handoff_adopt=true
 A tainted instance is not adopted, since its steps failed."""
+_NEEDS_DEPLOY = "This project needs {deploy} rather than a plain apply, which would not wait for the steps:"
+_DEPLOY = f"""\
+From then on, apply with this. Terraform's -var is handoff_variables, and its -parallelism is --forks:
+  {_COMMAND} {{deploy}} --forks 10"""
 _PROVISION = f"""\
-After each apply, run this. Terraform's -parallelism is --forks here:
-  {_COMMAND} {PLAYBOOK} --forks 10
-If you rename one of these resources with a moved block, the playbook stops and says what to change."""
-_VARIABLES = "The steps use these variables. If you give Terraform one with -var, give it to the playbook too:"
+If you apply elsewhere, run this after each apply:
+  {_COMMAND} {PLAYBOOK} --forks 10"""
+_VARIABLES = f"The steps use these variables. If you give a plain apply one with -var, give it to {PLAYBOOK} too:"
 _HOST_KEYS = f"""\
 Unlike Terraform, the playbook checks SSH host keys. Without a host_key it trusts a machine's key on first use, and
 pins it in ~/.ansible/{PINS_FILE}. Keep that file between CI jobs.
@@ -55,6 +57,10 @@ class Findings(NamedTuple):
     unconverted: list[str]
     """The steps that have a problem, and the modules that could not be searched."""
     staying: Staying
+    waiting: list[str]
+    """What in Terraform may need the result of a step."""
+    deploy: str
+    """The name of the playbook that applies."""
     supplied: list[str]
     variables: list[str]
     """The variables of the root module that the creation steps use."""
@@ -91,11 +97,15 @@ def summarise(findings: Findings, files: Mapping[Path, str | None]) -> str:
         sections.append("Keep each null_resource and terraform_data: the steps run for its instances in the state.")
     if creates:
         names = [f"var.{name}: -e {overriding_name(name)}=" for name in findings.variables]
-        sections += [_PROVISION, _section(_VARIABLES, names)]
+        sections += [
+            _DEPLOY.format(deploy=findings.deploy),
+            _section(_NEEDS_DEPLOY.format(deploy=findings.deploy), findings.waiting),
+            *([] if findings.waiting else [_PROVISION, _section(_VARIABLES, names)]),
+        ]
     if any(step.provisioner.destroys for step in steps):
         sections.append(
             "Destroy-time steps run only if you apply and destroy through Ansible:\n"
-            f"  {_COMMAND} handoff.terraform.deploy{f' {PLAYBOOK}' if creates else ''}\n"
+            f"  {_COMMAND} {findings.deploy if creates else 'handoff.terraform.deploy'}\n"
             f"  {_COMMAND} handoff.terraform.destroy -e handoff_confirm_destroy=true"
         )
     return "\n\n".join(filter(None, sections))

@@ -1,0 +1,2 @@
+release = 2
+workers = 1
