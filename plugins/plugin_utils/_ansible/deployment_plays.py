@@ -82,7 +82,8 @@ def outline(playbook: compat.RunningPlaybook, later: Sequence[RoleTask]) -> Outl
                 f"The role handoff.terraform.{one.role} must be in a play that has the role launch or replace, and "
                 "neither plan nor apply. Nothing was changed."
             )
-    return Outline(plays, "apply" in roles, "finish" in roles, _untagged(playbook, later, rolling))
+    no_log = any(one.task.no_log for one in later)
+    return Outline(plays, "apply" in roles, "finish" in roles, _untagged(playbook, later, rolling), no_log)
 
 
 def groups_named(play: Any, among: Sequence[str] = BEFORE_APPLY) -> frozenset[str]:

@@ -22,7 +22,7 @@ from ansible.utils.display import Display
 from .._common.errors import HandoffError, listing
 from .._deploy import steps
 from .._deploy.deployment import continued, is_stored, locked, prepare_folder, read_roster
-from .._deploy.roster import Roster
+from .._deploy.roster import CREATING, Roster
 from .._deploy.run import Play
 from .._deploy.scheduling import schedule
 from .._deploy.turns import batches_of
@@ -140,6 +140,8 @@ class _Watch:
         for play in roster.plays:
             if play.launches and not play.is_stage and "retire" not in play.roles:
                 playbook.append_tasks(theirs[play.key], _RETIRE)
+            if play.launches:  # A machine that does not exist yet gets its facts from the role launch.
+                compat.gather_facts_only(theirs[play.key], f"'{CREATING}' not in group_names")
         if roster.early:
             first = next(theirs[play.key] for play in roster.plays if play.rolls or play.groups)
             copies = [theirs[key].copy() for key in roster.early]
@@ -228,7 +230,7 @@ def _step(playbook: compat.RunningPlaybook) -> Iterator[RealWorld]:
     """Open the deployment for a step of the main process, and show its outcome in the inventory."""
     folder = deployment_folder()
     with locked(folder), continued(folder) as deployment:
-        yield steps.look(deployment, current_run(playbook, deployment.roster()))
+        yield steps.look(deployment, current_run(playbook, deployment.roster(), no_log=deployment.outline.no_log))
     read_inventory(playbook, deployment.roster())
     if not is_readable(playbook) and not deployment.may_be_unread:
         raise HandoffError("The inventory could not be read (see above). The same command goes on from here.")

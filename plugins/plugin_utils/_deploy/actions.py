@@ -32,12 +32,8 @@ class Actions:
         self._deployment, self._run = deployment, run
 
     def plan_again(self, stack: Stack, machines: Collection[str] = ()) -> None:
-        schedule = self._deployment.schedule
-        guards_updates = any(UPDATING in play.groups for play in schedule.plays)
-        rolled = {address for label, address in schedule.rolled if label == stack.label}
-        existing = {machine.resource.address for machine in stack.machines_now(self._run)}
         with stack.opened() as project:
-            plan_again(stack, project, self._run, guarded=rolled | existing if guards_updates else rolled)
+            plan_again(stack, project, self._run, guarded=self.guarded(stack))
 
     def plan_batch(self, stack: Stack, machines: Collection[str]) -> None:
         with stack.opened() as project:
@@ -153,11 +149,7 @@ class Actions:
         triggers = [one for one in parts if one not in stack.ownership.follows]
         self._forget_triggers(stack, machines, triggers, touched)
 
-        moves = []
-        for address in restored:
-            moves += [(address, aside_address(address, FAILED))] if address in stack.resources else []
-            moves.append((aside_address(address, OLD), address))
-        self._move(stack, moves)
+        self._move(stack, [move for address in restored for move in _moves_back(stack, address)])
         stack.put_back |= touched
         stack.reopen(touched)
         for addresses in stack.applied.values():
@@ -201,6 +193,25 @@ class Actions:
         """Apply the `moved` blocks alone. Terraform refuses a targeted plan that would leave any of them out."""
         with stack.opened() as project:
             self._refresh(stack, project, [])
+
+    def undo_launches(self, stack: Stack) -> None:
+        """Before a destroy, make each old machine that still serves a host again, so that it gets its drain."""
+        lives = stack.journal.ledger.lives.values()
+        serving = {address for life in lives if life.is_beside_old for address in life.parts.aside}
+        moves = []
+        for old in (one.address for one in stack.state.aside if one.name.endswith(OLD)):
+            home = home_address(old)
+            is_retired = home in stack.resources and home not in serving
+            moves += [(old, aside_address(home, FAILED))] if is_retired else _moves_back(stack, home)
+        self._move(stack, moves)
+
+    def guarded(self, stack: Stack) -> set[str]:
+        """Return the machines that a play would have prepared even for a change in place."""
+        schedule = self._deployment.schedule
+        rolled = {address for label, address in schedule.rolled if label == stack.label}
+        if not any(UPDATING in play.groups for play in schedule.plays):
+            return rolled
+        return rolled | {machine.resource.address for machine in stack.machines_now(self._run)}
 
     def own(self, stack: Stack, machine: str) -> list[str]:
         """Return what is made or changed along with a machine. What goes for good waits for the last apply."""
@@ -320,6 +331,12 @@ class Actions:
 
     def _lives(self, stack: Stack, machines: Iterable[str]) -> list[Life]:
         return list(map(stack.journal.ledger.life, machines))
+
+
+def _moves_back(stack: Stack, address: str) -> list[tuple[str, str]]:
+    """Return the moves that give an old object its address again, and set aside its successor."""
+    clearing = [(address, aside_address(address, FAILED))] if address in stack.resources else []
+    return [*clearing, (aside_address(address, OLD), address)]
 
 
 def _refuse_lost(machines: Iterable[str]) -> None:

@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .._state.aside import home_address
@@ -132,16 +132,21 @@ def unapproved_actions(
             yield f"run {label} with other arguments"
 
 
-def unapproved_outputs(planned: Mapping[str, Any], approved: Mapping[str, Any]) -> Iterator[str]:
-    """Describe each output to which a later plan gives a value that was not approved. These are `output_changes`."""
+def unapproved_outputs(
+    planned: Mapping[str, Any], approved: Mapping[str, Any], follows_changes: Callable[[str], bool]
+) -> Iterator[str]:
+    """Describe each output to which a later plan gives a value that was not approved. These are `output_changes`.
+
+    `follows_changes` tells whether an output is made from a resource that the approved plan changes.
+    """
     for name, change in planned.items():
         if change["actions"] == ["no-op"]:
             continue
         allowed = approved.get(name)
         sides = [one.get(side) for one in (change, allowed or {}) for side in ("after", "after_unknown")]
-        # A batch may leave a list half changed, but only another apply gives a plain value a third one.
-        is_plain = not isinstance(change.get("before"), dict | list | None)
-        is_third = allowed and is_plain and not allowed.get("after_unknown") and change["before"] != allowed["before"]
+        # A batch may leave an output of its machines half changed, but only another apply gives others a third value.
+        is_third = allowed and change.get("before") not in (None, allowed.get("before"))
+        is_third = is_third and not has_unknown(sides[3]) and not follows_changes(name)
         if not allowed or is_third or not (has_unknown(sides[1]) or _agrees(*sides)):
             yield f"change the output {name}"
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from .._configuration.graph import Node, needs
+from .._configuration.graph import Node, declared, needs
 from .._configuration.modules import Configuration, Module
 from .._configuration.references import leading_names
 from .._hcl.parser import parse
@@ -24,19 +24,19 @@ _APPROVED_BLOCKS = ("resource", "data", "module", "locals", "output", "action", 
 def find_dependencies(configuration: Configuration, resources: Iterable[str]) -> dict[str, frozenset[str]]:
     """Return the resources and data sources that each of these needs, directly or not. No address has keys."""
     direct: dict[Node, list[Node]] = {}
-    found = {}
-    for resource in resources:
-        if not ((start := _node(configuration.root, resource)) and start.block):
-            continue
-        seen, waiting = {start}, [start]
-        while waiting:
-            node = waiting.pop()
-            if node not in direct:
-                direct[node] = [edge.node for edge in needs(node)]
-            waiting += [needed for needed in direct[node] if needed not in seen]
-            seen.update(direct[node])
-        found[resource] = frozenset(_address(node) for node in seen - {start} if node.kind in ("resource", "data"))
-    return found
+    starts = {resource: _node(configuration.root, resource) for resource in resources}
+    return {resource: _needed(start, direct) for resource, start in starts.items() if start and start.block}
+
+
+def output_dependencies(configuration: Configuration, name: str) -> frozenset[str]:
+    """Return the resources and data sources that an output of the root module needs, directly or not."""
+    return _needed(Node(configuration.root, "output", (name,)), {})
+
+
+def resources_in_files(configuration: Configuration) -> Iterator[str]:
+    """Yield each resource and data source that the files declare. A plan with no change does not tell them."""
+    for module in configuration.root.tree():
+        yield from map(_address, (*declared(module, "resource", 2), *declared(module, "data", 2)))
 
 
 def declared_resources(document: Any) -> Iterator[tuple[str, bool]]:
@@ -66,6 +66,18 @@ def edited_files(approved: Plan, later: Plan) -> list[str]:
     differing = [name for name in sorted(old.keys() | new.keys()) if old.get(name) != new.get(name)]
     edited = [name for name in differing if _applied_text(name, old.get(name)) != _applied_text(name, new.get(name))]
     return [PurePosixPath(name).name for name in edited]
+
+
+def _needed(start: Node, direct: dict[Node, list[Node]]) -> frozenset[str]:
+    """`direct` keeps the edges that have been read, for the next call."""
+    seen, waiting = {start}, [start]
+    while waiting:
+        node = waiting.pop()
+        if node not in direct:
+            direct[node] = [edge.node for edge in needs(node)]
+        waiting += [needed for needed in direct[node] if needed not in seen]
+        seen.update(direct[node])
+    return frozenset(_address(node) for node in seen - {start} if node.kind in ("resource", "data"))
 
 
 def _snapshot(path: Path | None) -> dict[str, bytes]:

@@ -35,6 +35,10 @@ class Holding:
         """Tell whether a change is, or depends on, something that the user wants held."""
         return any(map(self.says, (change.address, *(change.depends_on or ())))) if self._patterns else False
 
+    def carries_traffic(self, address: str, resource_type: str) -> bool:
+        said = self.says(address)
+        return resource_type in TRAFFIC if said is None else said
+
     def is_membership(self, change: Change) -> bool:
         """Tell whether a resource is one machine's place among several, so that old and new can each have theirs."""
         traffic = TRAFFIC.get(change.type)

@@ -5,10 +5,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from .._common.errors import listing
 from .._common.markers import fingerprint
+from .._common.secrets import strings_in
 from .._machines.traffic import EXCLUSIVE_ATTACHMENTS, TRAFFIC, Traffic, contested_claims
 from .._state.identity import without_blanks
 from .._state.model import Resource
@@ -20,6 +21,7 @@ from .ownership import Ownership, words
 
 _ONLY_A_VALUE = re.compile(r"(random|time|tls|null)_|terraform_data$")
 """These exist in the state alone, so there can be two of each."""
+_LEADS_TO_MACHINE = re.compile(r"^(id|arn|self_link)$|(^|_)(ip|ipv[46]|address|dns)($|_)")
 
 
 def digest(resource: Resource | None) -> str:
@@ -28,10 +30,18 @@ def digest(resource: Resource | None) -> str:
 
 
 class Launching:
-    """The launches of one plan. `pending` has the changes that are still to be applied."""
+    """The launches of one plan.
 
-    def __init__(self, ownership: Ownership, holding: Holding, pending: Mapping[str, Change]) -> None:
+    `pending` has the changes that are still to be applied, and `untargeted` what a plan with targets does not list.
+    """
+
+    def __init__(
+        self, ownership: Ownership, holding: Holding, pending: Mapping[str, Change], untargeted: Iterable[Resource] = ()
+    ) -> None:
         self._ownership, self._holding = ownership, holding
+        self._untargeted_traffic = {
+            one.address: words(one.attributes) for one in untargeted if holding.carries_traffic(one.address, one.type)
+        }
         self._used_words: dict[str, set[str]] = {}
         self._others: dict[str, list[Change]] = {}
         for change in pending.values():
@@ -73,6 +83,12 @@ class Launching:
             yield (
                 f"{machine} has what only one machine can have: {listing(contested)}. Let each machine get its own, "
                 "or use the role replace for it"
+            )
+        leads = set(strings_in([value for name, value in change.before.items() if _LEADS_TO_MACHINE.search(name)]))
+        if stuck := sorted(address for address, held in self._untargeted_traffic.items() if held & leads - {""}):
+            yield (
+                f"The targets leave out {listing(stuck)}, which would go on sending requests to the old {machine}. Add "
+                "that to the targets"
             )
         # Terraform plans such a follower only with its trigger, which would replace the old machine.
         for part in self._staying(machine):

@@ -5,14 +5,17 @@
 from __future__ import annotations
 
 from contextlib import nullcontext
+from itertools import chain
 
 from .._common.errors import HandoffError, listing, suggest
 from .._common.log import AtOnce
 from .._record.lease import new_lease
+from .._state.aside import OLD, home_address
 from .._terraform.project import Project
+from .actions import Actions
 from .approved_plan import open_approved
 from .batches import is_needed_while_running
-from .blocks import declared_resources
+from .blocks import declared_resources, resources_in_files
 from .changes import ChangeKind
 from .deployment import Deployment
 from .holding import matches
@@ -51,6 +54,8 @@ def make_plan(deployment: Deployment, inventory: Inventory, run: Run) -> Run:
             stack.journal.take_lease(lease, stack.workplace, settings.lease_timeout, AtOnce(run.progress))
     for number, stack in enumerate(stacks):
         open_stack(stack, run)
+        if settings.destroy:
+            _undo_launches(deployment, stack, run)
         if settings.plan_file and not saved[stack]:
             stack.is_saved, stack.waits_for = True, "its inputs did not exist when the plan was approved"
             continue
@@ -106,6 +111,20 @@ def _check_settings(deployment: Deployment) -> None:
         check_destination(settings.save_plan, len(deployment.stacks))
 
 
+def _undo_launches(deployment: Deployment, stack: Stack, run: Run) -> None:
+    """An old machine that is set aside is no host, so a destroy would take it with no drain."""
+    settings = deployment.settings
+    if not (aside := [home_address(one.address) for one in stack.state.aside if one.name.endswith(OLD)]):
+        return
+    if deployment.acts and deployment.outline.applies and not (settings.plan_file or stack.targets):
+        Actions(deployment, run).undo_launches(stack)
+    elif deployment.acts or settings.save_plan:
+        raise HandoffError(
+            f"An earlier run has left the launch of {listing(aside)} unfinished. Nothing was changed. Deploy first, "
+            "or destroy with no saved plan and no handoff_targets."
+        )
+
+
 def _plan_or_wait(stack: Stack, project: Project, earlier: list[Stack], run: Run) -> None:
     """Plan the stack, unless it needs what the earlier ones have yet to make."""
     unapplied, is_empty = _unapplied(earlier), not stack.state.resources
@@ -115,7 +134,7 @@ def _plan_or_wait(stack: Stack, project: Project, earlier: list[Stack], run: Run
         if not stack.shown.mocked:
             return
     except HandoffError as error:
-        if not (lacks_inputs(error) and may_wait):
+        if not (lacks_inputs(error, earlier) and may_wait):
             raise
         run.log.vvv(f"{stack.label} cannot be planned yet: {error}")
     if stack.destroy:
@@ -132,18 +151,21 @@ def _unapplied(stacks: list[Stack]) -> list[str]:
 def _check_hold(deployment: Deployment) -> None:
     """Refuse a pattern that means nothing, since what it was to hold would get traffic at once."""
     documents = [stack.approved_plan.document for stack in deployment.stacks]
-    if not deployment.settings.hold or deployment.settings.destroy or not all(documents):
+    is_unread = any(stack.waits_for for stack in deployment.stacks)
+    if not deployment.settings.hold or deployment.settings.destroy or is_unread or not any(documents):
         return
     known = {entry["address"] for document in documents for entry in document.get("resource_changes", ())}
     known |= {resource.address for stack in deployment.stacks for resource in stack.state.resources}
     known |= {address for document in documents for address, _ in declared_resources(document)}
+    unchanged = [stack for stack in deployment.stacks if not stack.approved_plan.document]
     machines = {address for stack in deployment.stacks for address in stack.ownership.machines}
     for pattern in deployment.settings.hold:
         if (own := [one for one in machines if matches(pattern, one)]) and not pattern.startswith("!"):
             raise HandoffError(
                 f"handoff_hold has {pattern!r}, which matches the machine {min(own)}. Name only what sends it requests."
             )
-        if not any(matches(pattern, address) for address in known):
+        in_files = (address for stack in unchanged for address in resources_in_files(stack.configuration()))
+        if not any(matches(pattern, address) for address in chain(known, in_files)):
             raise HandoffError(f"handoff_hold has {pattern!r}, which matches nothing. {suggest(pattern, known)}")
 
 

@@ -5,13 +5,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from .._common.errors import HandoffError, listing
 from .._terraform.commands import CommandError
 from .._terraform.plan import Plan
 from .._terraform.project import MissingInputsError, Project
 from .approval import lost_changes, unapproved_outputs
+from .blocks import output_dependencies
 from .changes import ChangeKind, read_changes
 from .life import Phase
 from .run import Run
@@ -19,6 +20,8 @@ from .stack import Stack
 from .state_proof import check_backend, prove_same_state
 
 _READS_ANOTHER_STACK = r"remote.state|\bdata[. ]"
+_LACKS_NAME = re.compile(r'does not have an attribute named "([^"]+)"')
+_NEVER_SETTLES = " If an attribute differs in every `terraform plan`, mend it or add it to `ignore_changes`."
 
 
 class UnapprovedError(HandoffError):
@@ -70,10 +73,11 @@ def plan_whole(stack: Stack, project: Project, replace: Collection[str], run: Ru
     return plan
 
 
-def lacks_inputs(error: HandoffError) -> bool:
-    """Tell whether a plan may have failed only because an earlier stack has not been applied."""
+def lacks_inputs(error: HandoffError, earlier: Collection[Stack]) -> bool:
+    """Tell whether a plan may have failed only because the earlier stacks have not been applied."""
     if isinstance(error, CommandError):
-        return bool(re.search(_READS_ANOTHER_STACK, error.reason))
+        awaited = {name for stack in earlier for name in _changing_outputs(stack.shown)}
+        return bool(re.search(_READS_ANOTHER_STACK, error.reason) or awaited & set(_LACKS_NAME.findall(error.reason)))
     return isinstance(error, MissingInputsError)
 
 
@@ -93,7 +97,12 @@ def follow_counts(stack: Stack, run: Run) -> bool:
 def beyond_saved_plan(stack: Stack, plan: Plan) -> list[str]:
     """Describe the outputs of a whole plan that the saved one did not have. They may follow the live ECS counts."""
     planned, approved = (one.document.get("output_changes", {}) for one in (plan, stack.approved_plan))
-    return [] if stack.services else list(unapproved_outputs(planned, approved))
+    changing = {change.resource for change in stack.approved.values() if change.changes or change.imported}
+
+    def follows_changes(name: str) -> bool:
+        return not changing.isdisjoint(output_dependencies(stack.configuration(), name))
+
+    return [] if stack.services else list(unapproved_outputs(planned, approved, follows_changes))
 
 
 def plan_again(stack: Stack, project: Project, run: Run, *, guarded: Collection[str] = ()) -> None:
@@ -126,11 +135,12 @@ def plan_again(stack: Stack, project: Project, run: Run, *, guarded: Collection[
     if stack.is_saved:
         found += [*lost_changes(planned, stack.pending, stack.resources), *beyond_saved_plan(stack, plan)]
     if found:
+        is_repeated = not stack.spent.isdisjoint(faults)
         cause = "an earlier source has changed its inputs" if stack.inputs_changed else "something has changed"
         raise UnapprovedError(
             f"Since the plan {cause}, and {stack.label} would now {listing(found)}. That was not "
             f"{'approved' if stack.is_saved else 'shown'}, so it was not applied. "
-            f"{'Plan' if stack.is_saved else 'Run'} again."
+            f"{'Plan' if stack.is_saved else 'Run'} again.{_NEVER_SETTLES if is_repeated else ''}"
         )
     if follows_inputs:
         spent = stack.spent
@@ -140,19 +150,28 @@ def plan_again(stack: Stack, project: Project, run: Run, *, guarded: Collection[
         stack.follow(plan, run)
 
 
-def plan_at_last(stack: Stack, project: Project, run: Run) -> None:
-    """Plan a stack that had to wait for its inputs."""
+def plan_at_last(stack: Stack, project: Project, run: Run, *, guarded: Collection[str] = ()) -> None:
+    """Plan a stack that had to wait for its inputs. `guarded` is as in `plan_again`."""
     if stack.is_saved:
         raise UnapprovedError(f"{stack.label} was not applied, since {stack.waits_for}. Now they do: plan again.")
     plan_first(stack, project, run)
     stack.shown.file_to_apply()
-    if ending := [f"{change.kind} {label}" for label, change in stack.pending.items() if change.ends_object]:
+    unprepared = [change for label, change in stack.pending.items() if change.ends_object or label in guarded]
+    if ending := [f"{change.kind} {change.label}" for change in unprepared]:
         stack.settle(list(stack.pending))
         raise UnapprovedError(
             f"{stack.label} could be planned only now, and would {listing(ending)}. No play has prepared for that, so "
             "it was not applied. Run again."
         )
     stack.waits_for = ""
+
+
+def _changing_outputs(plan: Plan) -> Iterator[str]:
+    """Yield the names of the outputs that a plan changes, and those of their attributes."""
+    for name, change in plan.document.get("output_changes", {}).items():
+        if change["actions"] != ["no-op"]:
+            sides = (change.get("after"), change.get("after_unknown"))
+            yield from (name, *(key for side in sides if isinstance(side, dict) for key in side))
 
 
 def _is_expected(stack: Stack, label: str, kind: ChangeKind) -> bool:

@@ -17,7 +17,7 @@ from .approval import changed_attributes
 from .changes import Change, ChangeKind, has_unknown, without_keys
 from .life import Phase, Way
 from .observation import Key, Observed
-from .ownership import words
+from .ownership import is_membership, words
 from .stack import Stack
 from .world import RealWorld
 
@@ -97,7 +97,7 @@ def _source(stack: Stack, world: RealWorld) -> dict[str, Any]:
                 "address": action.address,
                 "trigger": action.trigger,
                 "event": action.event,
-                "hosts": [host.name for host in hosts if host.id in words(action.config)]
+                "hosts": [host.name for host in world.hosts.values() if host.id and host.id in words(action.config)]
                 or (names.get(action.trigger or "", []) if has_unknown(action.unknown) else []),
             }
             for action in plan.actions
@@ -163,6 +163,13 @@ def _scaling_groups(stack: Stack) -> Iterator[dict[str, Any]]:
                 }
 
 
+def _is_swapped(world: RealWorld, machine: Key) -> bool:
+    """Tell whether a balancer has one list of members, from which the old machine goes as the new one joins."""
+    ownership = world.deployment.stack(machine[0]).ownership
+    own = (ownership.changes[address] for address in ownership.owned.get(machine[1], ()))
+    return any(is_membership(one) and one.kind is ChangeKind.UPDATE and one.address in ownership.follows for one in own)
+
+
 def _in_service(world: RealWorld, machines: Mapping[Key, Observed]) -> Iterator[dict[str, Any]]:
     """Yield, for each resource whose machines are replaced or drained, the fewest that serve at any time."""
     deployment = world.deployment
@@ -191,6 +198,7 @@ def _in_service(world: RealWorld, machines: Mapping[Key, Observed]) -> Iterator[
         for batch in batches:
             members = [one for one in own if one.key in batch]
             drained = {one.key for one in members if not (one.launches and one.way in (Way.LAUNCH, Way.CREATE))}
+            drained |= {one.key for one in members if one.way is Way.LAUNCH and _is_swapped(world, one.key)}
             counts.append(len(serving - drained))
             serving |= {one.key for one in members}
             serving -= {one.key for one in members if one.change is ChangeKind.DESTROY}

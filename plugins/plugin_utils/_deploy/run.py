@@ -86,3 +86,5 @@ class Outline(NamedTuple):
     finishes: bool = False
     untagged: Mapping[str, str] = {}
     """Those of our groups from whose plays `--tags` leaves out a task, each with the first such task."""
+    no_log: bool = False
+    """Whether one of the roles has `no_log`. What Terraform does for them between plays is then hidden too."""

@@ -45,7 +45,9 @@ def exact_scope(stack: Stack, addresses: Collection[str]) -> Scope:
     """Return the scope in which these instances alone may change."""
     ownership = stack.ownership
     changing = [address for address, change in ownership.changes.items() if change.changes]
-    return _confined(ownership, list(addresses), ownership.changes.keys() - set(addresses), changing)
+    # A plan with `handoff_targets` does not list all that exists.
+    others = (ownership.changes.keys() | stack.resources.keys()) - set(addresses)
+    return _confined(ownership, list(addresses), others, changing)
 
 
 def plan_within(
@@ -63,7 +65,8 @@ def plan_within(
         ]
         if not dragged:
             return plan, planned
-        narrower = _narrowed(scope, stack.ownership, [one for one in dragged if one in scope.forbidden])
+        known = scope.forbidden & stack.ownership.changes.keys()
+        narrower = _narrowed(scope, stack.ownership, [one for one in dragged if one in known])
         if narrower.targets == scope.targets:
             raise HandoffError(
                 f"This change cannot be rolled: Terraform changes {subject} only together with {listing(dragged)}, on "

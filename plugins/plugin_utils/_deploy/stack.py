@@ -128,7 +128,9 @@ class Stack:
 
     @cached_property
     def launching(self) -> Launching:
-        return Launching(self.ownership, self.holding, self.pending)
+        listed = {*self.ownership.changes, *self.moves.values()}
+        untargeted = (one for one in self.resources.values() if home_address(one.address) not in listed)
+        return Launching(self.ownership, self.holding, self.pending, untargeted if self.targets else ())
 
     @cached_property
     def needs(self) -> Needs:
@@ -316,6 +318,7 @@ class Stack:
             label: change.identity
             for label, change in self.pending.items()
             if change.reason == "replace_by_triggers" and label not in self.journal.ledger.forced
+            if self._may_be_triggered(change, changes)
         }
         self.journal.write([ledger.forced(triggered)] if triggered and changes else [])
         self.ready = None
@@ -373,6 +376,18 @@ class Stack:
     def _pending_changed(self) -> None:
         for name in ("launching", "needs"):
             vars(self).pop(name, None)
+
+    def _may_be_triggered(self, change: Change, applied: Collection[Change]) -> bool:
+        """Tell whether these changes may trigger a replacement. The batch of another machine triggers no follower."""
+        ownership = self.ownership
+        if not (own := ownership.follows.get(change.address)) or change.depends_on is None:
+            return True
+        kinds = {ownership.changes[machine].resource for machine in own}
+        for cause in (one for one in applied if one.resource in change.depends_on):
+            theirs = {cause.address} if cause.address in ownership.machines else ownership.owners(cause.address)
+            if own & theirs or kinds.isdisjoint(ownership.changes[machine].resource for machine in theirs):
+                return True
+        return False
 
     def _is_untouched(self, change: Change) -> bool:
         now = self.resources.get(self.moves.get(change.address, change.address))

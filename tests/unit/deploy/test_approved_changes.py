@@ -97,7 +97,7 @@ def test_an_action_runs_once_and_as_it_was_approved():
     ("approved", "planned", "is_refused"),
     [
         ((1, 2), (1, 2), False),
-        (([1, 1], [2, 2]), ([2, 1], [2, 2]), False),
+        (([1, 1], [2, 2]), ([3, 3], [2, 2]), True),
         ((1, 1), (None, 1), False),
         ((1, 2), (1, 3), True),
         ((1, 1), (3, 1), True),
@@ -109,4 +109,4 @@ def test_an_output_gets_only_its_approved_value(approved, planned, is_refused):
     def outputs(sides):
         return {"out": {"actions": UPDATE, "before": sides[0], "after": sides[1]}} if sides else {}
 
-    assert bool(list(unapproved_outputs(outputs(planned), outputs(approved)))) == is_refused
+    assert bool(list(unapproved_outputs(outputs(planned), outputs(approved), lambda name: False))) == is_refused

@@ -117,6 +117,16 @@ def test_each_batch_has_its_way_and_an_outage_is_called_one(planned):
     ]
 
 
+def test_a_balancer_with_one_list_of_members_loses_the_old_machine_at_the_switch(planned):
+    balancer = entry("aws_elb.all", UPDATE, {"instances": ["i-web"]}, unknown=["instances"], needs=["aws_instance.web"])
+    lines = plain_lines(planned(instance("web", CREATES_FIRST, ami="new", unknown=["private_ip"]), balancer))
+    assert lines[-3:] == [
+        "  batch 1: web (launched beside the old)",
+        "Fewest in service",
+        "  aws_instance.web: 0 of 1. This is an outage",
+    ]
+
+
 def test_drift_is_told_from_a_change_of_code_in_json_too(planned, tmp_path):
     drift = entry("aws_instance.db", UPDATE, {"monitoring": False}, monitoring="secret")
     world = planned(

@@ -22,7 +22,7 @@ from .connection import TaskConnection
 from .headings import head_at_start
 from .inner_run import Executor, command_settings, parse_playbook_arguments
 from .inventory_text import is_vaulted, parse_inventory_text
-from .play_loop import Verdict, watch_plays
+from .play_loop import Verdict, gather_facts_only, gathers_facts, watch_plays
 from .playbook import RunningPlaybook, current_play, included_role, task_id
 from .roles import command_line_playbooks, load_role, roles_path, set_playbook_folder
 from .settings import ansible_home, command_line, prints_text, run_folder, runs_tasks, setting, ssh_setting
@@ -65,6 +65,8 @@ __all__ = [
     "current_play",
     "extra_vars",
     "find_file",
+    "gather_facts_only",
+    "gathers_facts",
     "group_variables",
     "head_at_start",
     "host_with_variables",

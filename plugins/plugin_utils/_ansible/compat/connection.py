@@ -29,6 +29,7 @@ class TaskConnection:
         self.transport: str = self._plugin.transport
         self.windows = bool(getattr(self._plugin._shell, "_IS_WINDOWS", False))
         self.address: str | None = None if self.transport == "local" else action._play_context.remote_addr
+        self.port: int | None = action._play_context.port
         self.become_method: str | None = self._plugin.become.name if self._plugin.become else None
         self.has_pipelining = bool(self._plugin.has_pipelining)
         self.can_stream = hasattr(self._plugin, "_send_initial_data")

@@ -8,7 +8,11 @@ import enum
 from collections.abc import Callable
 from typing import Any
 
+from ansible.module_utils.parsing.convert_bool import boolean
+
 from .playbook import RunningPlaybook
+from .settings import setting
+from .templates import mark_template
 
 Batches = list[list[str]]
 
@@ -20,6 +24,17 @@ class Verdict(enum.Enum):
     FAIL_LATER = enum.auto()
     """The later plays run, and the exit status is not 0."""
     STOP = enum.auto()
+
+
+def gather_facts_only(play: Any, condition: str) -> None:
+    """Have a play that has not started gather facts only on the hosts for which the condition holds."""
+    play._included_conditional = [*(play._included_conditional or ()), mark_template(condition)]
+
+
+def gathers_facts(playbook: RunningPlaybook) -> bool:
+    """Tell whether the play that is running began by gathering facts."""
+    wanted = playbook._iterator._play.gather_facts
+    return bool(setting("DEFAULT_GATHERING") != "explicit" if wanted is None else boolean(wanted, strict=False))
 
 
 def watch_plays(
