@@ -27,5 +27,5 @@
         rolespec_validate: false
 
     - name: Configure the machine
-      ansible.builtin.import_tasks: ../tasks/configure.yml
+      ansible.builtin.import_tasks: ../tasks/configure_in_batch.yml
       when: not ansible_check_mode

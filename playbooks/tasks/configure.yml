@@ -47,7 +47,3 @@
     _handoff_files: "{{ handoff_check_tasks }}"
   when: handoff_check_tasks is defined
   tags: [always]
-
-- name: Note that the machine is configured
-  ansible.builtin.set_fact:
-    handoff_configured: true

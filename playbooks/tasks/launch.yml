@@ -5,7 +5,7 @@
     rolespec_validate: false
 
 - name: Configure the machine
-  ansible.builtin.import_tasks: configure.yml
+  ansible.builtin.import_tasks: configure_in_batch.yml
   when: not ansible_check_mode
 
 - name: Give it its traffic
