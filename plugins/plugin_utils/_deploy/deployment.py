@@ -14,6 +14,7 @@ import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from .._common.errors import HandoffError
@@ -166,8 +167,7 @@ def prepare_folder(folder: Path) -> None:
 
 def read_roster(folder: Path) -> Roster | None:
     """Return the roster of the run's deployment, unless no plan has been made. Only this user can write to `folder`."""
-    roster: Roster | None = pickle.loads((folder / _ROSTER).read_bytes()) if _has_content(folder / _ROSTER) else None
-    return roster
+    return _load_roster((folder / _ROSTER).read_bytes()) if _has_content(folder / _ROSTER) else None
 
 
 def is_stored(folder: Path) -> bool:
@@ -200,6 +200,13 @@ def continued(folder: Path) -> Iterator[Deployment]:
         yield deployment
     finally:
         deployment.store(folder)
+
+
+@lru_cache(maxsize=1)
+def _load_roster(stored: bytes) -> Roster:
+    """A roster grows with the fleet, and each host's worker needs it. They inherit this cache from the main process."""
+    roster: Roster = pickle.loads(stored)
+    return roster
 
 
 def _write(path: Path, value: object) -> None:

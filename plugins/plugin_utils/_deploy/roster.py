@@ -108,7 +108,7 @@ class ManagedHost(NamedTuple):
         return self.fate is not ChangeKind.CREATE and any(life.is_created for life in self.lives)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Roster:
     """The deployment as the inventory and the plays see it."""
 

@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -84,11 +85,8 @@ class Commands:
 
     def move(self, old: str, new: str) -> None:
         """Run `state mv`."""
-        # The backend is sure to be recorded only after a command that needs it.
-        self.output("state", "pull")
         # Terraform insists on a copy of a local state, which everyone could read, and refuses the option for others.
-        is_local = initialised_backend(self._data_folder) in (None, "local")
-        backup = [f"-backup={self._private.file('state.backup')}"] if is_local else []
+        backup = [f"-backup={self._private.file('state.backup')}"] if self._has_local_backend else []
         if b"Successfully moved" not in self.output("state", "mv", self._lock_option, *backup, operands=[old, new]):
             raise self._failure("state", f"It exited with 0, but did not move {old}.")
 
@@ -238,6 +236,12 @@ class Commands:
     def _initialised(self) -> bool:
         """Whether this run has run `init` already."""
         return self._program.notes.get(self._program.question("init")) is not None
+
+    @cached_property
+    def _has_local_backend(self) -> bool:
+        # The backend is sure to be recorded only after a command that needs it.
+        self.output("state", "pull")
+        return initialised_backend(self._data_folder) in (None, "local")
 
     @property
     def _lock_option(self) -> str:

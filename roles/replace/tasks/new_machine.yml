@@ -3,6 +3,7 @@
 - name: Read the new state
   ansible.builtin.meta: refresh_inventory
 
+# This is no part of the wait, since a bastion's old key must be forgotten before any host logs in through it.
 - name: Turn to the new machine
   handoff.terraform._deploy:
     step: return
