@@ -1,11 +1,13 @@
 """The deployment roles beside Terraform alone. No machine is contacted."""
 
 import itertools
+import time
+from functools import partial
 
 import boto3
 
 from benchmarks.measure import Ratio, medians
-from support.fleet import WEB, Fleet, on_localhost
+from support.fleet import CREATES_FIRST, Fleet, machine, on_localhost
 from support.moto import serve_moto
 
 REGION = "eu-west-1"
@@ -21,46 +23,74 @@ resource "aws_instance" "web" {{
   ami           = var.image
   instance_type = "t3.micro"
   subnet_id     = aws_subnet.main.id
+  {CREATES_FIRST}
 }}
 """
-ROLL = {"hosts": "tf_replacing", "serial": 1, "gather_facts": False, "roles": ["handoff.terraform.replace"]}
+MACHINES = 3
+ROLL = {"hosts": "tf_replacing", "serial": 1, "gather_facts": False}
 
 
 def measure(folder, options):
     if not options.quick:
         yield from on_aws(folder)
     # These are made in no time, which shows our cost alone.
-    yield from compare(Fleet("default", folder / "instant").lay_out(WEB), "terraform_data", ["a", "b"], (None, None))
+    fleet = Fleet("default", folder / "instant").lay_out(machine("web", "count = var.n", more=CREATES_FIRST))
+    yield from compare(fleet, "terraform_data", ["a", "b"], task_seconds=0, targets=(None, None, None))
 
 
 def on_aws(folder):
     with serve_moto(folder) as moto:
-        images = boto3.client("ec2", REGION, endpoint_url=moto).describe_images()["Images"]
+        images = [
+            image["ImageId"] for image in boto3.client("ec2", REGION, endpoint_url=moto).describe_images()["Images"]
+        ]
         fleet = Fleet("default", folder / "aws").lay_out(MAIN, connect_via="private_ip")
         fleet.terraform.env["AWS_ENDPOINT_URL"] = fleet.ansible.env["AWS_ENDPOINT_URL"] = moto
-        yield from compare(fleet, "aws_instance", [image["ImageId"] for image in images], (1.2, 1.5))
+        yield from compare(fleet, "aws_instance", images, task_seconds=20, targets=(1.15, 1.25, 1.15))
 
 
-def compare(fleet, kind, images, targets):
+def compare(fleet, kind, images, *, task_seconds, targets):
     images = itertools.cycle(images)
     plan, apply, finish = map(on_localhost, ("plan", "apply", "finish"))
+    own_tasks = {"tasks": [{"ansible.builtin.raw": f"sleep {task_seconds}"}]}
     fleet.ansible.write("ansible.cfg", "")
     fleet.ansible.write("at_once.yml", [plan, apply, finish])
-    fleet.ansible.write("rolling.yml", [plan, ROLL, apply, finish])
-    fleet.run(playbook="at_once.yml", image=next(images))
+    fleet.ansible.write("replace.yml", [plan, ROLL | {"roles": ["handoff.terraform.replace"]}, apply, finish])
+    fleet.ansible.write("launch.yml", [plan, ROLL | {"roles": ["handoff.terraform.launch"]} | own_tasks, apply, finish])
+    fleet.build(image=next(images), n=MACHINES)
+    addresses = [f"-target={kind}.web[{number}]" for number in range(MACHINES)]
 
     def ours(playbook):
-        assert len(fleet.run(playbook=playbook, image=next(images)).result("Apply the plan")["replaced"]) == 3
+        run = fleet.run(playbook=playbook, image=next(images), n=MACHINES)
+        assert len(run.result("Apply the plan")["replaced"]) == MACHINES
+
+    def terraform(*arguments):
+        return fleet.terraform.apply(f"-var=n={MACHINES}", *arguments).stdout
 
     def whole_apply():
-        assert "3 added" in fleet.terraform.apply(f"-var=image={next(images)}").stdout
+        assert f"{MACHINES} added" in terraform(f"-var=image={next(images)}")
 
-    def targeted_applies():
+    def one_apply_each():
         image = f"-var=image={next(images)}"
-        assert all("1 added" in fleet.terraform.apply(image, f"-target={kind}.web[{n}]").stdout for n in range(3))
+        assert all("1 added" in terraform(image, target) for target in addresses)
 
-    at_once, whole, rolling, targeted = medians(
-        lambda: ours("at_once.yml"), whole_apply, lambda: ours("rolling.yml"), targeted_applies, rounds=3
-    )
-    yield Ratio(f"3 {kind} replaced by the roles / by terraform apply", at_once, whole, targets[0])
-    yield Ratio(f"a third of a whole roll of 3 {kind} / one targeted apply", rolling / 3, targeted / 3, targets[1])
+    def two_applies_each():
+        """A launch needs one apply that makes a machine and one that destroys one. Their order costs nothing."""
+        image = f"-var=image={next(images)}"
+        for target in addresses:
+            assert "1 destroyed" in terraform(image, target, "-destroy")
+            time.sleep(task_seconds)
+            assert "1 added" in terraform(image, target)
+
+    for label, playbook, baseline, share, target in [
+        (f"{MACHINES} {kind} replaced by the roles / terraform apply", "at_once.yml", whole_apply, 1, targets[0]),
+        ("  one batch under replace / one targeted apply", "replace.yml", one_apply_each, MACHINES, targets[1]),
+        (
+            "  one under launch / two targeted applies and the tasks",
+            "launch.yml",
+            two_applies_each,
+            MACHINES,
+            targets[2],
+        ),
+    ]:
+        seconds = medians(partial(ours, playbook), baseline, rounds=1)
+        yield Ratio(label, *(one / share for one in seconds), target)

@@ -2,11 +2,10 @@
 
 import json
 import os
-import subprocess
 from pathlib import Path
 
 from benchmarks.estate import grow
-from benchmarks.measure import Ratio, medians
+from benchmarks.measure import Ratio, medians, peak_megabytes
 from support.front_door import Ansible
 from support.keys import key_named
 from support.sshd import write_program
@@ -28,15 +27,11 @@ class Listing:
 
     def __init__(self, ansible, config, count):
         self.command = [ansible.bin / "ansible-inventory", "-i", config, "--list"]
-        self.env = os.environ | ansible.env
+        self.env = ansible.env
         assert len(ansible.inventory(config).hosts) == count
 
     def __call__(self):
-        # A child of this process would count our memory as its own.
-        measured = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
-        command = ["python", "-S", "-c", measured, *self.command, "--output", os.devnull]
-        done = subprocess.run(command, env=self.env, stdin=subprocess.DEVNULL, capture_output=True, check=True)
-        self.megabytes = int(done.stdout) / 1024
+        self.megabytes = peak_megabytes([*self.command, "--output", os.devnull], self.env)
 
 
 def measure(folder, options):

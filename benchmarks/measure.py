@@ -2,6 +2,7 @@
 
 import os
 import statistics
+import subprocess
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -47,6 +48,26 @@ class Metered:
     @property
     def median(self):
         return statistics.median(self._seconds)
+
+
+def peak_megabytes(command, env, folder=None):
+    """Run a command that must succeed, and return the peak memory of its largest process."""
+    # A child of this process would count our memory as its own.
+    script = (
+        "import os, sys; _, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0); "
+        "print(usage.ru_maxrss); sys.exit(bool(status))"
+    )
+    done = subprocess.run(
+        ["python", "-S", "-c", script, *command],
+        cwd=folder,
+        env=os.environ | env,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return int(done.stdout.split()[-1]) / 1024
 
 
 def medians(*actions, rounds=5):
