@@ -13,7 +13,7 @@
     name: handoff.terraform.switch
     rolespec_validate: false
 
-- name: Retire the old machine
+- name: Retire any old machine
   ansible.builtin.import_role:
     name: handoff.terraform.retire
     rolespec_validate: false

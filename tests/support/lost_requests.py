@@ -10,7 +10,7 @@ from support.tutorial import failed_requests
 
 PLAIN = "A plain apply, and then the playbook"
 DEPLOY = "ansible-playbook site.yml"
-LAUNCHED, SWITCHED = "Turn to the new machine", "Let the old machine go"
+LAUNCHED, SWITCHED = "Turn to the new machine", "Note that the new machine serves"
 """Tasks at which a run is killed. At the second, the old machine and the new one are both in the balancer."""
 
 

@@ -47,6 +47,10 @@ def _last_words(deployment: Deployment, run: Run, *, succeeded: bool) -> list[st
     counts = {
         kind: sum(len(stack.applied[kind]) for stack in deployment.stacks) for kind in deployment.stacks[0].applied
     }
+    if succeeded:
+        # An object that this run has set aside itself is part of a replacement.
+        left_over = (stack.cleared.difference(stack.applied["replaced"]) for stack in deployment.stacks)
+        counts["left over from an earlier run and now destroyed"] = sum(map(len, left_over))
     applied = ", ".join(f"{count} {kind}" for kind, count in counts.items() if count)
     if succeeded:
         result = "Destroyed" if deployment.settings.destroy else "Deployed"

@@ -12,8 +12,16 @@ import argparse
 
 from ._in_ansible import add_inventory_arguments, go_on_in_ansible
 
+_JSON = """The JSON is {"version": 1, "sources": [...]}. Each source has a `name`, with /WORKSPACE unless that is the
+default; a `lease`, which is null or has `who`, `since`, `commit` and `job`; the unfinished `machines`, each with
+`host` (null if no name is known), `address` and `phase`; and the `history` of the last 20 deployments, newest first.
+An entry of that has the members of a lease, `until`, `changes` and `result`: succeeded, failed, or unfinished if the
+run goes on or was killed. The phases are waiting, draining, changing, unconfigured, switching, retiring, passed,
+returning and failed."""
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _JSON
     add_inventory_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print JSON, for a program")
 

@@ -119,6 +119,8 @@ class Stack:
 
         # What has been done.
         self.applied: dict[str, list[str]] = {kind: [] for kind in Plan({}).addresses()}
+        self.cleared: set[str] = set()
+        """The home addresses of the objects that had been set aside, and that this run has destroyed."""
         self.outputs: dict[str, dict[str, Any]] = {}
         self.is_done = False
 
@@ -334,6 +336,7 @@ class Stack:
 
     def _record(self, done: Mapping[str, list[str]], finished: list[Change], plan: Plan, run: Run) -> None:
         aside = self._set_aside()
+        self.cleared |= {home_address(one) for one in done.get("destroyed", ()) if home_address(one) != one}
         for kind, addresses in done.items() if finished else ():
             for address in addresses:
                 # With the old one aside, Terraform calls a replacement a creation.

@@ -19,13 +19,13 @@ _ADVICE = {
         "deploy again."
     ),
     Phase.SWITCHING: "It may have traffic, and has not passed its batch. Deploy again, which checks it first.",
-    Phase.RETIRING: "It serves, and the old machine may still run. Deploy again with the same playbook to retire that.",
+    Phase.RETIRING: "The new machine serves, and the old one may still run. Deploy again, which retires the old one.",
     Phase.RETURNING: "The new machine failed, and the old one is not fully back. Deploy again, which puts it back.",
     Phase.FAILED: (
         "The old machine serves, and the one that failed is kept aside. Mend the cause and deploy again, which "
-        "destroys that one."
+        "destroys the failed one."
     ),
-    Phase.PASSED: "It has passed its batch. Deploy again, for the plays after the apply.",
+    Phase.PASSED: "It has passed its batch. Deploy again, which runs the plays after the apply on it.",
     Phase.WAITING: "It has not been touched. The next deployment changes it, if the plan still says so.",
 }
 """What to do in each phase when no deployment runs, with the most urgent first."""

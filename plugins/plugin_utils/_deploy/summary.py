@@ -101,7 +101,8 @@ def _totals(source: dict[str, Any], quote: Quote) -> str:
         f"{counts[kind]} to {kind}" for kind in ("create", "update", "replace", "destroy", "forget") if counts[kind]
     )
     spent = f" ({source['applied']} of the approved changes are applied already)" if source["applied"] else ""
-    return (totals or "no resource changes") + spent
+    left_over = f"{len(source['aside'])} left over from an earlier run" if source["aside"] else ""
+    return (totals or left_over or "no resource changes") + spent
 
 
 def _change(change: dict[str, Any], quote: Quote) -> str:

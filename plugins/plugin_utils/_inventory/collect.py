@@ -15,7 +15,7 @@ from .._sources.source import Source
 from .._state.formats import too_deep
 from .._state.model import Resource, State
 from .controller import Controller
-from .declarations import declares, hide_secrets, read_declarations
+from .declarations import declares, hide_secrets, names_with_templates, read_declarations
 from .groups import Groups
 from .hidden import Hider
 from .inventory_files import advice, holders, looks_like_inventory, named_by
@@ -157,6 +157,11 @@ class Collector:
 
         try:
             declarations = read_declarations(state, self._options, self._controller.parse_inventory)
+            if templates := names_with_templates(declarations):
+                self._log.warning(
+                    f"These variables of an inventory in {source.origin} hold templates, which stay plain text, since "
+                    f"nothing from a state is evaluated: {listing(templates)}. Move them to group_vars or host_vars."
+                )
             if not self._options.include_sensitive:
                 hider = Hider(self._inventory_file, len(self.shared) - 1, source, state)
                 declarations = hide_secrets(declarations, hider)

@@ -86,6 +86,19 @@ def _add_inventory(
         found.hosts.extend(declaration(host, _members(listed, host), [name]) for host in listed)
 
 
+def names_with_templates(declarations: Declarations) -> list[str]:
+    """Return the variables of generated inventories that Ansible would have rendered, had it read them from a file."""
+    return sorted(
+        {
+            name
+            for declaration in (*declarations.hosts, *declarations.groups)
+            if declaration.is_one_of_many
+            for name, value in declaration.variables.items()
+            if any("{{" in text or "{%" in text for text in strings_in(value))
+        }
+    )
+
+
 def hide_secrets(declarations: Declarations, hider: Hider) -> Declarations:
     """Replace each variable that is marked or looks like a secret with a template."""
     return Declarations(

@@ -18,6 +18,7 @@ from .._common.log import Log
 from .._state import formats
 from .._state.model import State
 from .backends.base import CONCURRENCY, DEFAULT, Backend, Missing, NeedsBinary
+from .layout import is_project
 from .options import SourceOptions
 from .source import Source
 from .stores import Store, find_stores, is_glob
@@ -201,6 +202,10 @@ def _decrypt(job: _Job, envelope: dict[str, Any]) -> bytes:
 def _describe_absence(job: _Job, absence: Missing) -> str:
     backend, workspace = job.store.backend, job.source.workspace
     message = f"There is no state at {job.source.origin} (workspace {workspace}). {absence}"
+    options, folder = job.store.options, backend.settings.folder
+    if not (options.state_file or options.backend_type or is_project(folder)):
+        # `missing_state: empty` would hide the mistake behind an inventory without hosts.
+        return f"{message} There are no Terraform files in {folder}. Name their folder in `project_path`."
     if others := _other_workspaces(job):
         message += f" Workspaces that exist: {listing(others)}; choose with the workspace option."
         if not backend.is_created(workspace):

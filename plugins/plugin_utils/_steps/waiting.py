@@ -19,6 +19,7 @@ from .shell import NoLogin, Shell
 _Value = TypeVar("_Value")
 _LONGEST_PAUSE = 3.0
 _SILENT_SECONDS = 30
+_FIRST_KEY = "To trust the first key of each new machine, set `host_keys: per_machine` in the inventory file."
 
 
 class _NotReady(HandoffError):
@@ -72,9 +73,10 @@ class Wait:
                 return attempt()
             except (Unreachable, _NotReady) as error:
                 cause = str(error).strip()
-                # The shell has done its own waiting, and no amount of it makes a key trusted.
-                if isinstance(error, NoLogin) or "Host key verification failed" in cause:
+                if isinstance(error, NoLogin):  # The shell has done its own waiting.
                     raise
+                if "Host key verification failed" in cause:  # No amount of waiting makes a key trusted.
+                    raise Unreachable(cause if "HAS CHANGED" in cause else f"{cause} {_FIRST_KEY}") from None
                 if self.elapsed >= self._budget:
                     expired = f"Gave up waiting for {goal} after {self.elapsed:.0f}s (see timeout). Last error: {cause}"
                     raise (Unreachable if isinstance(error, Unreachable) else HandoffError)(expired) from None

@@ -1,8 +1,8 @@
 ---
-- name: Run the handlers of the old machine
+- name: Run pending handlers
   ansible.builtin.meta: flush_handlers
 
-- name: Leave the old machine serving
+- name: Note that the host's turn has come
   handoff.terraform._deploy:
     step: arrive
     role: launch

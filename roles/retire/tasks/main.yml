@@ -6,19 +6,19 @@
   ansible.builtin.include_tasks: old_machine.yml
   when: not ansible_check_mode and handoff_destroy_tasks | default([], true) | length > 0
 
-- name: Let the old machine go
+- name: Note that the new machine serves
   handoff.terraform._deploy:
     step: arrive
     role: retire
   register: _handoff_arrival # noqa: var-naming[no-role-prefix]
   when: not ansible_check_mode
 
-- name: Retire the old machines
+- name: Retire any old machines
   handoff.terraform._deploy:
     step: retire
   register: _handoff_retire # noqa: var-naming[no-role-prefix]
   when: not ansible_check_mode
 
-- name: Follow the traffic
+- name: Use the machine's new address, if it has one
   ansible.builtin.include_tasks: ../../switch/tasks/follow.yml
   when: _handoff_retire.readdressed | default(false)

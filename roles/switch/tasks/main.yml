@@ -2,7 +2,7 @@
 - name: Run the handlers of the new machine
   ansible.builtin.meta: flush_handlers
 
-- name: Offer the new machine
+- name: Note that the new machine is ready
   handoff.terraform._deploy:
     step: arrive
     role: switch
@@ -16,6 +16,6 @@
   when: not ansible_check_mode
 
 # A floating address may have moved to the new machine.
-- name: Follow the traffic
+- name: Use the machine's new address, if it has one
   ansible.builtin.include_tasks: follow.yml
   when: _handoff_switch.readdressed | default(false)

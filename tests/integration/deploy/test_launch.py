@@ -66,8 +66,10 @@ def test_a_new_machine_that_fails_costs_nothing(shop):
     assert (after.pop("web_handoff_failed[0]") != before["web[0]"], after) == (True, before)
     assert sorted(shop.ansible.inventory("inventory").hosts) == ["web-0", "web-1"]
 
-    shop.other_runner().run(image="v1", n=2, **HOLD)
+    back = shop.other_runner().run(image="v1", n=2, **HOLD)
     assert (shop.journal(), ids(shop), shop.phases()) == ([], before, {})
+    assert ": 1 left over from an earlier run\n" in back.output
+    assert "Deployed. Resources: 1 left over from an earlier run and now destroyed." in back.output
 
 
 def test_traffic_goes_back_if_a_check_fails_after_the_switch(shop):

@@ -41,7 +41,7 @@ def test_one_machine_loses_no_request_to_a_bad_image_or_a_new_one(shop):
         ("Terraform, between plays:", "terraform_data.web_handoff_failed[0]"),
         ("TASK [handoff.terraform.launch : Launch the batch]", "terraform_data.web[0]"),
         ("TASK [handoff.terraform.switch : Give the batch its traffic]", "terraform_data.attachment[0]"),
-        ("TASK [handoff.terraform.retire : Retire the old machines]", "terraform_data.attachment_handoff_old[0]"),
+        ("TASK [handoff.terraform.retire : Retire any old machines]", "terraform_data.attachment_handoff_old[0]"),
     ]
 
 

@@ -45,7 +45,8 @@ def test_in_a_play_and_in_a_stored_listing(ansible, tmp_path):
         inventory_files=["terraform_data.inventory", "output.secrets"],
     )
     listing = ansible.inventory(config, "--export")
-    assert ("S3cret" in listing.output, listing.stderr) == (False, "")
+    assert ("S3cret" in listing.output, listing.stderr.count("[WARNING]")) == (False, 1)
+    assert "is evaluated: motto, note, pin. Move them" in " ".join(listing.stderr.split())
     stored = ansible.write("stored", f"#!/bin/sh\ncat {ansible.write('listing.json', listing.stdout)}\n")
     stored.chmod(0o755)
     names = ("groups.nodes | join(' ')", "tf_address", "ansible_user", "motto", "note", "pin")

@@ -125,6 +125,11 @@ def test_the_setting_in_the_readme_makes_a_failure_fail(ansible):
     assert ansible.inventory(ansible.configure(), check=False).code == 1
 
 
+def test_a_file_that_is_not_beside_the_project_is_told_of_project_path(ansible):
+    error = " ".join(ansible.inventory(ansible.configure(), check=False).stderr.split())
+    assert ("Name their folder in `project_path`" in error, "missing_state" in error) == (True, False)
+
+
 def test_no_state_yet_and_an_empty_state_are_empty_inventories(ansible, listed):
     for run in (ansible.inventory(ansible.configure(missing_state="empty")), listed()):
         assert (run.hosts, run.stderr) == ({}, "")

@@ -45,7 +45,7 @@ def test_the_last_real_error_is_shown(ansible, machine):
     run = run_steps(ansible, machine, steps)
     assert statuses(run) == dict.fromkeys(steps, "unreachable")
     assert "Permission denied" in run.result("key")["msg"]
-    assert "Host key verification failed" in run.result("host-key")["msg"]
+    assert "Host key verification failed. To trust the first key" in run.result("host-key")["msg"]
     assert "Gave up" not in run.result("host-key")["msg"]
     assert "Please log in as another user" in run.result("no-commands")["msg"]
 
