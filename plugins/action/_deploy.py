@@ -15,6 +15,7 @@ from ..plugin_utils._ansible.added_inventory import check_added_inventory
 from ..plugin_utils._ansible.deployment_inventory import is_readable
 from ..plugin_utils._ansible.deployment_plays import PlaybookInventory, later_roles, outline
 from ..plugin_utils._ansible.deployment_run import SEEN, current_run, failed_steps, mark_failure, unmark_failure
+from ..plugin_utils._ansible.destination import destination, refuse_old_destination
 from ..plugin_utils._ansible.folders import base_folder, deployment_folder
 from ..plugin_utils._ansible.templating import resolve
 from ..plugin_utils._ansible.variables import check_variables
@@ -25,6 +26,7 @@ from ..plugin_utils._deploy.deployment import Deployment, continued, discard, is
 from ..plugin_utils._deploy.model import Step
 from ..plugin_utils._deploy.opening import make_plan, new_deployment
 from ..plugin_utils._deploy.results import applied_result, plan_result
+from ..plugin_utils._deploy.roster import CREATING
 from ..plugin_utils._deploy.run import Workplace
 from ..plugin_utils._deploy.settings import read_settings
 from ..plugin_utils._deploy.variable_names import check_same_settings, settings_digests
@@ -113,10 +115,12 @@ class ActionModule(Action):
         """Say that the host has come to a role: no earlier task failed on it, and no condition left it out."""
         if self._role != "switch":
             compat.TaskConnection(self).reset()
+        lacks_facts = CREATING in self._variables["group_names"] and compat.gathers_facts(self._playbook)
         return {
             "round": SEEN.round,
             "role": self._role,
-            "has_facts": "module_setup" in self._variables["ansible_facts"],
+            "has_facts": lacks_facts or "module_setup" in self._variables["ansible_facts"],
+            "destination": destination(compat.TaskConnection(self)),
         }
 
     def _for_batch(self, step: str) -> dict[str, Any]:
@@ -151,6 +155,8 @@ class ActionModule(Action):
         self._read()
         roster, connection = read_roster(deployment_folder()), compat.TaskConnection(self)
         host = find_host(inventory_records(), self.host)
+        if roster and host:
+            refuse_old_destination(self._playbook, roster, self.host, connection)
         if roster and host and connection.transport == "ssh" and roster.is_new(host):
             connection.reset()
             forget_host_key(connection.ssh_command())

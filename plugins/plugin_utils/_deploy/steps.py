@@ -276,7 +276,7 @@ def _apply_stack(world: RealWorld, stack: Stack) -> None:
         return
     if stack.waits_for:
         with stack.opened() as project:
-            plan_at_last(stack, project, world.run)
+            plan_at_last(stack, project, world.run, guarded=Actions(world.deployment, world.run).guarded(stack))
     else:
         follow_counts(stack, world.run)
         if stack.inputs_changed or not (stack.ready or staged_instances(world.deployment, stack)):

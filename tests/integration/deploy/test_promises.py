@@ -3,12 +3,14 @@
 The simulation in tests/unit/deploy tries far more histories, on the model alone.
 """
 
+import sys
+
 import pytest
 
 from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
 from ansible_collections.handoff.terraform.plugins.plugin_utils._deploy.model import Step
 from support.fleet import CREATES_FIRST, VARIABLES, WEB, launching, machine, noting, on_localhost, part, rolled, site
-from support.rehearsal import Rehearsal
+from support.rehearsal import LAUNCH, Rehearsal
 from support.state_server import StateServer
 from support.web import Reply, serve_web
 
@@ -74,6 +76,19 @@ def test_prepared_the_role_is_found_in_an_include_and_its_failure_cannot_be_resc
     run = fleet.run(image="v3", n=2, check=False)
     assert (run.code, "The plan did not foresee this role" in run.output) == (2, True)
     assert not [line for line in fleet.journal() if line.startswith(("destroy", "create"))]
+
+
+def test_prepared_a_destroy_in_the_middle_of_a_launch_drains_the_machine_that_serves(fleet, plan):
+    fleet.lay_out(machine("web", more=CREATES_FIRST)).build()
+    old, killed = fleet.objects()["web"]["id"], Rehearsal(fleet, [1], **LAUNCH, image="v2")
+    killed.open(*killed.batches())
+    killed.take(Step.CHANGE, ["web"])
+    with pytest.raises(HandoffError, match=r"left the launch of terraform_data\.web unfinished"):
+        Rehearsal(fleet, applies=False, handoff_destroy=True, handoff_save_plan=plan)
+    destroy = Rehearsal(fleet, handoff_destroy=True, handoff_confirm_destroy=True)
+    assert (destroy.plan["doomed"], destroy.world().hosts["web"].id) == (["web"], old)
+    destroy.complete()
+    assert (fleet.journal(), fleet.objects(), fleet.phases()) == (["create web v2", "destroy web v1"], {}, {})
 
 
 def test_prepared_a_setting_that_only_the_apply_has_is_refused(fleet):
@@ -193,6 +208,18 @@ def test_honest_machines_that_a_plain_apply_replaces_meanwhile_are_configured(fl
     assert len([line for line in journal if line.startswith("create")]) == 3
 
 
+def test_honest_the_roles_after_a_launch_have_the_new_machine_and_its_facts(fleet):
+    facts = {"raw": "$NOTE facts {{ inventory_hostname }} {{ ansible_facts.system }}"}
+    adding = launching(hosts="tf_creating", gather_facts=True, gather_subset=["!all"], tasks=[facts])
+    fleet.lay_out(machine("web", "count = var.n", more=CREATES_FIRST), site(adding, launching())).build(n=1)
+    fleet.ansible.write("host_vars/web-0.yml", DEAD | {"ansible_host": "web.invalid"})
+    exists = "{{ 'local' if tf_id is defined else 'ssh' }}"
+    fleet.ansible.write("host_vars/web-1.yml", DEAD | {"ansible_connection": exists})
+    run = fleet.run("-e", f"ansible_python_interpreter={sys.executable}", image="v2", n=2, check=False)
+    assert "web-0 is still reached at web.invalid, which leads to the old machine" in run.output
+    assert (fleet.journal()[3:], fleet.phases()["web[0]"]) == (["facts web-1 Linux", "create web-0 v2"], "failed")
+
+
 def test_honest_a_machine_that_is_drained_and_then_kept_must_be_put_back(fleet):
     plan, drain, apply, settle, finish = site()
     fleet.lay_out(WEB, [plan, drain, between({"fail": {}}), apply]).build(n=2)
@@ -224,6 +251,31 @@ def test_resumable_a_machine_that_is_gone_comes_first_on_another_runner(fleet):
     fleet.terraform.run("state", "rm", "terraform_data.web[1]")
     turns = Rehearsal(fleet.other_runner(), [1], image="v2").complete().turns
     assert turns == [(["web-1"], set()), (["web-2"], {"web[2]"})]
+
+
+def test_resumable_an_output_that_a_batch_has_half_changed_does_not_make_a_plan_stale(fleet, plan):
+    output = (
+        'locals { images = terraform_data.web[*].input.tags.image }\noutput "all" { value = join(",", local.images) }'
+    )
+    fleet.lay_out(WEB + output).build(n=2)
+    Rehearsal(fleet, applies=False, handoff_save_plan=plan, image="v2", n=2)
+    Rehearsal(fleet, [1], handoff_plan_file=plan).roll(1)
+    assert Rehearsal(fleet, [1], handoff_plan_file=plan).plan["batches"] == [["web-1"]]
+
+
+def test_bounded_going_back_replaces_no_follower_of_a_machine_that_was_not_touched(fleet):
+    triggered = "count = 2\nlifecycle { replace_triggered_by = [terraform_data.web[count.index]] }"
+    fleet.lay_out(WEB + part("member", "1", triggered)).build(n=2)
+    Rehearsal(fleet, [1], image="v2", n=2).roll(1)
+    assert sorted(Rehearsal(fleet, [1], n=2).plan["replaced"]) == ["terraform_data.member[0]", "terraform_data.web[0]"]
+
+
+def test_bounded_no_machine_is_launched_whose_traffic_the_targets_leave_out(fleet):
+    member = part("member", "terraform_data.web.id", replaced=True)
+    fleet.lay_out(machine("web", more=CREATES_FIRST) + member).build()
+    settings = {"handoff_targets": ["terraform_data.web"], "handoff_hold": ["terraform_data.member"]}
+    with pytest.raises(HandoffError, match=r"The targets leave out terraform_data\.member, which would go on sending"):
+        Rehearsal(fleet, [1], **LAUNCH, **settings, image="v2")
 
 
 @pytest.mark.parametrize("pattern", [["tf_replacing"], ["tf_replacing", "tf_updating"]], ids=["along", "rolled"])

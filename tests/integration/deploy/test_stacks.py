@@ -137,6 +137,18 @@ def test_an_earlier_stack_cannot_pull_anything_from_under_a_later_one(networked)
     assert [batch for batch, _ in Rehearsal(networked, [1], **both).complete().turns] == [["app-0"], ["app-1"]]
 
 
+def test_a_stack_that_waited_for_a_new_output_changes_no_machine_outside_its_batch(networked):
+    base, app = (networked.root / name / "main.tf" for name in ("base", "app"))
+    settings = {"pattern": ["tf_replacing", "tf_updating"], "n": 2}
+    base.write_text(base.read_text() + 'output "size" { value = "large" }\n')
+    # The stack app has no change yet, and so no plan that would list its resources.
+    with pytest.raises(HandoffError, match=r"'terraform_data\.membre', which matches nothing"):
+        Rehearsal(networked, [1], **settings, handoff_hold=["terraform_data.membre"])
+    app.write_text(app.read_text().replace("outputs.all.size", "outputs.size"))
+    with pytest.raises(HandoffError, match=r"app could be planned only now, and would update terraform_data\.app\[0\]"):
+        Rehearsal(networked, [1], **settings).complete()
+
+
 def test_reverting_a_value_of_an_earlier_stack_drains_no_machine_of_a_later_one(networked):
     Rehearsal(networked, n=0, handoff_sources="base").complete()
     assert networked.run(n=2).result("Make the plan")["doomed"] == ["app-0", "app-1"]
