@@ -68,7 +68,7 @@ def test_a_new_machine_that_fails_costs_nothing(shop):
 
     back = shop.other_runner().run(image="v1", n=2, **HOLD)
     assert (shop.journal(), ids(shop), shop.phases()) == ([], before, {})
-    assert ": 1 left over from an earlier run\n" in back.output
+    assert ": 1 left over from an earlier run\n" in back.stdout
     assert "Deployed. Resources: 1 left over from an earlier run and now destroyed." in back.output
 
 

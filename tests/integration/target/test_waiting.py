@@ -39,13 +39,17 @@ def test_the_last_real_error_is_shown(ansible, machine):
             {"vars": {"ansible_ssh_common_args": "-F /dev/null -o UserKnownHostsFile=known"}},
             timeout=60,
         ),
+        "new-key": step(
+            "wait_for_machine", {"vars": {"ansible_ssh_common_args": "-F /dev/null -o UserKnownHostsFile=/dev/null"}}
+        ),
         "no-commands": step("wait_for_machine", timeout=0),
     }
     write_program(machine.home.with_name("login"), "echo Please log in as another user.")
     run = run_steps(ansible, machine, steps)
     assert statuses(run) == dict.fromkeys(steps, "unreachable")
     assert "Permission denied" in run.result("key")["msg"]
-    assert "Host key verification failed. To trust the first key" in run.result("host-key")["msg"]
+    assert run.result("host-key")["msg"].endswith("Host key verification failed.")
+    assert "set `host_keys: per_machine`" in run.result("new-key")["msg"]
     assert "Gave up" not in run.result("host-key")["msg"]
     assert "Please log in as another user" in run.result("no-commands")["msg"]
 
