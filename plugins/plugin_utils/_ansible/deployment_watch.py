@@ -21,6 +21,7 @@ from ansible.utils.display import Display
 
 from .._common.errors import HandoffError, listing
 from .._deploy import steps
+from .._deploy.changes import ChangeKind
 from .._deploy.deployment import continued, is_stored, locked, prepare_folder, read_roster
 from .._deploy.roster import CREATING, Roster
 from .._deploy.run import Play
@@ -166,6 +167,7 @@ class _Watch:
         if not (play.rolls and play.hosts):
             return None
         with _step(playbook) as world:
+            _refuse_unforeseen_launches(play, world)
             first, rest = batches_of(play, world, world.observe())
             batches = first if id(theirs) in self._copies else first + rest
             keys = [other.key for other in world.deployment.schedule.plays]
@@ -246,6 +248,17 @@ def _stopping() -> Iterator[None]:
     except AnsibleError as error:
         SEEN.stop = SEEN.stop or str(error)
         raise
+
+
+def _refuse_unforeseen_launches(play: Play, world: RealWorld) -> None:
+    """Only the plan can make sure that two machines may live side by side. Without that, the old one would go first."""
+    hosts = (world.hosts[name] for name in play.hosts if play.launches and name in world.hosts)
+    rolled = world.deployment.schedule.rolled
+    if late := [one.name for one in hosts if one.fate is ChangeKind.REPLACE and rolled.keys().isdisjoint(one.keys)]:
+        raise HandoffError(
+            f"The plan did not foresee {listing(late)} in the play {play.name!r}, so nothing was launched there. "
+            "Make the groups that its `hosts` names before the role plan."
+        )
 
 
 def _has_failed(playbook: compat.RunningPlaybook, name: str) -> bool:

@@ -33,6 +33,8 @@ from .summary import save_summary
 from .turns import turns_to_approve
 from .world import RealWorld
 
+_LABELS = ("name", "tags", "tags_all", "labels", "effective_labels", "terraform_labels", "description")
+
 
 def new_deployment(settings: Settings, workplace: Workplace, outline: Outline, run: Run, *, check: bool) -> Deployment:
     """Return a deployment that has no plan yet, and has touched nothing."""
@@ -180,12 +182,15 @@ def _check_inputs_outlive_their_users(stacks: list[Stack], run: Run) -> None:
         }
         for later in stacks[number + 1 :] if ending else ():
             for machine in (one.resource for one in later.machines_now(run)):
-                for used in ending.keys() & used_words(machine.attributes):
+                # The id of a bucket or a role is its name, which a tag may share by chance.
+                links = {name: value for name, value in machine.attributes.items() if name not in _LABELS}
+                for used in ending.keys() & used_words(links):
                     verb = "destroyed" if ending[used].kind is ChangeKind.DESTROY else "replaced"
                     raise HandoffError(
                         f"{ending[used].address} of {stack.label} would be {verb} while {machine.address} of "
                         f"{later.label} still depends on it. Nothing was changed. Add the new one under another name, "
-                        "roll the machines onto it, and then remove the old one."
+                        "roll the machines onto it, and then remove the old one. If they can do without it, deploy "
+                        f"with handoff_sources={stack.label} first."
                     )
 
 

@@ -5,13 +5,38 @@ import signal
 import stat
 import sys
 
+import boto3
 import pytest
 
 from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
-from support.fleet import WEB, machine, noting, part, replaced, site
-from support.rehearsal import Rehearsal
+from support.fleet import WEB, launching, machine, noting, part, replaced, site
+from support.rehearsal import LAUNCH, Rehearsal
+from support.terraform import require_provider
 
 SECRET = 'variable "password" {\n  sensitive = true\n  default = "old"\n}\n' + part("login", "var.password")
+STOPPING = """
+terraform {
+  required_providers {
+    aws = { source = "registry.terraform.io/hashicorp/aws" }
+  }
+}
+provider "aws" {
+  region                      = "eu-west-3"
+  skip_credentials_validation = true
+}
+variable "db" {}
+action "aws_ec2_stop_instance" "db" {
+  config { instance_id = var.db }
+}
+"""
+STOPS_ONCE = """lifecycle {
+  create_before_destroy = true
+  action_trigger {
+    events    = [after_create]
+    condition = count.index == 0 && var.image == "v2"
+    actions   = [action.aws_ec2_stop_instance.db]
+  }
+}"""
 SHIPPED = {
     "handoff_destroy_tasks": "drain.yml",
     "handoff_roles": {"tf_created": ["web"]},
@@ -212,6 +237,51 @@ def test_terraform_must_work_on_the_state_that_the_inventory_read(fleet):
     fleet.configure(backend_type="local", backend_config={"path": str(copy)})
     assert "but Terraform in" in fleet.other_runner().refusal(playbook="deploy")
     assert not list(fleet.outside.glob("*/terraform/terraform.tfstate"))
+
+
+@pytest.mark.slow
+def test_an_approved_action_runs_once_in_a_roll_that_is_resumed(fleet, plan, moto, monkeypatch):
+    require_provider("aws")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", moto)
+    ec2 = boto3.client("ec2", "eu-west-3")
+    image = ec2.describe_images()["Images"][0]["ImageId"]
+    db = ec2.run_instances(ImageId=image, MinCount=1, MaxCount=1)["Instances"][0]["InstanceId"]
+
+    def was_stopped():
+        state = ec2.describe_instances(InstanceIds=[db])["Reservations"][0]["Instances"][0]["State"]["Name"]
+        ec2.start_instances(InstanceIds=[db])
+        return state == "stopped"
+
+    fleet.lay_out(STOPPING + machine("web", "count = 2", more=STOPS_ONCE)).build(db=db)
+    shown = Rehearsal(fleet, [1], **LAUNCH, handoff_plan_only=True, handoff_save_plan=plan, image="v2", db=db)
+    assert "  run action.aws_ec2_stop_instance.db, after create of terraform_data.web[0]" in shown.plan["summary"]
+    Rehearsal(fleet, [1], **LAUNCH, handoff_plan_file=plan).roll(1)
+    assert was_stopped()
+    rest = Rehearsal(fleet, [1], **LAUNCH, handoff_plan_file=plan).complete()
+    assert ([batch for batch, _ in rest.turns], was_stopped()) == ([["web-1"]], False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("program", ["tofu"])
+def test_opentofu_s_own_targeted_plan_is_rolled_and_resumed_with_its_ephemeral_variable(fleet, tmp_path):
+    plan = tmp_path / "own.tfplan"
+    fleet.lay_out(WEB + machine("db") + 'variable "token" {\n ephemeral = true\n}\n').build(n=2, token="x")
+    fleet.terraform.run(
+        "plan", f"-out={plan}", "-target=terraform_data.web", "-var=image=v2", "-var=n=2", "-var=token=x"
+    )
+    with pytest.raises(HandoffError, match="does not store ephemeral variables"):
+        Rehearsal(fleet, [1], handoff_plan_file=plan)
+    Rehearsal(fleet, [1], handoff_plan_file=plan, token="x").roll(1)
+    rest = Rehearsal(fleet, [1], handoff_plan_file=plan, token="x").complete()
+    assert [batch for batch, _ in rest.turns] == [["web-1"]]
+
+
+@pytest.mark.slow
+def test_a_host_that_the_plan_did_not_see_in_a_launching_play_is_not_destroyed_first(fleet):
+    planning, *later = site(launching(hosts="tf_replacing:&late"))
+    grouping = {"hosts": "terraform", "gather_facts": False, "tasks": [{"group_by": {"key": "late"}}]}
+    fleet.lay_out(WEB, [planning, grouping, *later]).build(n=1)
+    assert "The plan did not foresee web-0 in the play" in fleet.refusal(image="v2", n=1)
 
 
 def test_a_name_stays_text_in_the_summary(fleet, tmp_path):

@@ -263,6 +263,7 @@ def test_resumable_an_output_that_a_batch_has_half_changed_does_not_make_a_plan_
     assert Rehearsal(fleet, [1], handoff_plan_file=plan).plan["batches"] == [["web-1"]]
 
 
+@pytest.mark.slow
 def test_bounded_going_back_replaces_no_follower_of_a_machine_that_was_not_touched(fleet):
     triggered = "count = 2\nlifecycle { replace_triggered_by = [terraform_data.web[count.index]] }"
     fleet.lay_out(WEB + part("member", "1", triggered)).build(n=2)
