@@ -194,7 +194,7 @@ def _begin(request: Request, chosen: list[Observed], machines: Sequence[Observed
     """Clear away what earlier runs have left half done, and make the machines that are missing."""
     if refusal := refusals.of_plan(chosen):
         return Decision(refusal=refusal)
-    if returning := [one for one in chosen if _cannot_go_on(one)]:
+    if returning := [one for one in chosen if cannot_go_on(one)]:
         return Decision([*_go_back(returning), _do(Verb.PLAN_AGAIN, returning)], is_last=False)
     if failed := [one for one in chosen if one.has_failed]:
         return Decision([_do(Verb.DISCARD, failed)], is_last=False)
@@ -210,7 +210,7 @@ def _made_early(machine: Observed) -> Life:
     return _entering(machine, Phase.CHANGING)._replace(in_batch=machine.life.in_batch or machine.is_rolled)
 
 
-def _cannot_go_on(machine: Observed) -> bool:
+def cannot_go_on(machine: Observed) -> bool:
     """Tell whether a launch that an earlier run began must be undone, since its new machine will not do."""
     life = machine.life
     if life.phase is Phase.RETIRING:

@@ -16,6 +16,7 @@ from .._state.identity import without_blanks
 from .approval import changed_attributes
 from .changes import Change, ChangeKind, has_unknown, without_keys
 from .life import Phase, Way
+from .model import cannot_go_on
 from .observation import Key, Observed
 from .ownership import is_membership, words
 from .stack import Stack
@@ -53,7 +54,7 @@ def report(world: RealWorld) -> dict[str, Any]:
         ],
         "in_service": list(_in_service(world, machines)),
         "unfinished": [
-            {"host": one.name, "address": one.key[1], "phase": one.life.phase}
+            {"host": one.name, "address": one.key[1], "phase": one.life.phase, "goes_back": cannot_go_on(one)}
             for one in machines.values()
             if one.life.phase not in (Phase.SETTLED, Phase.WAITING)
         ],

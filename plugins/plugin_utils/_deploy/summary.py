@@ -87,9 +87,7 @@ def _sections(facts: dict[str, Any], quote: Quote) -> Iterator[Section]:
     if kinds := facts["in_service"]:
         yield Section("Fewest in service", [_in_service(kind, quote) for kind in kinds])
     if unfinished := facts["unfinished"]:
-        yield Section(
-            "Left unfinished by an earlier run", [f"{quote(one['host'])}: {one['phase']}" for one in unfinished], rank=1
-        )
+        yield Section("Left unfinished by an earlier run", [_unfinished(one, quote) for one in unfinished], rank=1)
 
 
 def _totals(source: dict[str, Any], quote: Quote) -> str:
@@ -157,6 +155,11 @@ def _batch(number: int, batch: list[dict[str, Any]], quote: Quote) -> str:
     }
     names = [quote(one["host"]) + (" (has not passed yet)" if one["is_sick"] else "") for one in batch]
     return f"batch {number}: {', '.join(names)} ({'; '.join(dict.fromkeys(ways[one['way']] for one in batch))})"
+
+
+def _unfinished(machine: dict[str, Any], quote: Quote) -> str:
+    back = ". Its old machine is put back first, and is replaced only if it differs from the configuration"
+    return f"{quote(machine['host'])}: {machine['phase']}{back if machine['goes_back'] else ''}"
 
 
 def _in_service(kind: dict[str, Any], quote: Quote) -> str:

@@ -98,7 +98,8 @@ def test_another_runner_goes_on_after_a_kill(shop, at, image, made_again):
     assert list(shop.ansible.inventory("inventory").hosts) == ["web-0"]
 
     settings = {"handoff_plan_file": plan} if image == "v2" else {"n": 1}
-    shop.other_runner().run(**settings, **HOLD)
+    output = shop.other_runner().run(**settings, **HOLD).output
+    assert ("Its old machine is put back first" in output) == (made_again or image == "v1")
     if image == "v1":
         assert (shop.journal(), ids(shop)) == ([], before)
     else:

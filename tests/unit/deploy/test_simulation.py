@@ -59,7 +59,7 @@ MUTANTS = {
         "Prepared", model._retire, "_leave(request, chosen, machines)", "Decision()", 41,
     ),
     "a launch that was cut short is never undone": (
-        "Resumable", model._cannot_go_on, "return life.is_beside_old and", "return False and", 0,
+        "Resumable", model.cannot_go_on, "return life.is_beside_old and", "return False and", 0,
     ),
     "the apply changes what a batch has skipped": (
         "Bounded", refusals.of_apply, "if rolled:", "if False:", 197,
