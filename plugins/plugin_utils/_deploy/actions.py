@@ -20,8 +20,8 @@ from .changes import Change, ChangeKind, read_changes
 from .deployment import Deployment
 from .launching import digest
 from .life import Life, Phase, Way
-from .planning import follow_counts, plan_again
-from .roster import UPDATING
+from .planning import UnapprovedError, follow_counts, plan_again, plan_at_last
+from .roster import CREATING, UPDATING
 from .run import Run
 from .scope import batch_scope, exact_scope, plan_within
 from .stack import Stack
@@ -32,8 +32,16 @@ class Actions:
         self._deployment, self._run = deployment, run
 
     def plan_again(self, stack: Stack, machines: Collection[str] = ()) -> None:
+        foreseen = set(stack.pending)
         with stack.opened() as project:
-            plan_again(stack, project, self._run, guarded=self.guarded(stack))
+            plan = plan_at_last if stack.waits_for else plan_again
+            plan(stack, project, self._run, guarded=self.guarded(stack))
+        new = [one for one in stack.ownership.machines - foreseen - stack.put_back if _is_unmade(stack, one)]
+        if new and any(CREATING in play.groups for play in self._deployment.schedule.plays):
+            raise UnapprovedError(
+                f"{stack.label} would now create {listing(sorted(new))}, which the play on {CREATING} has not had, "
+                "so it was not applied. Run again."
+            )
 
     def plan_batch(self, stack: Stack, machines: Collection[str]) -> None:
         with stack.opened() as project:

@@ -15,7 +15,7 @@ from .changes import ChangeKind
 from .deployment import Deployment
 from .life import Way
 from .model import Refusal, Step
-from .planning import UnapprovedError, follow_counts, open_stack, plan_at_last
+from .planning import UnapprovedError, follow_counts, open_stack
 from .refusals import STOPPED, standing
 from .run import Run
 from .stack import Stack
@@ -275,8 +275,7 @@ def _apply_stack(world: RealWorld, stack: Stack) -> None:
     if stack.is_done:
         return
     if stack.waits_for:
-        with stack.opened() as project:
-            plan_at_last(stack, project, world.run, guarded=Actions(world.deployment, world.run).guarded(stack))
+        Actions(world.deployment, world.run).plan_again(stack)
     else:
         follow_counts(stack, world.run)
         if stack.inputs_changed or not (stack.ready or staged_instances(world.deployment, stack)):

@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
 from support.fleet import VARIABLES, machine, part
 from support.programs import require
-from support.rehearsal import Rehearsal
+from support.rehearsal import LAUNCH, Rehearsal
 
 DESTROY = {"handoff_destroy": True, "handoff_confirm_destroy": True}
 OUTPUT = 'output "image" { value = terraform_data.db.output.tags.image }\n'
@@ -153,3 +153,9 @@ def test_reverting_a_value_of_an_earlier_stack_drains_no_machine_of_a_later_one(
     Rehearsal(networked, n=0, handoff_sources="base").complete()
     assert networked.run(n=2).result("Make the plan")["doomed"] == ["app-0", "app-1"]
     assert (networked.journal(), networked.phases("app")) == ([], {})
+
+
+def test_the_machines_of_a_stack_that_waited_are_not_made_behind_the_play_that_launches(stacks):
+    with pytest.raises(HandoffError, match=r"app would now create terraform_data\.app\[0\], which the play on tf_cr"):
+        Rehearsal(stacks, [1], **LAUNCH, n=1).complete()
+    assert Rehearsal(stacks, [1], **LAUNCH, n=1).complete().turns == [(["app-0"], {"app[0]"})]
