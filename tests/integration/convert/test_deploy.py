@@ -59,7 +59,7 @@ def test_a_failed_step_holds_back_what_depends_on_it_and_the_next_run_goes_on_at
     (terraform.folder / "mended").touch()
     deploy(ansible, terraform)
     assert sorted((terraform.folder / "log").read_text().split()) == ["0", "1"]
-    terraform.run("plan", "-detailed-exitcode")
+    terraform.run("plan", "-detailed-exitcode", "-var-file=prod.tfvars")
 
 
 def test_an_approved_plan_is_deployed_and_provision_yml_after_it_repeats_nothing(ansible, terraform):
@@ -68,7 +68,7 @@ def test_an_approved_plan_is_deployed_and_provision_yml_after_it_repeats_nothing
     assert not (terraform.folder / "log").exists()
     deploy(ansible, terraform, terraform.folder / "provision.yml", "-e", "handoff_plan_file=plan")
     assert sorted((terraform.folder / "log").read_text().split()) == ["0", "1"]
-    terraform.run("plan", "-detailed-exitcode")
+    terraform.run("plan", "-detailed-exitcode", "-var-file=prod.tfvars")
 
 
 @pytest.mark.parametrize(
