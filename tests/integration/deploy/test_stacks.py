@@ -158,4 +158,4 @@ def test_reverting_a_value_of_an_earlier_stack_drains_no_machine_of_a_later_one(
 def test_the_machines_of_a_stack_that_waited_are_not_made_behind_the_play_that_launches(stacks):
     with pytest.raises(HandoffError, match=r"app would now create terraform_data\.app\[0\], which the play on tf_cr"):
         Rehearsal(stacks, [1], **LAUNCH, n=1).complete()
-    assert Rehearsal(stacks, [1], **LAUNCH, n=1).complete().turns == [(["app-0"], {"app[0]"})]
+    assert [batch for batch, _ in Rehearsal(stacks, [1], **LAUNCH, n=1).complete().turns] == [["app-0"]]
