@@ -3,20 +3,16 @@ resource "aws_instance" "host" {
   ami           = data.aws_ami.any.id
   instance_type = "t3.micro"
   subnet_id     = aws_subnet.main.id
-  private_ip    = local.hosts[0]
+}
+
+resource "null_resource" "setup" {
+  triggers = { host = aws_instance.host.id }
+  provisioner "local-exec" {
+    command = "echo ${aws_instance.host.instance_state} ${self.triggers.host == aws_instance.host.id} >> out/log"
+  }
 }
 
 resource "null_resource" "choose" {
-  triggers = { host = aws_instance.host.id }
-  connection {
-    host        = aws_instance.host.private_ip
-    port        = var.port
-    user        = var.user
-    private_key = file(var.key)
-  }
-  provisioner "remote-exec" {
-    inline = ["echo chosen on ${aws_instance.host.instance_state} >> log"]
-  }
   provisioner "local-exec" {
     command = "printf '{\"name\": \"eu-north-1\"}' > out/region"
   }
