@@ -120,7 +120,8 @@ def test_an_errored_state_and_a_held_lock_each_come_with_a_line_that_mends_them(
 def interrupt(ansible, temporary, project, send, number):
     ansible.write("main.tf", SLOW)
     with started(ansible, apply("slow", project, variables={"password": "s3cret"})) as process:
-        assert any("(local-exec): under way" in line for line in process.stdout)
+        printed = []
+        assert any(printed.append(line) or "(local-exec): under way" in line for line in process.stdout), printed
         send(process.pid, number)
         assert process.wait(50) != 0
         deadline = time.monotonic() + (0 if number == signal.SIGINT else 50)

@@ -78,7 +78,7 @@ def test_a_workspace_that_cannot_save_plans_is_checked_but_not_applied(
 def test_a_deployment_with_nothing_to_change_succeeds_and_an_approved_run_is_applied(fleet, certificate, monkeypatch):
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate.file))
     with remote_project(fleet.root, certificate, "cloud") as (_, server):
-        fleet.lay_out(project_path="../shop")
+        fleet.lay_out(project_path="../shop", record=str(fleet.outside / "records"))
         assert [Rehearsal(fleet).complete().plan["changed"] for _ in range(2)] == [True, False]
         Rehearsal(fleet, applies=False, handoff_save_plan=fleet.outside / "plan", release=2)
         Rehearsal(fleet, handoff_plan_file=fleet.outside / "plan").complete()

@@ -164,7 +164,7 @@ def test_a_plan_belongs_to_its_state_its_playbook_and_its_commit(fleet, plan):
     with pytest.raises(HandoffError, match="is no destroy"):
         Rehearsal(fleet, handoff_plan_file=plan, handoff_destroy=True, handoff_confirm_destroy=True)
     fleet.declare(WEB + part("extra", "1"))
-    with pytest.raises(HandoffError, match=r"would now create terraform_data\.extra"):
+    with pytest.raises(HandoffError, match=r"is stale: main\.tf of terraform has been edited"):
         Rehearsal(fleet, [1], handoff_plan_file=plan)
     (fleet.outside / "terraform.tfstate").unlink()
     with pytest.raises(HandoffError, match="was made for another state"):
