@@ -13,6 +13,9 @@ from .._state.addresses import natural_order
 from . import compat
 from .folders import SHIPPED_PLAYBOOKS
 
+_NO_HOSTS = "!all"
+"""For a syntax check of our own plays, in which no playbook has been named."""
+
 
 class IncludedPlaybooks:
     """`schedule`, `enter` and `leave` each stand in the `hosts` of a play, and return them."""
@@ -32,6 +35,8 @@ class IncludedPlaybooks:
         return "localhost"
 
     def enter(self) -> str:
+        if not self._waiting:
+            return _NO_HOSTS
         call = self._waiting[0]
         self._undo.enter_context(compat.command_settings(call.folder, call.environment, CARRIED_SETTING.fullmatch))
         try:
@@ -41,6 +46,8 @@ class IncludedPlaybooks:
         return "localhost"
 
     def leave(self) -> str:
+        if not self._waiting:
+            return _NO_HOSTS
         call, failed = self._waiting.pop(0), compat.Executor().failed_hosts()
         self._undo.close()
         self.outcome = {"once": call.once, "failure": f"{call.name} failed on {listing(failed)}." if failed else ""}
