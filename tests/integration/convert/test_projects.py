@@ -41,19 +41,8 @@ KILLED = [
     "token",
 ]
 """Their first deployment is killed, and another runner finishes it."""
-IN_CI = [
-    "bastion",
-    "create_first",
-    "destroy",
-    "failures",
-    "files",
-    "modules",
-    "playbook_command",
-    "scripts",
-    "token",
-    "triggers",
-]
-"""CI has time for these, which between them have each kind of step and both ways to run a converted project."""
+IN_CI = ["bastion", "create_first", "destroy", "failures", "files", "token", "triggers"]
+"""CI has time for these, which have both ways to run a converted project."""
 CASES = [
     pytest.param("cluster", False, id="cluster at one go"),
     *(pytest.param(name, name in KILLED, id=name, marks=() if name in IN_CI else pytest.mark.slow) for name in NAMES),

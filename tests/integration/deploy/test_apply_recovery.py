@@ -7,8 +7,10 @@ import resource
 import signal
 import stat
 import subprocess
+import tempfile
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -63,9 +65,10 @@ def follow(advice):
 
 @pytest.fixture
 def temporary(ansible):
-    (folder := ansible.folder / "tmp").mkdir()
-    ansible.env["TMPDIR"] = str(folder)
-    return folder
+    # The newest Ansible makes a socket in there, whose path must be short.
+    with tempfile.TemporaryDirectory() as folder:
+        ansible.env["TMPDIR"] = folder
+        yield Path(folder)
 
 
 @pytest.fixture
@@ -120,8 +123,7 @@ def test_an_errored_state_and_a_held_lock_each_come_with_a_line_that_mends_them(
 def interrupt(ansible, temporary, project, send, number):
     ansible.write("main.tf", SLOW)
     with started(ansible, apply("slow", project, variables={"password": "s3cret"})) as process:
-        printed = []
-        assert any(printed.append(line) or "(local-exec): under way" in line for line in process.stdout), printed
+        assert any("(local-exec): under way" in line for line in process.stdout)
         send(process.pid, number)
         assert process.wait(50) != 0
         deadline = time.monotonic() + (0 if number == signal.SIGINT else 50)

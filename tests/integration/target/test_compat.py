@@ -96,6 +96,7 @@ def test_each_private_interface_and_difference(ansible):
             "add_inventory": ["more.ini", True],
         },
         "included_role": [None, "web"],
+        "gathers_facts": False,
         "task_id": ["try"],
         "wrap_get_vars": "127.0.0.1",
         "host_with_variables": [1, False],
@@ -126,7 +127,9 @@ def test_each_private_interface_and_difference(ansible):
     assert run.result("try")["seen"] | command.json == expected
     assert not run.stderr
     assert not list((folder / ".ansible/tmp").iterdir())
-    assert {*expected, *IN_THE_MAIN_PROCESS, "Verdict", "head_at_start", "MARKS_TEMPLATES"} == set(compat.__all__)
+    assert {*expected, *IN_THE_MAIN_PROCESS, "Verdict", "gather_facts_only", "head_at_start", "MARKS_TEMPLATES"} == set(
+        compat.__all__
+    )
 
 
 def play_of(name, hosts, *tasks):
@@ -145,6 +148,7 @@ def test_what_acts_between_plays(ansible):
     skipped = [{"name": name, "debug": {}, "when": False} for name in ("headed", "unheaded")]
     plays = [
         play_of("watched", lookup("watch"), *skipped),
+        play_of("gathering", "b") | {"gather_facts": True},
         play_of("lost", "a", {"try_compat": {"unreachable": True}}),
         play_of("enter", lookup("enter")),
         play_of("last", "a", given, {"name": "seen", "debug": {"msg": lookup("seen")}}),
@@ -156,5 +160,6 @@ def test_what_acts_between_plays(ansible):
     shown = {line["host"]: line["result"]["msg"] for line in run.results if line["task"] == "given"}
     assert (run.code, shown) == (2, {"x": "inner", "y": "inner", "a": "outer"}), run.output
     assert run.result("seen")["msg"] == IN_THE_MAIN_PROCESS
+    assert "b : ok=0 changed=0 unreachable=0 failed=0 skipped=3" in run.output
     assert ("TASK [headed]" in run.stdout, "TASK [unheaded]" in run.stdout) == (True, False)
     assert "a : ok=2 changed=0 unreachable=0 failed=1 skipped=2 rescued=0 ignored=1" in run.output

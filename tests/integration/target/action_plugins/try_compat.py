@@ -88,6 +88,7 @@ class ActionModule(ActionBase):
         return {
             "RunningPlaybook": seen,
             "included_role": [compat.included_role(last), compat.included_role(role)],
+            "gathers_facts": compat.gathers_facts(playbook),
             "task_id": [task.name for task in playbook.tasks(play) if compat.task_id(task) == own_id],
         }
 

@@ -35,6 +35,8 @@ class LookupModule(LookupBase):
                 playbook.count_failure(host)
             return VERDICTS.get(play.name, compat.Verdict.GO_ON)
 
+        (gathering,) = (play for play in playbook.plays if play.name == "gathering")
+        compat.gather_facts_only(gathering, "inventory_hostname == 'nobody'")
         SEEN["current_play"] = compat.current_play().name
         compat.watch_plays(playbook, lambda play: [["b"], ["a"]] if play.name == "watched" else None, on_batch)
         compat.head_at_start(lambda task: task.name == "headed")
