@@ -92,7 +92,7 @@ def _source(stack: Stack, world: RealWorld) -> dict[str, Any]:
         "imports": [entry["address"] for entry in entries if "importing" in entry["change"]],
         "aside": [entry["address"] for entry in entries if home_address(entry["address"]) != entry["address"]],
         "outputs": [name for name, one in document.get("output_changes", {}).items() if one["actions"] != ["no-op"]],
-        "counts": stack.counts,
+        "counts": {} if stack.destroy else stack.counts,
         "actions": [
             {
                 "address": action.address,
