@@ -66,19 +66,19 @@ class Ledger:
 
     def _take(self, event: Event) -> None:
         match event:
-            case {"event": "begin", "plan": str(plan), "requested": dict(requested)}:
+            case {"event": "begin", "plan": str() as plan, "requested": dict() as requested}:
                 if self.has_ended or plan != self.plan or requested.keys() != self.requested.keys():
                     self.plan, self.has_ended, self.spent = plan, False, set()
                     self.requested = {address: _identity(old) for address, old in requested.items()}
-            case {"event": "enter", "address": str(address), **fields}:
+            case {"event": "enter", "address": str() as address, **fields}:
                 self.lives[address] = life = _life(fields)
                 if life.phase is Phase.SETTLED:
                     del self.lives[address]
-            case {"event": "spend", "labels": list(labels)}:
+            case {"event": "spend", "labels": list() as labels}:
                 self.spent.update(labels)
-            case {"event": "unspend", "labels": list(labels)}:
+            case {"event": "unspend", "labels": list() as labels}:
                 self.spent.difference_update(labels)
-            case {"event": "force", "objects": dict(objects)}:
+            case {"event": "force", "objects": dict() as objects}:
                 merged = self.forced | {address: _identity(old) for address, old in objects.items()}
                 self.forced = {address: old for address, old in merged.items() if old}
             case {"event": "end"}:

@@ -81,7 +81,12 @@ def shell_words(text: str, folder: Path, environment: Mapping[str, str]) -> list
         )
     script = f"printf '%s\\0' {text.strip()}"
     printed = subprocess.run(
-        ["/bin/sh"], input=script.encode(), cwd=folder, env={**os.environ, **environment}, capture_output=True
+        ["/bin/sh"],
+        input=script.encode(),
+        cwd=folder,
+        env={**os.environ, **environment},
+        capture_output=True,
+        check=False,
     )
     if printed.returncode:
         raise HandoffError("A shell cannot read the arguments. Check their quotes.")

@@ -9,6 +9,7 @@ apply will not do, so it errs on that side. Merely using a machine's address is 
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Iterator
 
 from ..._configuration.graph import Node, users, value_of
@@ -53,13 +54,14 @@ def reader_of_output(resource: ProvisionedResource) -> str | None:
 
 def _dependents(resource: ProvisionedResource, *, is_awaited: bool = False) -> Iterator[tuple[Node, bool]]:
     """Yield all that depends on a resource, nearest first, and whether it waits and does not just use a value."""
-    found = [(resource_node(resource), is_awaited)]
-    seen = set(found)
-    for node, awaits in found:
+    waiting = deque([(resource_node(resource), is_awaited)])
+    seen = set(waiting)
+    while waiting:
+        node, awaits = waiting.popleft()
         for edge in users(node):
             if (reached := (edge.node, awaits or edge.is_explicit)) not in seen:
                 seen.add(reached)
-                found.append(reached)
+                waiting.append(reached)
                 yield reached
 
 
@@ -72,6 +74,7 @@ def _texts(node: Node) -> list[str]:
 
 
 def _place(node: Node) -> str:
-    source = node.block or (value[1] if (value := value_of(node)) else None)
+    value = value_of(node)
+    source = node.block or (value[1] if value else None)
     name = f'provider "{node.labels[0]}"' if node.kind == "provider" else node.written
     return f"{source.span.where if source else node.module.folder}: {name}"
