@@ -31,9 +31,7 @@ class AsideActions:
     def set_aside(self, stack: Stack, machines: Collection[str]) -> None:
         # The machines go first: that one of them is aside is what shows that its launch has begun.
         addresses = [*machines, *(address for life in lives_of(stack, machines) for address in life.parts.aside)]
-        triggered = {
-            one: change.identity for one, change in stack.pending.items() if change.reason == "replace_by_triggers"
-        }
+        triggered = {one: change.identity for one, change in stack.pending.items() if change.is_triggered}
         stack.journal.write([ledger.forced(triggered)] if triggered else [])
         movable = [one for one in dict.fromkeys(addresses) if aside_address(one, OLD) not in stack.resources]
         self._move(stack, [(one, aside_address(one, OLD)) for one in movable if one in stack.resources])
@@ -104,12 +102,8 @@ class AsideActions:
                         stack.apply(project, plan, self._run, is_approved_work=False)
 
     def _refresh(self, stack: Stack, project: Project, targets: list[str]) -> None:
-        variables, events = stack.variables | stack.counts, self._run.events
-        with events.own_targets():
-            plan = project.plan(
-                project.private_file("plan"), events, refresh_only=True, targets=targets, variables=variables
-            )
-            stack.apply(project, plan, self._run, is_approved_work=False)
+        with self._run.events.own_targets():
+            stack.apply(project, stack.plan_refresh(project, self._run, targets), self._run, is_approved_work=False)
 
     def _move(self, stack: Stack, moves: list[tuple[str, str]]) -> None:
         stack.ready = None

@@ -89,14 +89,14 @@ class Needs:
             return held
         # User data is stored as a hash, so the address in it does not show. That it is unknown does.
         awaits = change.kind is ChangeKind.CREATE or (change.kind is ChangeKind.REPLACE and change.awaits_values)
-        if not awaits and change.reason != "replace_by_triggers":
+        if not awaits and not change.is_triggered:
             return []
         # In a module with `for_each`, it needs the machines of its own instance.
         return [other for other in earlier if _modules(other) == _modules(machine)] or earlier
 
     def triggers(self, machine: str) -> list[str]:
         """Return the machines whose change in place may be why it is replaced. Terraform plans it only with those."""
-        is_triggered = self._ownership.changes[machine].reason == "replace_by_triggers"
+        is_triggered = self._ownership.changes[machine].is_triggered
         return self.of(machine, ChangeKind.UPDATE) if is_triggered else []
 
     def depths(self, *, strict: bool) -> dict[str, int]:

@@ -88,6 +88,11 @@ class Change:
         return self.kind is ChangeKind.REPLACE and self.reason in _FORCING_REASONS
 
     @property
+    def is_triggered(self) -> bool:
+        """Whether `replace_triggered_by` is the reason for it."""
+        return self.reason == "replace_by_triggers"
+
+    @property
     def awaits_values(self) -> bool:
         """Whether it is replaced or updated because of a value that is known only after the apply."""
         if self.kind is ChangeKind.REPLACE:

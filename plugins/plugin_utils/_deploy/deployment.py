@@ -96,6 +96,11 @@ class Deployment:
     is_reported: bool = False
     """Whether a message has said where the roll stands."""
 
+    @property
+    def batches_bind(self) -> bool:
+        """Whether the batches are the user's. Otherwise they only show what the playbook `deploy` would do."""
+        return bool(self.outline.applies or self.outline.plays or self.settings.serial)
+
     def stack(self, label: str) -> Stack:
         return next(stack for stack in self.stacks if stack.label == label)
 

@@ -7,7 +7,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,7 @@ from .._common.errors import HandoffError
 from .._common.log import Log
 from .._record.contents import Contents, Lease
 from .._record.keeper import keep_lease
-from .._record.lease import acquire, release, wait_until_free
+from .._record.lease import acquire, release, time_now, wait_until_free
 from .._record.places import NoPlaceForRecord, open_record
 from .._record.record import Record
 from .._record.store import Denied
@@ -137,7 +136,7 @@ class Journal:
         def finish(contents: Contents) -> None:
             for entry in contents.history:
                 if self._lease and entry.get("holder") == self._lease.holder:
-                    entry |= {"result": result, "until": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")}
+                    entry |= {"result": result, "until": time_now()}
             contents.lease = None
 
         self._change(events, finish)

@@ -92,7 +92,7 @@ class Launching:
             )
         # Terraform plans such a follower only with its trigger, which would replace the old machine.
         for part in self._staying(machine):
-            if part.reason == "replace_by_triggers" and ownership.holds[part.address]:
+            if part.is_triggered and ownership.holds[part.address]:
                 yield (
                     f"{part.address} has `replace_triggered_by`, so it could not be pointed back at an old machine if "
                     "a new one failed. Remove that, or use the role replace"
@@ -149,7 +149,7 @@ class Launching:
         )
 
     def _values(self, machine: str) -> Iterator[Change]:
-        is_triggered = self._ownership.changes[machine].reason == "replace_by_triggers"
+        is_triggered = self._ownership.changes[machine].is_triggered
         for change in self._dependencies(machine):
             if not _ONLY_A_VALUE.match(change.type) or change.resource in self._holding.with_destroy_steps:
                 continue

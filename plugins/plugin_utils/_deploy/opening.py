@@ -39,8 +39,7 @@ _LABELS = ("name", "tags", "tags_all", "labels", "effective_labels", "terraform_
 def new_deployment(settings: Settings, workplace: Workplace, outline: Outline, run: Run, *, check: bool) -> Deployment:
     """Return a deployment that has no plan yet, and has touched nothing."""
     stacks = choose_stacks(settings, workplace, run)
-    changes = outline.applies or any(play.rolls for play in outline.plays)
-    deployment = Deployment(stacks, settings, outline, acts=changes and not check and not settings.plan_only)
+    deployment = Deployment(stacks, settings, outline, acts=outline.changes and not check and not settings.plan_only)
     _check_settings(deployment)
     return deployment
 
@@ -209,7 +208,7 @@ def _check_stack(stack: Stack, world: RealWorld) -> None:
 
 def _save(world: RealWorld) -> None:
     deployment = world.deployment
-    settings, stacks, outline = deployment.settings, deployment.stacks, deployment.outline
+    settings, stacks = deployment.settings, deployment.stacks
     for play in deployment.schedule.plays:
         if (
             play.rolls
@@ -218,8 +217,6 @@ def _save(world: RealWorld) -> None:
             and list(map(str, play.serial)) != settings.serial
         ):
             world.run.log.warning(f"The play {play.name!r} has its own `serial`, which counts and not handoff_serial.")
-    # Without either, the batches are only those that the playbook `deploy` would have, and another may deploy the plan.
-    binds = bool(outline.applies or outline.plays or settings.serial)
     if settings.save_plan:
         notes = {
             stack: Notes(
@@ -232,7 +229,7 @@ def _save(world: RealWorld) -> None:
                 services=stack.services,
                 counts=stack.counts,
                 follows_changes=not stack.destroy and bool(_unapplied(stacks[:number])),
-                turns=turns_to_approve(world, stack) if binds else {},
+                turns=turns_to_approve(world, stack) if deployment.batches_bind else {},
             )
             for number, stack in enumerate(stacks)
             if stack.shown.saved and not stack.waits_for

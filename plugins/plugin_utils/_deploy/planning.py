@@ -114,7 +114,7 @@ def plan_again(stack: Stack, project: Project, run: Run, *, guarded: Collection[
     again = stack.journal.ledger.to_replace(list(stack.journal.ledger.requested), stack.resources)
     if stack.put_back and not stack.is_saved:  # A trigger that has its old value again replaces nothing.
         replace = [*again, *(one for one in stack.forced() if one not in stack.put_back)]
-        replace = [one for one in replace if one in again or stack.pending[one].reason != "replace_by_triggers"]
+        replace = [one for one in replace if one in again or not stack.pending[one].is_triggered]
     else:
         replace = [*stack.forced(), *(one for one in stack.put_back if one in again)]
     plan = stack.plan(project, run, targets=stack.targets, replace=replace)

@@ -11,7 +11,7 @@ from typing import Any
 from .._inventory.model import SCALING_GROUP
 from .._machines.traffic import joins_by_tag
 from .._state.addresses import natural_order
-from .._state.aside import home_address
+from .._state.aside import is_aside
 from .._state.identity import without_blanks
 from .approval import changed_attributes
 from .changes import Change, ChangeKind, has_unknown, without_keys
@@ -35,7 +35,6 @@ _MEMBER_SETTINGS = {"launch_template", "launch_configuration", "mixed_instances_
 def report(world: RealWorld) -> dict[str, Any]:
     deployment = world.deployment
     machines = {machine.key: machine for machine in world.observe()}
-    outline = deployment.outline
     rolled = deployment.schedule.rolled
     hosts = world.hosts.values()
     missing = [one for one in machines.values() if one.is_missing and not one.waits and not one.launches]
@@ -48,7 +47,7 @@ def report(world: RealWorld) -> dict[str, Any]:
         "version": VERSION,
         "sources": [_source(stack, world) for stack in deployment.stacks],
         "batches": batches,
-        "batches_bind": bool(outline.applies or outline.plays or deployment.settings.serial),
+        "batches_bind": deployment.batches_bind,
         "in_no_batch": [
             one.name for one in hosts if one.fate is ChangeKind.REPLACE and rolled.keys().isdisjoint(one.keys)
         ],
@@ -90,7 +89,7 @@ def _source(stack: Stack, world: RealWorld) -> dict[str, Any]:
         "drift": [{"address": address, "attributes": sorted(attributes)} for address, attributes in drift.items()],
         "moves": stack.moves,
         "imports": [entry["address"] for entry in entries if "importing" in entry["change"]],
-        "aside": [entry["address"] for entry in entries if home_address(entry["address"]) != entry["address"]],
+        "aside": [entry["address"] for entry in entries if is_aside(entry["address"])],
         "outputs": [name for name, one in document.get("output_changes", {}).items() if one["actions"] != ["no-op"]],
         "counts": {} if stack.destroy else stack.counts,
         "actions": [

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._inventory.groups import safe_group
-from .._state.aside import home_address
+from .._state.aside import is_aside
 from .._terraform.converge import shown_outputs
 from .._terraform.plan import Plan
 from .deployment import Deployment
@@ -45,7 +45,7 @@ def applied_result(deployment: Deployment) -> dict[str, Any]:
 def _planned(stack: Stack, *, diff: bool) -> dict[str, Any]:
     result = (Plan({}) if stack.waits_for else stack.shown).result(diff=diff)
     ending = [result["moved"].get(address, address) for address in result["destroyed"] + result["replaced"]]
-    ending = [address for address in ending if home_address(address) == address]
+    ending = [address for address in ending if not is_aside(address)]
     changed = result["changed"] or bool(stack.waits_for)
     return result | {"changed": changed, "outputs": _outputs(stack), "counts": stack.counts, "destroying": ending}
 

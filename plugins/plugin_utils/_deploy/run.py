@@ -88,3 +88,8 @@ class Outline(NamedTuple):
     """Those of our groups from whose plays `--tags` leaves out a task, each with the first such task."""
     no_log: bool = False
     """Whether one of the roles has `no_log`. What Terraform does for them between plays is then hidden too."""
+
+    @property
+    def changes(self) -> bool:
+        """Whether any role after the plan would change something."""
+        return self.applies or any(play.rolls for play in self.plays)

@@ -43,7 +43,7 @@ def schedule(deployment: Deployment, inventory: Inventory, run: Run) -> Run:
     """Fill in `deployment.schedule`. Return the run with the inventory as it then is."""
     outline, settings = deployment.outline, deployment.settings
     deployment.schedule = planned = Schedule(planned=deployment.schedule.planned)
-    only_plans = not (outline.applies or any(play.rolls for play in outline.plays))
+    only_plans = not outline.changes
     if only_plans or any(ADDED in play.groups for play in outline.plays):
         planned.extra |= shipped.choose_machines(deployment, run)
     if any(play.is_stage for play in outline.plays):

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from .._common.errors import HandoffError, listing
-from .._state.aside import home_address
+from .._state.aside import LAST_KEY, is_aside
 from .._terraform.plan import Plan
 from .._terraform.project import Project
 from .changes import Change, ChangeKind, read_changes
@@ -60,9 +60,7 @@ def plan_within(
             plan = stack.plan(project, run, targets=scope.targets, replace=replace)
         planned, targets = read_changes(plan.document), set(scope.targets)
         changed = [change.address for change in planned.values() if change.changes]
-        dragged = [
-            one for one in changed if one in scope.forbidden or (home_address(one) != one and one not in targets)
-        ]
+        dragged = [one for one in changed if one in scope.forbidden or (is_aside(one) and one not in targets)]
         if not dragged:
             return plan, planned
         known = scope.forbidden & stack.ownership.changes.keys()
@@ -105,4 +103,4 @@ def _narrowed(scope: Scope, ownership: Ownership, dragged: Collection[str]) -> S
 
 
 def _without_last_key(address: str) -> str:
-    return re.sub(r'\[(?:[0-9]+|"(?:[^"\\]|\\.)*")\]$', "", address)
+    return re.sub(LAST_KEY, "", address, count=1)

@@ -17,11 +17,12 @@ from .._desired_count.origins import CountOrigins
 from .._desired_count.plan_check import check_counts_kept
 from .._desired_count.variables import live_counts
 from .._inventory.model import SCALING_GROUP
+from .._inventory.records import InventoryRecord
 from .._machines.find import Machine, find_machines
 from .._machines.table import Table, values
 from .._sources.reader import read_states
 from .._sources.source import Source
-from .._state.aside import home_address, stored_resources
+from .._state.aside import home_address, is_aside, stored_resources
 from .._state.model import Resource, State
 from .._state.show import read_show
 from .._terraform.options import open_project
@@ -207,6 +208,13 @@ class Stack:
             )
         return plan
 
+    def plan_refresh(self, project: Project, run: Run, targets: list[str]) -> Plan:
+        """Return a plan that only stores what the providers find. It lasts as long as the project is open."""
+        variables = self.variables | self.counts
+        return project.plan(
+            project.private_file("plan"), run.events, refresh_only=True, targets=targets, variables=variables
+        )
+
     def approve(self, plan: Plan, project: Project, run: Run) -> None:
         """Take a plan as all that may be applied."""
         self._working_folder = project.working_folder if plan.changes else self._working_folder
@@ -217,9 +225,8 @@ class Stack:
     def follow(self, plan: Plan, run: Run) -> None:
         """Take a whole plan as what is still to be done."""
         self.ready, self.moves, self.inputs_changed, self.was_written_by_others = plan, plan.moved, False, False
-        changes = {label: one for label, one in read_changes(plan.document).items() if not _is_aside(one)}
-        files = {path for path, _, _ in self.keys}
-        hosts = (host for record in run.records if record.path in files for host in record.hosts or ())
+        changes = {label: one for label, one in read_changes(plan.document).items() if not is_aside(one.address)}
+        hosts = (host for record in self.inventories(run) for host in record.hosts or ())
         self._declared = {host.resource.address for host in hosts if host.resource.type == _DECLARED}
         self.machines |= {
             change.address
@@ -289,7 +296,7 @@ class Stack:
             droppable=self.droppable(),
             live_counts=bool(self.services),
         )
-        own = {label: change for label, change in planned.items() if not _is_aside(change)}
+        own = {label: change for label, change in planned.items() if not is_aside(change.address)}
         actions = unapproved_actions(plan.actions, self.approved_plan.actions, self.spent)
         return unapproved_changes(own, self.approved, leeway) | {fault: fault for fault in actions}
 
@@ -309,9 +316,13 @@ class Stack:
     def machines_now(self, run: Run) -> list[Machine]:
         return find_machines(self.state, self._tables(run))
 
-    def _tables(self, run: Run) -> dict[str, Table]:
+    def inventories(self, run: Run) -> list[InventoryRecord]:
+        """Return the inventory files that reach this state."""
         files = {path for path, _, _ in self.keys}
-        return {name: table for one in run.records if one.path in files for name, table in one.tables.items()}
+        return [record for record in run.records if record.path in files]
+
+    def _tables(self, run: Run) -> dict[str, Table]:
+        return {name: table for one in self.inventories(run) for name, table in one.tables.items()}
 
     def apply(self, project: Project, plan: Plan, run: Run, *, is_approved_work: bool = True) -> None:
         """Apply a plan. One that only undoes or clears something away spends nothing of the approved plan."""
@@ -319,7 +330,7 @@ class Stack:
         triggered = {
             label: change.identity
             for label, change in self.pending.items()
-            if change.reason == "replace_by_triggers" and label not in self.journal.ledger.forced
+            if change.is_triggered and label not in self.journal.ledger.forced
             if self._may_be_triggered(change, changes)
         }
         self.journal.write([ledger.forced(triggered)] if triggered and changes else [])
@@ -336,12 +347,12 @@ class Stack:
 
     def _record(self, done: Mapping[str, list[str]], finished: list[Change], plan: Plan, run: Run) -> None:
         aside = self._set_aside()
-        self.cleared |= {home_address(one) for one in done.get("destroyed", ()) if home_address(one) != one}
+        self.cleared |= {home_address(one) for one in done.get("destroyed", ()) if is_aside(one)}
         for kind, addresses in done.items() if finished else ():
             for address in addresses:
                 # With the old one aside, Terraform calls a replacement a creation.
                 known = self.applied["replaced" if address in aside and kind == "created" else kind]
-                if address not in known and home_address(address) == address:
+                if address not in known and not is_aside(address):
                     known.append(address)
         labels = {change.label for change in finished}
         labels |= {action_label(action) for action in plan.actions if action.trigger in labels or not action.trigger}
@@ -398,7 +409,3 @@ class Stack:
 
     def _set_aside(self) -> set[str]:
         return {address for life in self.journal.ledger.lives.values() for address in life.parts.aside}
-
-
-def _is_aside(change: Change) -> bool:
-    return home_address(change.address) != change.address

@@ -37,8 +37,7 @@ def brings_steps(change: Change) -> bool:
 
 def instance_blocks(stack: Stack, run: Run) -> set[str]:
     """Return what the inventory's option `instances` lists."""
-    files = {path for path, _, _ in stack.keys}
-    return {block for record in run.records if record.path in files for block in record.instances}
+    return {block for record in stack.inventories(run) for block in record.instances}
 
 
 def staged_instances(deployment: Deployment, stack: Stack) -> list[str]:
@@ -79,11 +78,7 @@ class StagedActions(Actions):
         if staged_instances(self._deployment, stack):
             self._apply_due(stack)
             with stack.opened() as project, self._run.events.own_targets():
-                variables, events = stack.variables | stack.counts, self._run.events
-                stack.ready = project.plan(
-                    project.private_file("plan"), events, refresh_only=True, targets=stack.targets, variables=variables
-                )
-                stack.ready.outlast_project(stack.workplace.folder)
+                stack.ready = stack.plan_refresh(project, self._run, stack.targets)
             if stack.is_saved and (faults := beyond_saved_plan(stack, stack.ready)):
                 raise UnapprovedError(_unapproved(stack, faults))
         super().apply(stack, machines)

@@ -67,11 +67,16 @@ def new_lease(environment: Mapping[str, str], folder: Path) -> Lease:
     return Lease(
         holder=secrets.token_hex(16),
         who=f"{user}@{socket.gethostname()}",
-        since=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        since=time_now(),
         commit=commit[:12],
         job=_job(variables),
         term=float(variables.get(TERM_VARIABLE, TERM_SECONDS)),
     )
+
+
+def time_now() -> str:
+    """Return the time as the record writes it. It is only shown, and never compared."""
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def acquire(record: Record, lease: Lease, *, wait: float, log: Log) -> Contents:

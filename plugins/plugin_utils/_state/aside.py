@@ -15,16 +15,20 @@ from .model import Resource, State
 
 OLD, FAILED = "_handoff_old", "_handoff_failed"
 
-_LAST_KEY = r'(\[(?:[0-9]+|"(?:[^"\\]|\\.)*")\])?$'
+LAST_KEY = r'(\[(?:[0-9]+|"(?:[^"\\]|\\.)*")\])?$'
 
 
 def aside_address(address: str, suffix: str) -> str:
-    return re.sub(_LAST_KEY, rf"{suffix}\1", address, count=1)
+    return re.sub(LAST_KEY, rf"{suffix}\1", address, count=1)
 
 
 def home_address(address: str) -> str:
     """Return where an object was before it was set aside. Any other address stays as it is."""
-    return re.sub(f"(?:{OLD}|{FAILED}){_LAST_KEY}", r"\1", address) if "_handoff_" in address else address
+    return re.sub(f"(?:{OLD}|{FAILED}){LAST_KEY}", r"\1", address) if "_handoff_" in address else address
+
+
+def is_aside(address: str) -> bool:
+    return home_address(address) != address
 
 
 def split_aside(state: State) -> State:
