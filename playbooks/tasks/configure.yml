@@ -29,6 +29,7 @@
   loop_control:
     loop_var: _handoff_position
     label: "{{ _handoff_roles.turns[_handoff_position].label }}"
+  when: _handoff_roles.turns is defined
   tags: [always]
 
 - name: Run the tasks

@@ -9,4 +9,5 @@
   loop: "{{ [_handoff_files] | flatten | select | list }}"
   loop_control:
     loop_var: _handoff_file
+  when: _handoff_files != []
   tags: [always]

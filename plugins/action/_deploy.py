@@ -4,7 +4,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 from contextlib import suppress
 from typing import Any, ClassVar
@@ -12,6 +11,7 @@ from typing import Any, ClassVar
 from ..plugin_utils._ansible import compat
 from ..plugin_utils._ansible.action import Action
 from ..plugin_utils._ansible.added_inventory import check_added_inventory
+from ..plugin_utils._ansible.batch_tasks import BATCH_STEPS, BatchStep, arrival, changes_machine, turned
 from ..plugin_utils._ansible.deployment_inventory import is_readable
 from ..plugin_utils._ansible.deployment_plays import PlaybookInventory, later_roles, outline
 from ..plugin_utils._ansible.deployment_run import SEEN, current_run, failed_steps, mark_failure, unmark_failure
@@ -20,13 +20,10 @@ from ..plugin_utils._ansible.folders import base_folder, deployment_folder
 from ..plugin_utils._ansible.templating import resolve
 from ..plugin_utils._ansible.variables import check_variables
 from ..plugin_utils._common.errors import HandoffError
-from ..plugin_utils._common.markers import fingerprint
 from ..plugin_utils._deploy import steps
 from ..plugin_utils._deploy.deployment import Deployment, continued, discard, is_stored, locked, read_roster
-from ..plugin_utils._deploy.model import Step
 from ..plugin_utils._deploy.opening import make_plan, new_deployment
 from ..plugin_utils._deploy.results import applied_result, plan_result
-from ..plugin_utils._deploy.roster import CREATING
 from ..plugin_utils._deploy.run import Workplace
 from ..plugin_utils._deploy.settings import read_settings
 from ..plugin_utils._deploy.variable_names import check_same_settings, settings_digests
@@ -35,14 +32,7 @@ from ..plugin_utils._inventory.records import find_host, inventory_records
 from ..plugin_utils._ssh.known_hosts import forget_host_key
 from ..plugin_utils._terraform.project import ApplyError
 
-_BATCH_STEPS = {
-    "replace": Step.CHANGE,
-    "launch": Step.CHANGE,
-    "switch": Step.SWITCH,
-    "leave": Step.LEAVE,
-    "retire": Step.RETIRE,
-}
-STEPS = ["inventory", "plan", "show", "arrive", *_BATCH_STEPS, "return", "apply", "read", "finish"]
+STEPS = ["inventory", "plan", "show", "arrive", *BATCH_STEPS, "return", "apply", "read", "finish"]
 
 
 class ActionModule(Action):
@@ -60,7 +50,7 @@ class ActionModule(Action):
         try:
             if SEEN.stop or failed_steps(that_stop=True):
                 raise HandoffError(SEEN.stop or "An earlier role of handoff.terraform has failed. See above.")
-            result: dict[str, Any] = self._for_batch(step) if step in _BATCH_STEPS else getattr(self, f"_{step}")()
+            result: dict[str, Any] = getattr(self, "_batch" if step in BATCH_STEPS else f"_{step}")()
         except HandoffError as error:
             mark_failure(step, stops=isinstance(error, steps.UnforeseenError))
             raise
@@ -112,43 +102,13 @@ class ActionModule(Action):
         return {"msg": lines}
 
     def _arrive(self) -> dict[str, Any]:
-        """Say that the host has come to a role: no earlier task failed on it, and no condition left it out."""
-        if self._role != "switch":
-            compat.TaskConnection(self).reset()
-        lacks_facts = CREATING in self._variables["group_names"] and compat.gathers_facts(self._playbook)
-        return {
-            "round": SEEN.round,
-            "role": self._role,
-            "has_facts": lacks_facts or "module_setup" in self._variables["ansible_facts"],
-            "destination": destination(compat.TaskConnection(self)),
-        }
+        connection = compat.TaskConnection(self)
+        if changes_machine(self._playbook, self._role, self.host):
+            connection.reset()
+        return arrival(self._playbook, self._role, self._variables) | {"destination": destination(connection)}
 
-    def _for_batch(self, step: str) -> dict[str, Any]:
-        """Take the step for the whole batch, for the first host, and give the others the same result."""
-        folder, playbook = deployment_folder(), self._playbook
-        arrivals = {
-            name: playbook.registered(name, "_handoff_arrival") or {} for name in self._variables["ansible_play_batch"]
-        }
-        names = [name for name, one in arrivals.items() if (one.get("round"), one.get("role")) == (SEEN.round, step)]
-        stored = folder / f"{fingerprint([SEEN.round, step, compat.task_id(self._task), names])}.json"
-        with locked(folder):
-            if not stored.exists():
-                with continued(folder) as deployment:
-                    stored.write_text(json.dumps(self._take_for_batch(deployment, step, names)))
-        return dict(json.loads(stored.read_text()))
-
-    def _take_for_batch(self, deployment: Deployment, step: str, names: list[str]) -> dict[str, Any]:
-        serials, were_old = [stack.state.serial for stack in deployment.stacks], bool(deployment.as_old)
-        try:
-            result: dict[str, Any] = steps.take_role(self._world(deployment, step), _BATCH_STEPS[step], names)
-        except steps.UnforeseenError:
-            raise
-        except HandoffError as error:
-            deployment.failed |= {key for name in names for key in deployment.batch.get(name, ())}
-            result = {"failed": True, "msg": str(error), "created": [], "replaced": [], "updated": []}
-        result["leaving"] = [name for name in names if deployment.as_old.intersection(deployment.batch.get(name, ()))]
-        result["readdressed"], deployment.has_moved_address = deployment.has_moved_address or were_old, False
-        return result | {"changed": serials != [stack.state.serial for stack in deployment.stacks]}
+    def _batch(self) -> dict[str, Any]:
+        return BatchStep(self._playbook, self._task, self._variables).take()
 
     def _return(self) -> dict[str, Any]:
         """Turn to the machine that the host has become, once the inventory has been read again."""
@@ -160,10 +120,7 @@ class ActionModule(Action):
         if roster and host and connection.transport == "ssh" and roster.is_new(host):
             connection.reset()
             forget_host_key(connection.ssh_command())
-        is_instance = not host and any(
-            one.name == self.host for record in inventory_records() for one in record.instance_hosts
-        )
-        return {"round": SEEN.round, "is_machine": not is_instance}
+        return turned(self.host)
 
     def _apply(self) -> dict[str, Any]:
         with locked(deployment_folder()), continued(deployment_folder()) as deployment:
@@ -187,6 +144,5 @@ class ActionModule(Action):
         return {}
 
     def _world(self, deployment: Deployment, role: str) -> RealWorld:
-        if role not in _BATCH_STEPS:  # There the variables are a machine's, and the plan has checked the play's own.
-            check_same_settings(deployment.given, self._variables, role)
+        check_same_settings(deployment.given, self._variables, role)
         return steps.look(deployment, current_run(self._playbook, deployment.roster(), no_log=bool(self._task.no_log)))

@@ -30,14 +30,17 @@ from .._deploy.turns import batches_of
 from .._deploy.world import RealWorld
 from .._inventory.records import inventory_records
 from . import compat
+from .batch_queue import dispatch
 from .deployment_end import end_deployment
 from .deployment_inventory import is_readable, read_inventory
 from .deployment_plays import PlaybookInventory, groups_named, with_hosts
 from .deployment_run import SEEN, current_run, failed_steps
 from .folders import SHIPPED_PLAYBOOKS, deployment_folder
 from .machine_notes import keep_host_keys
+from .plans_ahead import PlansAhead
 from .progress import announce
 from .secret_folder import make_secret_folder
+from .skipping import skip_without_workers
 
 _RETIRE = SHIPPED_PLAYBOOKS / "tasks/retire.yml"
 _CONTROLLER = "localhost"
@@ -54,6 +57,8 @@ def _watch() -> _Watch:
     watch, playbook = _Watch(), compat.RunningPlaybook()
     prepare_folder(make_secret_folder(deployment_folder()))
     compat.watch_plays(playbook, watch.on_play, watch.on_batch)
+    compat.watch_queue(functools.partial(dispatch, ahead=watch.ahead))
+    skip_without_workers()
     atexit.register(end_deployment, playbook)
     SEEN.is_watching = True
     return watch
@@ -68,6 +73,7 @@ class _Watch:
         self._total = 0
         """How many batches the roll will have had in the end, as far as is known."""
         self._has_reported = False
+        self.ahead = PlansAhead()
 
     def take_up_plan(self) -> None:
         roster = read_roster(deployment_folder()) if is_stored(deployment_folder()) else None
@@ -207,7 +213,10 @@ class _Watch:
             SEEN.round += 1
             for name in names:
                 playbook.forget_roles(name)
-            run_batch()
+            try:
+                run_batch()
+            finally:
+                self.ahead.stop()
             SEEN.passed[play.key] |= set(names) - playbook.failed_hosts()
             dead = _excuse_the_dead(playbook, but=excused).intersection(names)
             excused |= dead

@@ -26,7 +26,7 @@ def refuse_old_destination(
 ) -> None:
     """Raise if the role `launch` has just made a host's machine, and the connection is as it was before that."""
     arrival, batch = (playbook.registered(name, one) or {} for one in ("_handoff_arrival", "handoff_batch"))
-    if arrival.get("role") != "launch" or name not in batch.get("replaced", ()) or not arrival["destination"]:
+    if arrival.get("role") != "launch" or name not in batch.get("replaced", ()) or not arrival.get("destination"):
         return
     lives = [life for host in roster.hosts(inventory_records()) if host.name == name for life in host.lives]
     if any(life.is_beside_old for life in lives) and arrival["destination"] == destination(connection):

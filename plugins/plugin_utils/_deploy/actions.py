@@ -16,6 +16,7 @@ from .balancing import Balancing
 from .batch_planner import BatchPlanner, is_unmade, own_changes
 from .blocks import declared_resources
 from .changes import read_changes
+from .commands import apply_plan, plan_part
 from .deployment import Deployment
 from .planning import UnapprovedError, follow_counts, plan_again, plan_at_last
 from .roster import CREATING, UPDATING
@@ -43,7 +44,7 @@ class Actions(AsideActions):
     def plan_batch(self, stack: Stack, machines: Collection[str]) -> None:
         with stack.opened() as project:
             plan = self._planner.plan_change(stack, project, machines)
-        self._deployment.batch_plans[stack.label, frozenset(machines)] = stack.state.serial, plan
+        self._deployment.keep_plan(stack, machines, plan)
 
     def detach(self, stack: Stack, machines: Collection[str]) -> None:
         ownership = stack.ownership
@@ -60,10 +61,10 @@ class Actions(AsideActions):
         balancing = Balancing(stack, self._run)
         targets = balancing.targets(machines)
         with stack.opened() as project, self._run.events.own_targets():
-            plan = stack.plan(project, self._run, targets=memberships, destroy=True)
+            plan = plan_part(stack, project, self._run, memberships, destroy=True)
             drags = any(one.changes and one.address not in memberships for one in read_changes(plan.document).values())
             if plan.needs_apply and not drags:
-                stack.apply(project, plan, self._run, is_approved_work=False)
+                apply_plan(stack, project, plan, self._run, is_approved_work=False)
         # Terraform would also destroy all that depends on them, and nothing depends on what is set aside.
         if drags:
             provisioned = {name for name, has_any in declared_resources(stack.approved_plan.document) if has_any}
@@ -76,10 +77,10 @@ class Actions(AsideActions):
 
     def change(self, stack: Stack, machines: Collection[str]) -> None:
         deployment = self._deployment
-        serial, plan = deployment.batch_plans.pop((stack.label, frozenset(machines)), (None, None))
+        plan = deployment.kept_plan(stack, machines)
         held = self._planner.held(stack, machines)
         with stack.opened() as project:
-            if follow_counts(stack, self._run) or not plan or serial != stack.state.serial:
+            if follow_counts(stack, self._run) or not plan:
                 plan = self._planner.plan_change(stack, project, machines)
             try:
                 self._apply(stack, project, plan)
@@ -125,7 +126,7 @@ class Actions(AsideActions):
         plan, run = stack.ready or Plan({}), self._run
         with stack.opened() as project:
             if plan.needs_apply:
-                stack.apply(project, plan, run)
+                apply_plan(stack, project, plan, run)
                 shown = None if stack.options["include_sensitive"] else run.events.outputs
                 stack.outputs = project.outputs() if shown is None else shown
             elif plan is not stack.shown:
@@ -159,7 +160,7 @@ class Actions(AsideActions):
     def _apply(self, stack: Stack, project: Project, plan: Plan) -> None:
         if plan.changes:
             with self._run.events.own_targets():
-                stack.apply(project, plan, self._run)
+                apply_plan(stack, project, plan, self._run)
             self._deployment.outdate_stacks_after(stack)
 
 

@@ -6,14 +6,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 
 from .._common.errors import listing
 from .._state.aside import FAILED, OLD, aside_address, home_address
-from .._terraform.project import Project
+from .._terraform.plan import Plan
+from .._terraform.project import ApplyError, Project
 from . import ledger
 from .approval import action_label
 from .balancing import Balancing
 from .batch_planner import lives_of
+from .commands import apply_plan, plan_refresh
 from .deployment import Deployment
 from .launching import digest
 from .life import Life
@@ -41,10 +44,16 @@ class AsideActions:
         targets = balancing.old_targets(machines)
         old_machines = {aside_address(machine, OLD) for machine in machines}
         for addresses in self._stages(stack, lives_of(stack, machines), OLD):
-            if old_machines.intersection(addresses):
+            if targets and old_machines.intersection(addresses):
+                self._plan_ahead(stack, addresses)  # The drain goes on meanwhile.
                 balancing.wait_until_unused(targets)
                 targets = []
             self._apply_exactly(stack, addresses)
+
+    def plan_retirement(self, stack: Stack, machines: Collection[str]) -> None:
+        """Make the first plan that `retire` will need."""
+        for addresses in self._stages(stack, lives_of(stack, machines), OLD)[:1]:
+            self._plan_ahead(stack, addresses)
 
     def go_back(self, stack: Stack, machines: Collection[str]) -> None:
         record, lives = stack.journal.ledger, lives_of(stack, machines)
@@ -93,17 +102,35 @@ class AsideActions:
 
     def _apply_exactly(self, stack: Stack, addresses: list[str]) -> None:
         """Destroy what is set aside, and bring what is not in line with the machines as they stand."""
+        if early := self._deployment.kept_plan(stack, addresses):
+            # Since that plan an object may have gone, or a provider's token expired. A new plan allows for both.
+            with stack.opened() as project, suppress(ApplyError):
+                self._apply_unapproved(stack, project, early)
+            addresses = [address for address in addresses if address in stack.resources]
         if addresses:
             with stack.opened() as project:
-                subject = listing(map(home_address, addresses))
-                plan, _ = plan_within(stack, project, exact_scope(stack, addresses), self._run, subject=subject)
-                if plan.needs_apply:
-                    with self._run.events.own_targets():
-                        stack.apply(project, plan, self._run, is_approved_work=False)
+                self._apply_unapproved(stack, project, self._plan_exactly(stack, project, addresses))
+
+    def _plan_ahead(self, stack: Stack, addresses: list[str]) -> None:
+        """Plan for `_apply_exactly`. This serves only deletions, whose check rests on no value that could go stale."""
+        if not self._deployment.kept_plan(stack, addresses):
+            with stack.opened() as project:
+                self._deployment.keep_plan(stack, addresses, self._plan_exactly(stack, project, addresses))
+
+    def _plan_exactly(self, stack: Stack, project: Project, addresses: list[str]) -> Plan:
+        subject = listing(map(home_address, addresses))
+        return plan_within(stack, project, exact_scope(stack, addresses), self._run, subject=subject)[0]
+
+    def _apply_unapproved(self, stack: Stack, project: Project, plan: Plan) -> None:
+        if plan.needs_apply:
+            with self._run.events.own_targets():
+                apply_plan(stack, project, plan, self._run, is_approved_work=False)
 
     def _refresh(self, stack: Stack, project: Project, targets: list[str]) -> None:
         with self._run.events.own_targets():
-            stack.apply(project, stack.plan_refresh(project, self._run, targets), self._run, is_approved_work=False)
+            apply_plan(
+                stack, project, plan_refresh(stack, project, self._run, targets), self._run, is_approved_work=False
+            )
 
     def _move(self, stack: Stack, moves: list[tuple[str, str]]) -> None:
         stack.ready = None

@@ -11,7 +11,7 @@ from __future__ import annotations
 import fcntl
 import pickle
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -31,6 +31,9 @@ from .settings import Settings
 from .stack import Stack
 
 _DEPLOYMENT, _ROSTER, _LOCK = "deployment", "roster", "lock"
+
+BatchPlans = dict[tuple[str, frozenset[str]], tuple[int, Plan]]
+"""Plans that were made ahead of their steps, by stack and addresses, each with the serial that it was made on."""
 
 
 @dataclass
@@ -79,8 +82,7 @@ class Deployment:
     batches_opened: int = 0
     batch: dict[str, list[Key]] = field(default_factory=dict)
     """The hosts of the batch that is open, with their machines."""
-    batch_plans: dict[tuple[str, frozenset[str]], tuple[int, Plan]] = field(default_factory=dict)
-    """The plans that were made before the drain, by stack and machines, each with the serial that it was made on."""
+    batch_plans: BatchPlans = field(default_factory=dict)
     failed: set[Key] = field(default_factory=set)
     """The machines for which a step of ours has failed. No `rescue` undoes that."""
     switched: set[Key] = field(default_factory=set)
@@ -128,6 +130,14 @@ class Deployment:
     def groups(self, records: Sequence[InventoryRecord]) -> dict[str, list[str]]:
         roster = self.roster()
         return roster.groups(roster.hosts(records))
+
+    def keep_plan(self, stack: Stack, addresses: Collection[str], plan: Plan) -> None:
+        self.batch_plans[stack.label, frozenset(addresses)] = stack.state.serial, plan
+
+    def kept_plan(self, stack: Stack, addresses: Collection[str]) -> Plan | None:
+        """Return the plan that was made ahead for these addresses, unless the state has been written since."""
+        serial, plan = self.batch_plans.get((stack.label, frozenset(addresses)), (None, None))
+        return plan if serial == stack.state.serial else None
 
     def outdate_stacks_after(self, stack: Stack) -> None:
         """Note that a stack has changed. Later ones may read its outputs or its resources, except in a destroy."""
@@ -197,10 +207,16 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
+def load(folder: Path) -> Deployment:
+    """Return a copy of the deployment. No step may be under way."""
+    deployment: Deployment = pickle.loads((folder / _DEPLOYMENT).read_bytes())
+    return deployment
+
+
 @contextmanager
 def continued(folder: Path) -> Iterator[Deployment]:
     """Open the deployment for one step, and keep what the step did, even if it fails. The folder must be `locked`."""
-    deployment: Deployment = pickle.loads((folder / _DEPLOYMENT).read_bytes())
+    deployment = load(folder)
     try:
         yield deployment
     finally:

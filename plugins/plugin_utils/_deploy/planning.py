@@ -6,14 +6,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
 
 from .._common.errors import HandoffError, listing
+from .._desired_count.variables import live_counts
 from .._terraform.commands import CommandError
 from .._terraform.plan import Plan
 from .._terraform.project import MissingInputsError, Project
 from .approval import lost_changes, unapproved_outputs
 from .blocks import output_dependencies
 from .changes import ChangeKind, read_changes
+from .commands import plan_all
 from .life import Phase
 from .run import Run
 from .stack import Stack
@@ -40,7 +44,7 @@ def plan_first(stack: Stack, project: Project, run: Run) -> None:
     replace = stack.journal.ledger.to_replace(requested, stack.resources)
     if skipped := [address for address in requested if address not in replace]:
         run.log.warning(f"This roll has replaced {listing(skipped)} already, so handoff_replace goes on with the rest.")
-    stack.counts = stack.read_counts(run)
+    stack.counts = read_counts(stack, run)
     stack.shown = plan_whole(stack, project, replace, run)
     if not stack.shown.mocked:
         prove_same_state(stack, project, stack.shown, run)
@@ -56,7 +60,7 @@ def plan_first(stack: Stack, project: Project, run: Run) -> None:
 def plan_whole(stack: Stack, project: Project, replace: Collection[str], run: Run) -> Plan:
     """Return a plan with none of a batch's targets."""
     try:
-        return stack.plan(project, run, targets=stack.targets, replace=replace)
+        return plan_all(stack, project, run, replace)
     except CommandError as error:
         # Once a machine exists, a data source that waits for it is read, though the play that feeds it has not passed.
         lives = stack.journal.ledger.lives
@@ -65,7 +69,7 @@ def plan_whole(stack: Stack, project: Project, replace: Collection[str], run: Ru
         if not (unfinished := [one for one in unfinished if one in stack.resources and lives[one].way != "update"]):
             raise
         try:
-            plan = stack.plan(project, run, targets=stack.targets, replace=[*replace, *unfinished])
+            plan = plan_all(stack, project, run, [*replace, *unfinished])
         except CommandError:
             raise error from None
     run.log.warning(f"Terraform cannot plan while {listing(unfinished)} is unconfigured, so that is made anew.")
@@ -81,11 +85,26 @@ def lacks_inputs(error: HandoffError, earlier: Collection[Stack]) -> bool:
     return isinstance(error, MissingInputsError)
 
 
+def read_counts(stack: Stack, run: Run) -> dict[str, Any]:
+    """Return the variables that keep each ECS service at its live count."""
+    files = [
+        next(filter(Path.exists, (stack.folder / path, stack.workplace.base / path)), path)
+        for path in (Path(name).expanduser() for name in stack.options["variables_files"] or ())
+    ]
+    given = (stack.options["variables"] or {}) | stack.variables
+    binary = stack.options["binary_path"]
+    counts, stack.count_origins = live_counts(
+        stack.services, stack.source, stack.state, given, run.log, variables_files=files, binary_path=binary
+    )
+    stack.count_origins.note_lookups(stack.workplace.folder.parent)
+    return counts
+
+
 def follow_counts(stack: Stack, run: Run) -> bool:
     """Take over the live ECS counts, and tell whether any has moved."""
     if not stack.services:
         return False
-    before, stack.counts = stack.counts, stack.read_counts(run)
+    before, stack.counts = stack.counts, read_counts(stack, run)
     if moved := [
         f"{name} from {before.get(name)} to {now}" for name, now in stack.counts.items() if now != before.get(name)
     ]:
@@ -117,7 +136,7 @@ def plan_again(stack: Stack, project: Project, run: Run, *, guarded: Collection[
         replace = [one for one in replace if one in again or not stack.pending[one].is_triggered]
     else:
         replace = [*stack.forced(), *(one for one in stack.put_back if one in again)]
-    plan = stack.plan(project, run, targets=stack.targets, replace=replace)
+    plan = plan_all(stack, project, run, replace)
     plan.file_to_apply()
     planned = read_changes(plan.document)
     faults = stack.unapproved(plan, planned)

@@ -173,6 +173,12 @@ class Roster:
                 groups[group].append(host.name)
         return groups
 
+    @property
+    def awaits_retirement(self) -> bool:
+        """Whether a play that will retire it has set an old machine aside."""
+        is_aside = any(life.is_beside_old for stack in self.stacks for life in stack.lives.values())
+        return is_aside and not any(play.is_stage for play in self.plays)
+
     def is_new(self, host: Host) -> bool:
         """Tell whether a host of the inventory is a machine that has not been configured yet."""
         source = (host.source.name, host.source.workspace)

@@ -13,6 +13,7 @@ from .._state.aside import LAST_KEY, is_aside
 from .._terraform.plan import Plan
 from .._terraform.project import Project
 from .changes import Change, ChangeKind, read_changes
+from .commands import plan_part
 from .ownership import Ownership
 from .run import Run
 from .stack import Stack
@@ -57,7 +58,7 @@ def plan_within(
     replace = [address for address in replace if address not in scope.forbidden]
     while True:
         with run.events.own_targets():
-            plan = stack.plan(project, run, targets=scope.targets, replace=replace)
+            plan = plan_part(stack, project, run, scope.targets, replace)
         planned, targets = read_changes(plan.document), set(scope.targets)
         changed = [change.address for change in planned.values() if change.changes]
         dragged = [one for one in changed if one in scope.forbidden or (is_aside(one) and one not in targets)]

@@ -1,6 +1,6 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""One project in one workspace: what was approved for it, what is left of that, and running Terraform on it."""
+"""One project in one workspace: what was approved for it, and what is left of that."""
 
 from __future__ import annotations
 
@@ -11,11 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .._common.errors import HandoffError, listing
 from .._configuration.modules import Configuration
 from .._desired_count.origins import CountOrigins
-from .._desired_count.plan_check import check_counts_kept
-from .._desired_count.variables import live_counts
 from .._inventory.model import SCALING_GROUP
 from .._inventory.records import InventoryRecord
 from .._machines.find import Machine, find_machines
@@ -25,13 +22,14 @@ from .._sources.source import Source
 from .._state.aside import home_address, is_aside, stored_resources
 from .._state.model import Resource, State
 from .._state.show import read_show
+from .._terraform.known_changes import KnownChanges
 from .._terraform.options import open_project
 from .._terraform.plan import Plan
-from .._terraform.project import ApplyError, Project
+from .._terraform.project import Project
 from . import ledger
-from .approval import Leeway, action_label, spent_changes, unapproved_actions, unapproved_changes
+from .approval import Leeway, spent_changes, unapproved_actions, unapproved_changes
 from .batches import Needs, roll_order
-from .blocks import declared_resources, edited_files, find_dependencies, has_destroy_provisioner
+from .blocks import declared_resources, find_dependencies, has_destroy_provisioner
 from .changes import Change, ChangeKind, read_changes, without_keys
 from .holding import Holding
 from .journal import Journal
@@ -43,7 +41,6 @@ from .settings import Settings
 SourceKey = tuple[Path, str, str]
 """An inventory file, and the name and workspace of one of its sources."""
 
-_RESULT_KEYS = {"create": "created", "update": "updated", "replace": "replaced", "destroy": "destroyed"}
 _DECLARED = "ansible_host"
 _LOCK_TIMEOUT = "10m"
 
@@ -101,6 +98,8 @@ class Stack:
         """The plan as the `plan` role printed it. Of an approved plan that is resumed, it is the part that is left."""
         self.ready: Plan | None = None
         """A whole plan that can be applied as it is. Any writing of the state outdates it."""
+        self.known = KnownChanges(self.shown)
+        """The changes of the last whole plan."""
         self.pending: dict[str, Change] = {}
         """The changes that are still to be applied, by label."""
         self.moves: dict[str, str] = {}
@@ -172,48 +171,7 @@ class Stack:
         serial = self.state.serial
         if self.read_state(run).serial != serial:
             self.ready, self.was_written_by_others = None, True
-            self.spent |= spent_changes(self.approved, self.resources) - self._set_aside()
-
-    def read_counts(self, run: Run) -> dict[str, Any]:
-        """Return the variables that keep each ECS service at its live count."""
-        files = [
-            next(filter(Path.exists, (self.folder / path, self.workplace.base / path)), path)
-            for path in (Path(name).expanduser() for name in self.options["variables_files"] or ())
-        ]
-        given = (self.options["variables"] or {}) | self.variables
-        binary = self.options["binary_path"]
-        counts, self.count_origins = live_counts(
-            self.services, self.source, self.state, given, run.log, variables_files=files, binary_path=binary
-        )
-        self.count_origins.note_lookups(self.workplace.folder.parent)
-        return counts
-
-    def plan(
-        self, project: Project, run: Run, *, targets: list[str], replace: Collection[str] = (), destroy: bool = False
-    ) -> Plan:
-        plan = project.plan(
-            project.private_file("plan"),
-            run.events,
-            destroy=destroy or self.destroy,
-            targets=targets,
-            replace=list(replace),
-            variables=self.variables | self.counts,
-        )
-        plan.outlast_project(self.workplace.folder)
-        check_counts_kept(plan.document, self.count_origins)
-        if self.is_saved and (edited := edited_files(self.approved_plan, plan)):
-            raise HandoffError(
-                f"The approved plan is stale: {listing(edited)} of {self.label} has been edited since it was made. "
-                "Check out the commit that it was made from, or plan again."
-            )
-        return plan
-
-    def plan_refresh(self, project: Project, run: Run, targets: list[str]) -> Plan:
-        """Return a plan that only stores what the providers find. It lasts as long as the project is open."""
-        variables = self.variables | self.counts
-        return project.plan(
-            project.private_file("plan"), run.events, refresh_only=True, targets=targets, variables=variables
-        )
+            self.spent |= spent_changes(self.approved, self.resources) - self.set_aside()
 
     def approve(self, plan: Plan, project: Project, run: Run) -> None:
         """Take a plan as all that may be applied."""
@@ -225,6 +183,7 @@ class Stack:
     def follow(self, plan: Plan, run: Run) -> None:
         """Take a whole plan as what is still to be done."""
         self.ready, self.moves, self.inputs_changed, self.was_written_by_others = plan, plan.moved, False, False
+        self.known = KnownChanges(plan)
         changes = {label: one for label, one in read_changes(plan.document).items() if not is_aside(one.address)}
         hosts = (host for record in self.inventories(run) for host in record.hosts or ())
         self._declared = {host.resource.address for host in hosts if host.resource.type == _DECLARED}
@@ -292,13 +251,17 @@ class Stack:
             spent=self.spent if self.is_saved else self.spent & self.machines,
             repeatable=self._followers,
             unfinished={address for address, machines in self._followers.items() if machines & waiting},
-            launched=self._set_aside() | self.put_back,
+            launched=self.set_aside() | self.put_back,
             droppable=self.droppable(),
             live_counts=bool(self.services),
         )
         own = {label: change for label, change in planned.items() if not is_aside(change.address)}
         actions = unapproved_actions(plan.actions, self.approved_plan.actions, self.spent)
         return unapproved_changes(own, self.approved, leeway) | {fault: fault for fault in actions}
+
+    def set_aside(self) -> set[str]:
+        """Return the addresses whose old objects a launch has set aside."""
+        return {address for life in self.journal.ledger.lives.values() for address in life.parts.aside}
 
     def droppable(self) -> set[str]:
         """Return the memberships of the machines that the approved plan changes."""
@@ -323,45 +286,6 @@ class Stack:
 
     def _tables(self, run: Run) -> dict[str, Table]:
         return {name: table for one in self.inventories(run) for name, table in one.tables.items()}
-
-    def apply(self, project: Project, plan: Plan, run: Run, *, is_approved_work: bool = True) -> None:
-        """Apply a plan. One that only undoes or clears something away spends nothing of the approved plan."""
-        changes = [one for one in read_changes(plan.document).values() if one.changes] if is_approved_work else []
-        triggered = {
-            label: change.identity
-            for label, change in self.pending.items()
-            if change.is_triggered and label not in self.journal.ledger.forced
-            if self._may_be_triggered(change, changes)
-        }
-        self.journal.write([ledger.forced(triggered)] if triggered and changes else [])
-        self.ready = None
-        try:
-            project.apply(plan, run.events)
-        except ApplyError as error:
-            # Half of a replacement is reported as a deletion or a creation.
-            finished = [one for one in changes if one.label in error.done.get(_RESULT_KEYS.get(one.kind, ""), ())]
-            self._record(error.done, finished, plan, run)
-            raise
-        self.moves = {}
-        self._record(plan.addresses(), changes, plan, run)
-
-    def _record(self, done: Mapping[str, list[str]], finished: list[Change], plan: Plan, run: Run) -> None:
-        aside = self._set_aside()
-        self.cleared |= {home_address(one) for one in done.get("destroyed", ()) if is_aside(one)}
-        for kind, addresses in done.items() if finished else ():
-            for address in addresses:
-                # With the old one aside, Terraform calls a replacement a creation.
-                known = self.applied["replaced" if address in aside and kind == "created" else kind]
-                if address not in known and not is_aside(address):
-                    known.append(address)
-        labels = {change.label for change in finished}
-        labels |= {action_label(action) for action in plan.actions if action.trigger in labels or not action.trigger}
-        self.spent |= labels
-        self.settle(labels)
-        self.read_state(run)
-        unforced = dict.fromkeys(labels & self.journal.ledger.forced.keys() - aside)
-        events = [ledger.spent(labels), *([ledger.forced(unforced)] if unforced else [])] if labels else []
-        self.journal.write(events, lineage=self.state.lineage)
 
     def _link(self, changes: Mapping[str, Change]) -> None:
         with_destroy_steps: set[str] = set()
@@ -391,21 +315,6 @@ class Stack:
         for name in ("launching", "needs"):
             vars(self).pop(name, None)
 
-    def _may_be_triggered(self, change: Change, applied: Collection[Change]) -> bool:
-        """Tell whether these changes may trigger a replacement. The batch of another machine triggers no follower."""
-        ownership = self.ownership
-        if not (own := ownership.follows.get(change.address)) or change.depends_on is None:
-            return True
-        kinds = {ownership.changes[machine].resource for machine in own}
-        for cause in (one for one in applied if one.resource in change.depends_on):
-            theirs = {cause.address} if cause.address in ownership.machines else ownership.owners(cause.address)
-            if own & theirs or kinds.isdisjoint(ownership.changes[machine].resource for machine in theirs):
-                return True
-        return False
-
     def _is_untouched(self, change: Change) -> bool:
         now = self.resources.get(self.moves.get(change.address, change.address))
         return bool(now and (change.address not in self.machines or (change.identity and change.identity.matches(now))))
-
-    def _set_aside(self) -> set[str]:
-        return {address for life in self.journal.ledger.lives.values() for address in life.parts.aside}

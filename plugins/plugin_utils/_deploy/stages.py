@@ -18,6 +18,7 @@ from .actions import Actions
 from .batches import is_needed_while_running
 from .blocks import find_dependencies
 from .changes import Change, ChangeKind, recorded_resources, without_keys
+from .commands import plan_refresh
 from .deployment import Deployment
 from .life import Phase
 from .planning import UnapprovedError, beyond_saved_plan, follow_counts
@@ -78,7 +79,7 @@ class StagedActions(Actions):
         if staged_instances(self._deployment, stack):
             self._apply_due(stack)
             with stack.opened() as project, self._run.events.own_targets():
-                stack.ready = stack.plan_refresh(project, self._run, stack.targets)
+                stack.ready = plan_refresh(stack, project, self._run, stack.targets)
             if stack.is_saved and (faults := beyond_saved_plan(stack, stack.ready)):
                 raise UnapprovedError(_unapproved(stack, faults))
         super().apply(stack, machines)

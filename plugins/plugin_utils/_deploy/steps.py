@@ -12,7 +12,7 @@ from .._state.identity import Identity
 from . import ledger
 from .actions import Actions
 from .changes import ChangeKind
-from .deployment import Deployment
+from .deployment import BatchPlans, Deployment
 from .life import Way
 from .model import Refusal, Step
 from .planning import UnapprovedError, follow_counts, open_stack
@@ -100,6 +100,23 @@ def take_role(world: RealWorld, step: Step, names: Collection[str]) -> dict[str,
         word: [name for name in names if own.intersection(deployment.batch.get(name, ()))]
         for word, own in by_way.items()
     }
+
+
+def plan_ahead(deployment: Deployment, run: Run) -> BatchPlans:
+    """Plan the retirement of the batch's old machines, on a copy of the deployment. Nothing is written or locked.
+
+    No other plan is made early, since each of the others is also the last look at a machine before it is changed.
+    """
+    batch = {key for keys in deployment.batch.values() for key in keys} - deployment.failed
+    for stack in deployment.stacks:
+        stack.options["lock"] = False
+        stack.read_state(run)
+    retiring = [one for one in RealWorld(deployment, run).observe() if one.key in batch and one.has_old]
+    for stack in deployment.stacks:
+        own = [one for one in retiring if one.key[0] == stack.label]
+        if not any(one.is_held for one in own):  # Otherwise `switch` will write the state first.
+            Actions(deployment, run).plan_retirement(stack, [one.key[1] for one in own])
+    return deployment.batch_plans
 
 
 def close_batch(

@@ -151,6 +151,7 @@ class Commands:
             if events.unstored_state:
                 events.warn(rescue_state(self._program, events.unstored_state))
             raise
+        self._program.note_version(events.version)
         rescued = rescue_state(self._program, events.unstored_state) if events.unstored_state else ""
         # Terragrunt exits with 0 after an error that an `errors` block ignores, and when `exclude` skips the unit.
         if finished.code in succeeds and events.ran and not events.failed:

@@ -46,15 +46,15 @@ def converge(
             events.warn(f"The plan was made on the mock_outputs of {listing(map(str, plan.mocked))}.")
         if plan_file and plan_only:
             plan.save(plan_file)
-        outputs = None
         if not plan_only and (plan.needs_apply or applies_file):
             try:
                 project.apply(plan, events)
             except ApplyError as error:
                 return error.result()
-            outputs = None if options["include_sensitive"] else events.outputs
-        if outputs is None:
-            outputs = project.outputs(None if applies_file else plan)
+            shown = None if options["include_sensitive"] else events.outputs
+            outputs = project.outputs() if shown is None else shown
+        else:
+            outputs = project.outputs(plan)
     return plan.result(diff=diff) | {"outputs": shown_outputs(outputs, include_sensitive=options["include_sensitive"])}
 
 

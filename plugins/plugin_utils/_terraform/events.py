@@ -55,6 +55,8 @@ class Events:
         self.drifted: list[str] = []
         self.outputs: dict[str, dict[str, Any]] | None = None
         """The outputs at the end of a local apply. A sensitive one may lack its value."""
+        self.version = ""
+        """The name and the version of the program that was started here."""
         self.ran = False
         """Whether Terraform reported anything at all. Terragrunt can exit with 0 without running it."""
         self.started = False
@@ -111,6 +113,7 @@ class Events:
             self._progress(mask(message, self._secrets))
         match kind:
             case "version":
+                self.version = self.version or message
                 self._errors.clear()  # Terragrunt may be trying again.
             case "apply_start":
                 self.started |= event["hook"]["action"] not in _NOT_CHANGES

@@ -88,7 +88,7 @@ class Plan:
         self.drifted = list(drifted)
         """The addresses that had changed outside Terraform. Empty for a plan that was opened from a file."""
         self._resources = {
-            _address(resource): resource for resource in document.get("resource_changes", ()) if is_change(resource)
+            change_label(resource): resource for resource in document.get("resource_changes", ()) if is_change(resource)
         }
         self._outputs = {
             f"output.{name}": change
@@ -267,7 +267,7 @@ def _invocation(entry: Mapping[str, Any]) -> ActionInvocation:
     )
 
 
-def _address(resource: Mapping[str, Any]) -> str:
+def change_label(resource: Mapping[str, Any]) -> str:
     """Return the address, marked if it is what an interrupted replacement left, so that it is not taken for live."""
     deposed = f" (deposed object {resource['deposed']})" if "deposed" in resource else ""
     return f"{resource['address']}{deposed}"

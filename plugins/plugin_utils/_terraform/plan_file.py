@@ -1,9 +1,11 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The options that a plan was made with. Its file records them, and `show -json` leaves them out."""
+"""What a plan's file tells with no program: the options that `show -json` leaves out, and its changes as bytes."""
 
 from __future__ import annotations
 
+import hashlib
+import json
 import re
 import zipfile
 import zlib
@@ -11,11 +13,24 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-# Field numbers of the `Plan` message in planfile.proto. Both programs have the first two.
+# Field numbers of the `Plan` message in planfile.proto. Both programs have the first three.
 _VARIABLES = 2
 _TARGETS = 5
+_CHANGES = 3
 _OPENTOFU_EXCLUDES = 6
 _TERRAFORM_APPLY_TIME_VARIABLES = 28
+_UNDERSTOOD = {1, 2, 3, 4, 5, 6, 13, 14, 15, 16, 17, 18, 19, 21, 22, 25, 26, 28, 29}
+"""The fields that cause nothing but changes of resources and outputs. That of actions, for one, is not among them."""
+
+# Those of `ResourceInstanceChange`. A plain one has only an address, a provider, private data and reasons besides.
+_ADDRESS, _DEPOSED, _CHANGE = 13, 7, 9
+_PLAIN_RESOURCE = {8, 9, 10, 11, 12, 13}
+# Those of `Change`. A plain one has only identities besides.
+_ACTION, _VALUE, _SENSITIVE = 1, 2, {"delete": 3, "create": 4}
+_PLAIN_CHANGE = {1, 2, 3, 4, 7, 8}
+_REPLACEMENT = ["delete", "create"]
+_ACTIONS_OF_VALUES = {b"\x01": ["create"], b"\x05": ["delete"], b"\x06": _REPLACEMENT, b"\x07": _REPLACEMENT}
+"""For a creation, a deletion and a replacement in either order, what happens to each of its values."""
 
 _VARINT, _FIXED_64, _BYTES, _FIXED_32 = 0, 1, 2, 5
 # A variable is its type and its value in MessagePack. This is the type `string`, then a length in one of four forms.
@@ -30,13 +45,51 @@ class PlanOptions(NamedTuple):
     ephemeral_variables: list[str]
 
 
+class Side(NamedTuple):
+    """An object that a change deletes or creates."""
+
+    action: str
+    digest: bytes
+    """That of its values, and of which of them are sensitive."""
+
+
+class StoredChange(NamedTuple):
+    """One entry of `resource_changes`."""
+
+    address: str
+    deposed: str
+    digest: bytes
+    """That of all that the file says about the change."""
+    sides: list[Side]
+    """Empty unless it is a creation, a deletion or a replacement, with no move or import and of no deposed object."""
+
+
+class StoredPlan(NamedTuple):
+    changes: list[StoredChange]
+    inputs: frozenset[bytes]
+    """A digest of each variable and each data source."""
+    has_more: bool
+    """Whether it may do anything but change resources and outputs."""
+
+
+def read_stored_plan(path: Path) -> StoredPlan | None:
+    """Return the changes in a plan's file, or None if it is encrypted or only a bookmark to a remote run."""
+    if (fields := _plan_fields(path)) is None:
+        return None
+    with zipfile.ZipFile(path) as archive:
+        resources = json.loads(archive.read("tfstate")).get("resources") or ()
+    inputs = [*_values(fields, _VARIABLES), *(one for one in resources if one["mode"] == "data")]
+    changes = list(map(_stored_change, _values(fields, _CHANGES)))
+    return StoredPlan(changes, frozenset(map(_digest, inputs)), not _UNDERSTOOD.issuperset(dict(fields)))
+
+
 def read_plan_options(path: Path) -> PlanOptions | None:
     """Return what a plan's file records, or None if it is encrypted or only a bookmark to a remote run."""
     if (fields := _plan_fields(path)) is None:
         return None
 
     def texts(wanted: int) -> list[str]:
-        return [value.decode(errors="replace") for number, value in fields if number == wanted]
+        return [value.decode(errors="replace") for value in _values(fields, wanted)]
 
     return PlanOptions(texts(_TARGETS), texts(_OPENTOFU_EXCLUDES), texts(_TERRAFORM_APPLY_TIME_VARIABLES))
 
@@ -46,28 +99,54 @@ def read_text_variables(path: Path) -> dict[str, str]:
     variables = {}
     for number, entry in _plan_fields(path) or ():
         if number == _VARIABLES:
-            (_, name), (_, value) = _byte_fields(entry)
-            if string := _STRING.fullmatch(dict(_byte_fields(value)).get(1, b"")):
+            (_, name), (_, value) = _fields(entry)
+            if string := _STRING.fullmatch(dict(_fields(value)).get(1, b"")):
                 variables[name.decode()] = string[1].decode()
     return variables
+
+
+def _stored_change(message: bytes) -> StoredChange:
+    outer = list(_fields(message))
+    by_number = dict(outer)
+    inner = list(_fields(by_number.get(_CHANGE, b"")))
+    values = _values(inner, _VALUE)
+    is_plain = _PLAIN_RESOURCE.issuperset(by_number) and _PLAIN_CHANGE.issuperset(dict(inner))
+    actions = _ACTIONS_OF_VALUES.get(dict(inner).get(_ACTION, b""), []) if is_plain else []
+    sides = [
+        Side(action, _digest([value, sorted(_values(inner, _SENSITIVE[action]))]))
+        for action, value in zip(actions, values, strict=False)
+    ]
+    # Lists of paths are sets, in an order that differs from one plan to the next.
+    digest = _digest([values, sorted(inner), sorted(field for field in outer if field[0] != _CHANGE)])
+    address, deposed = (by_number.get(number, b"").decode() for number in (_ADDRESS, _DEPOSED))
+    return StoredChange(address, deposed, digest, sides if len(actions) == len(values) else [])
+
+
+def _digest(value: object) -> bytes:
+    return hashlib.sha256(repr(value).encode()).digest()
+
+
+def _values(fields: list[tuple[int, bytes]], wanted: int) -> list[bytes]:
+    return [value for number, value in fields if number == wanted]
 
 
 def _plan_fields(path: Path) -> list[tuple[int, bytes]] | None:
     try:
         with zipfile.ZipFile(path) as archive:
-            return list(_byte_fields(archive.read("tfplan")))
+            return list(_fields(archive.read("tfplan")))
     except (OSError, zipfile.BadZipFile, zlib.error, KeyError):
         return None
 
 
-def _byte_fields(message: bytes) -> Iterator[tuple[int, bytes]]:
-    """Yield the number and the value of each string or nested message in a message of Protocol Buffers."""
+def _fields(message: bytes) -> Iterator[tuple[int, bytes]]:
+    """Yield the number and the bytes of each integer, string or nested message in a message of Protocol Buffers."""
     position = 0
     while position < len(message):
         tag, position = _varint(message, position)
         number, encoding = divmod(tag, 8)
         if encoding == _VARINT:
-            position = _varint(message, position)[1]
+            start, position = position, _varint(message, position)[1]
+            yield number, message[start:position]
         elif encoding == _BYTES:
             length, start = _varint(message, position)
             position = start + length

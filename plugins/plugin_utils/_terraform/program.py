@@ -20,6 +20,8 @@ from .notes import RunNotes
 from .private import PrivateFolder
 from .process import run_guarded
 
+_VERSION = r"(Terraform|OpenTofu) v?(\d+)\.(\d+)"
+
 
 class Finished(NamedTuple):
     """How a command ended. `stderr` is plain text, fit for a message."""
@@ -86,9 +88,14 @@ class Program:
     @property
     def version(self) -> ProgramVersion:
         text = self.notes.recall(self.question("version"), lambda: self.output("version").decode(errors="replace"))
-        if not (match := re.search(r"(Terraform|OpenTofu) v(\d+)\.(\d+)", text)):
+        if not (match := re.search(_VERSION, text)):
             raise HandoffError(f"{self.binary} is neither Terraform nor OpenTofu. Correct {self._binary_option}.")
         return ProgramVersion(match[1] == "OpenTofu", (int(match[2]), int(match[3])))
+
+    def note_version(self, text: str) -> None:
+        """Keep what a command has said of the program's version, so that it need not be asked."""
+        if re.match(_VERSION, text):
+            self.notes.recall(self.question("version"), lambda: text)
 
     def dependencies(self) -> list[Path]:
         """Return the folders that must be applied before this one. Only a Terragrunt unit has any."""

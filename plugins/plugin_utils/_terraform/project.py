@@ -18,6 +18,7 @@ from .commands import CommandError, CommandOptions, Commands
 from .coverage import leaves_resources_out
 from .documents import documents, find_document, find_outputs
 from .events import Events
+from .known_changes import KnownChanges
 from .plan import Plan
 from .plan_file import read_text_variables
 from .private import PrivateFolder
@@ -101,10 +102,11 @@ class Project:
         refresh: bool = True,
         refresh_only: bool = False,
         variables: Mapping[str, Any] | None = None,
+        known: KnownChanges | None = None,
     ) -> Plan:
         """Make a plan and save it at `path`. `targets` and `replace` take the place of the project's own options.
 
-        `variables` win over the project's own, name by name.
+        `variables` win over the project's own, name by name. A plan that has only `known` changes is not shown.
         Raises `MissingInputsError` for a Terragrunt unit whose dependencies have neither outputs nor mocks.
         """
         targets = self._settings.targets if targets is None else targets
@@ -129,7 +131,8 @@ class Project:
         if mocked := self._program.mocked_dependencies():
             return self._plan(events.planned_changes() if has_changes else {}, mocked=mocked, targets=targets)
         # Showing a plan starts every provider again, which can take as long as making it.
-        document = self._plan_document(path) if has_changes else {}
+        recognised = has_changes and known and known.recognise(path, events.planned_changes())
+        document = recognised or (self._plan_document(path) if has_changes else {})
         return self._plan(document, path, events.drifted, overrides=overrides, targets=targets)
 
     def show(self, path: Path, *, own_variables: bool = False) -> Plan:
@@ -190,11 +193,11 @@ class Project:
         self._commands.move(old, new)
 
     def outputs(self, plan: Plan | None = None) -> dict[str, dict[str, Any]]:
-        """Return the outputs in state, secrets included. Giving the latest plan saves a process if it has no change."""
+        """Return the outputs in state, secrets included. Giving a new plan that is not yet applied saves a process."""
         # A plan carries a copy of the state, unless it is encrypted or remote.
-        if plan and plan.path and not plan.changes and zipfile.is_zipfile(plan.path):
+        if plan and plan.path and zipfile.is_zipfile(plan.path):
             with zipfile.ZipFile(plan.path) as archive:
-                return dict(json.loads(archive.read("tfstate"))["outputs"])
+                return dict(json.loads(archive.read("tfstate-prev"))["outputs"])
         try:
             return find_outputs(self._commands.output("output", "-json"))
         except MissingInputsError:

@@ -27,6 +27,7 @@ from .playbook import RunningPlaybook, current_play, included_role, task_id
 from .roles import command_line_playbooks, load_role, roles_path, set_playbook_folder
 from .settings import ansible_home, command_line, prints_text, run_folder, runs_tasks, setting, ssh_setting
 from .ssh_login import SshLogin, ssh_login, ssh_variables, variables_outside_a_play
+from .task_queue import QueuedTask, validated_role, watch_queue
 from .templates import (
     MARKS_TEMPLATES,
     is_syntax_error,
@@ -53,6 +54,7 @@ from .variables import (
 __all__ = [
     "MARKS_TEMPLATES",
     "Executor",
+    "QueuedTask",
     "RunningPlaybook",
     "SshLogin",
     "TaskConnection",
@@ -100,10 +102,12 @@ __all__ = [
     "start_command",
     "task_environment",
     "task_id",
+    "validated_role",
     "variable_folders",
     "variables_in_files",
     "variables_outside_a_play",
     "watch_plays",
+    "watch_queue",
     "wrap_get_vars",
     "writes_keyword",
 ]

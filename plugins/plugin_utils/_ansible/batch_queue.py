@@ -1,0 +1,70 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Which tasks of a batch get a worker. The others are answered in Ansible's main process.
+
+Whatever may fail goes to a worker, so that `rescue`, `ignore_errors` and the recap work as they do for any task.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._common.errors import HandoffError
+from .._common.options import check_options
+from . import compat
+from .batch_tasks import BATCH_STEPS, BatchStep, arrival, changes_machine, turned
+from .deployment_inventory import is_readable
+from .deployment_run import SEEN, failed_steps
+from .plans_ahead import PlansAhead
+from .templating import as_data, resolve
+
+_LOCAL = ("local", "ansible.builtin.local")
+_ROLES = {f"handoff.terraform.{role}" for role in BATCH_STEPS}
+
+
+def dispatch(queued: compat.QueuedTask, ahead: PlansAhead) -> None:
+    """Answer a host's task, or start its worker."""
+    task = queued.task
+    is_ours = task.action == "handoff.terraform._deploy"
+    if (is_ours or compat.validated_role(task) in _ROLES) and (result := _known_result(queued)) is not None:
+        queued.answer(as_data(result | {"failed": False}))
+    elif is_ours and task.args["step"] in BATCH_STEPS:
+        ahead.collect()
+        queued.start()
+        queued.wait_for_workers()
+        ahead.start()
+    else:
+        queued.start()
+
+
+def _known_result(queued: compat.QueuedTask) -> dict[str, Any] | None:
+    task = queued.task
+    if not queued.can_be_answered or task.check_mode or queued.variables["ansible_check_mode"]:
+        return None
+    if compat.validated_role(task):
+        return {"msg": "The arg spec validation passed"} if _has_valid_arguments(queued) else None
+    if SEEN.stop or failed_steps() or failed_steps(that_stop=True):
+        return None
+    playbook, step = compat.RunningPlaybook(), task.args["step"]
+    if step in BATCH_STEPS:
+        batch_step = BatchStep(playbook, task, queued.variables)
+        result = batch_step.stored_result() if queued.host in batch_step.hosts else None
+        return None if not result or result.get("failed") else result
+    if queued.inherits_conditions:
+        return None
+    # A local connection has nothing to close, no host key, and no address that could lead to the old machine.
+    is_local = queued.variables.get("ansible_connection", task.connection) in _LOCAL
+    if step == "arrive" and (is_local or not changes_machine(playbook, task.args["role"], queued.host)):
+        return arrival(playbook, task.args["role"], queued.variables)
+    return turned(queued.host) if step == "return" and is_local and is_readable(playbook) else None
+
+
+def _has_valid_arguments(queued: compat.QueuedTask) -> bool:
+    spec = queued.task.args["argument_spec"]
+    names = {*queued.task.args["provided_arguments"], *(spec.keys() & queued.variables.keys())}
+    try:
+        given = {name: resolve(queued.templar, name, queued.variables.get(name)) for name in names}
+        check_options(given, spec)
+    except HandoffError:
+        return False
+    return None not in given.values()
