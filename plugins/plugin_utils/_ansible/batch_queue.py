@@ -25,14 +25,17 @@ _ROLES = {f"handoff.terraform.{role}" for role in BATCH_STEPS}
 def dispatch(queued: compat.QueuedTask, ahead: PlansAhead) -> None:
     """Answer a host's task, or start its worker."""
     task = queued.task
-    is_ours = task.action == "handoff.terraform._deploy"
-    if (is_ours or compat.validated_role(task) in _ROLES) and (result := _known_result(queued)) is not None:
+    step = task.args["step"] if task.action == "handoff.terraform._deploy" else None
+    if (step or compat.validated_role(task) in _ROLES) and (result := _known_result(queued)) is not None:
         queued.answer(as_data(result | {"failed": False}))
-    elif is_ours and task.args["step"] in BATCH_STEPS:
+    elif step in BATCH_STEPS:
         ahead.collect()
         queued.start()
         queued.wait_for_workers()
         ahead.start()
+    elif step in ("plan", "apply"):
+        queued.start()
+        queued.wait_for_workers()  # Ansible would look for the result a thousand times a second.
     else:
         queued.start()
 

@@ -57,8 +57,8 @@ def _watch() -> _Watch:
     watch, playbook = _Watch(), compat.RunningPlaybook()
     prepare_folder(make_secret_folder(deployment_folder()))
     compat.watch_plays(playbook, watch.on_play, watch.on_batch)
-    compat.watch_queue(functools.partial(dispatch, ahead=watch.ahead))
     skip_without_workers()
+    compat.watch_queue(functools.partial(dispatch, ahead=watch.ahead))
     atexit.register(end_deployment, playbook)
     SEEN.is_watching = True
     return watch

@@ -17,6 +17,7 @@ from .._common.errors import HandoffError, listing
 from .commands import CommandError, CommandOptions, Commands
 from .coverage import leaves_resources_out
 from .documents import documents, find_document, find_outputs
+from .drift import real_drift
 from .events import Events
 from .known_changes import KnownChanges
 from .plan import Plan
@@ -133,7 +134,7 @@ class Project:
         # Showing a plan starts every provider again, which can take as long as making it.
         recognised = has_changes and known and known.recognise(path, events.planned_changes())
         document = recognised or (self._plan_document(path) if has_changes else {})
-        return self._plan(document, path, events.drifted, overrides=overrides, targets=targets)
+        return self._plan(document, path, real_drift(path, events.drifted), overrides=overrides, targets=targets)
 
     def show(self, path: Path, *, own_variables: bool = False) -> Plan:
         """Open a saved plan, which another clone may have made.

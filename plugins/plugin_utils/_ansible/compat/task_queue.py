@@ -20,7 +20,7 @@ from .templates import MARKS_TEMPLATES
 
 _VERSION = tuple(map(int, __version__.split(".")[:2]))
 _NEWEST_TRIED = (2, 22)
-"""The form of a result often changes. In a later version every task gets its worker, which is only slower."""
+"""The form of a result often changes. In a later version `watch_queue` does nothing, and runs are only slower."""
 
 
 class QueuedTask:
@@ -39,7 +39,7 @@ class QueuedTask:
     def can_be_answered(self) -> bool:
         """Whether the task has no keyword that would have a worker change or pass on its result."""
         task = self.task
-        return _VERSION <= _NEWEST_TRIED and not (task.no_log or task.delegate_to or task.notify or task.run_once)
+        return not (task.no_log or task.delegate_to or task.notify or task.run_once)
 
     @property
     def file(self) -> Path:
@@ -88,6 +88,8 @@ def watch_queue(handle: Callable[[QueuedTask], None]) -> None:
     """Hand each task of each host to a function, for the rest of the run. Its `start` leads to any earlier one."""
     from ansible.plugins.strategy import StrategyBase
 
+    if _VERSION > _NEWEST_TRIED:
+        return
     usual = StrategyBase._queue_task
 
     def queue_task(strategy: Any, host: Any, task: Any, task_vars: Any, play_context: Any) -> None:

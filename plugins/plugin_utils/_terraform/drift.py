@@ -1,0 +1,31 @@
+# GNU General Public License v3.0 or later (see LICENSE)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Telling real drift from a provider's first reading of an object, which turns many a null into an empty map."""
+
+from __future__ import annotations
+
+import json
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from .._state.current import read_current
+from .._state.identity import without_blanks
+
+
+def real_drift(plan: Path, drifted: Sequence[str]) -> list[str]:
+    """Return those of the addresses that Terraform calls `drifted` at which more than the form of a blank differs."""
+    if not drifted or not zipfile.is_zipfile(plan):  # An encrypted or remote plan shows no state.
+        return list(drifted)
+    with zipfile.ZipFile(plan) as archive:
+        stored, found = (_attributes(archive.read(name)) for name in ("tfstate-prev", "tfstate"))
+    return [
+        address
+        for address in drifted
+        if address not in found or without_blanks(stored.get(address)) != without_blanks(found[address])
+    ]
+
+
+def _attributes(state: bytes) -> dict[str, Any]:
+    return {resource.address: resource.attributes for resource in read_current(json.loads(state)).resources}
