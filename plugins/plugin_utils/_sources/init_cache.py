@@ -28,7 +28,7 @@ class InitCache(NamedTuple):
         if "/*" in text or len(re.findall(rf"(?m)^\s*{opening}|\bbackend\b\s*[\"\w]|\bcloud\s*\{{", text)) != 1:
             return False
         return bool(re.search(rf"(?m)^\s*{opening}", text)) and all(
-            set(re.findall(rf'(?m)^[^#\n]*?\b{name.rpartition(".")[2]}"?\s*[=:]\s*(.*?)\s*$', text))
+            set(re.findall(rf'(?m)^[^#\n]*?\b{name.rpartition(".")[2]}"?\s*[=:]\s*(.*?)[\s}}]*$', text))
             == ({json.dumps(value)} if value is not None else set())
             for name, value in self._place(self.config).items()
         )
