@@ -6,6 +6,7 @@ from functools import partial
 
 import boto3
 
+from benchmarks.bare_roll import write_floors
 from benchmarks.measure import Ratio, medians
 from support.fleet import CREATES_FIRST, Fleet, machine, on_localhost
 from support.moto import serve_moto
@@ -56,12 +57,18 @@ def compare(fleet, kind, images, *, task_seconds, targets):
     fleet.ansible.write("at_once.yml", [plan, apply, finish])
     fleet.ansible.write("replace.yml", [plan, ROLL | {"roles": ["handoff.terraform.replace"]}, apply, finish])
     fleet.ansible.write("launch.yml", [plan, ROLL | {"roles": ["handoff.terraform.launch"]} | own_tasks, apply, finish])
+    write_floors(fleet, serial=1)
     fleet.build(image=next(images), n=MACHINES)
     addresses = [f"-target={kind}.web[{number}]" for number in range(MACHINES)]
 
     def ours(playbook):
         run = fleet.run(playbook=playbook, image=next(images), n=MACHINES)
         assert len(run.result("Apply the plan")["replaced"]) == MACHINES
+
+    def floor(playbook):
+        before = fleet.objects()
+        fleet.run(playbook=playbook, image=next(images), n=MACHINES)
+        assert all(before[f"web[{n}]"]["id"] != fleet.objects()[f"web[{n}]"]["id"] for n in range(MACHINES))
 
     def terraform(*arguments):
         return fleet.terraform.apply(f"-var=n={MACHINES}", *arguments).stdout
@@ -81,16 +88,15 @@ def compare(fleet, kind, images, *, task_seconds, targets):
             time.sleep(task_seconds)
             assert "1 added" in terraform(image, target)
 
-    for label, playbook, baseline, share, target in [
-        (f"{MACHINES} {kind} replaced by the roles / terraform apply", "at_once.yml", whole_apply, 1, targets[0]),
-        ("  one batch under replace / one targeted apply", "replace.yml", one_apply_each, MACHINES, targets[1]),
-        (
-            "  one under launch / two targeted applies and the tasks",
-            "launch.yml",
-            two_applies_each,
-            MACHINES,
-            targets[2],
-        ),
-    ]:
-        seconds = medians(partial(ours, playbook), baseline, rounds=1)
-        yield Ratio(label, *(one / share for one in seconds), target)
+    def timed(*actions, share=1):
+        return [seconds / share for seconds in medians(*actions, rounds=1)]
+
+    roles, least, baseline = timed(partial(ours, "at_once.yml"), partial(floor, "floor_at_once.yml"), whole_apply)
+    yield Ratio(f"{MACHINES} {kind} replaced by the roles / terraform apply", roles, baseline, targets[0])
+    yield Ratio("  the floor / the same", least, baseline)
+    rolls = partial(ours, "replace.yml"), partial(floor, "floor_roll.yml"), one_apply_each
+    roles, least, baseline = timed(*rolls, share=MACHINES)
+    yield Ratio("one batch under replace / one targeted apply", roles, baseline, targets[1])
+    yield Ratio("  the floor / the same", least, baseline)
+    seconds = timed(partial(ours, "launch.yml"), two_applies_each, share=MACHINES)
+    yield Ratio("one batch under launch / two targeted applies and the tasks", *seconds, targets[2])

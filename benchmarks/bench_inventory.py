@@ -47,7 +47,7 @@ def measure(folder, options):
         ansible.configure("everything.yml", **EVERYTHING),
         *([_peer(ansible, options.peer, state)] if options.peer else []),
     ]
-    for count, rounds in ({10: 3, 1000: 3} if options.quick else {10: 7, 1000: 7, 10000: 3}).items():
+    for count, rounds in ({10: 3, 1000: 3} if options.quick else {10: 25, 1000: 11, 10000: 3}).items():
         state.write_text(_with_a_key(grow(count)))
         (folder / "earlier.tfstate").write_text(_with_a_key(grow(count, start=count // 10)))
         _check_everything(ansible.inventory(configs[3]), count)

@@ -5,17 +5,18 @@ The machines are `terraform_data` and each task is one local command, so that ou
 
 import itertools
 
+from benchmarks.bare_roll import write_floors
 from benchmarks.measure import Metered, Ratio, medians, peak_megabytes
 from support.fleet import WEB, Fleet, as_settings, on_localhost
 
-BATCHES = 5
+BATCHES, SMALL = 5, 20
 PLAY = {"serial": f"{100 // BATCHES}%", "gather_facts": False}
 ROLL = PLAY | {"hosts": "tf_replacing", "roles": ["drain", "handoff.terraform.replace", "web", "check"]}
 TASKS_ALONE = PLAY | {"hosts": "terraform", "roles": ["drain", "web", "check"]}
 
 
 def measure(folder, options):
-    for count, rounds in ({20: 1} if options.quick else {20: 3, 200: 1, 1000: 1}).items():
+    for count, rounds in ({SMALL: 3} if options.quick else {SMALL: 7, 200: 1, 1000: 1}).items():
         yield from compare(folder / str(count), count, rounds)
 
 
@@ -24,6 +25,7 @@ def compare(folder, count, rounds):
     fleet = Fleet("default", folder).lay_out(WEB, plays).build(n=count)
     fleet.ansible.write("ansible.cfg", "")
     fleet.ansible.write("tasks_alone.yml", [TASKS_ALONE])
+    write_floors(fleet, serial=PLAY["serial"], drain=["drain"], roles=["web", "check"])
     images, peaks = (f"image{number}" for number in itertools.count()), {}
 
     def play(name, **variables):
@@ -38,7 +40,12 @@ def compare(folder, count, rounds):
             fleet.terraform.apply(*variables, *(f"-target=terraform_data.web[{number}]" for number in numbers))
         play("tasks_alone.yml")
 
-    ours, baseline = Metered(lambda: play("site.yml", image=next(images), n=count)), Metered(bare)
-    medians(ours, baseline, rounds=rounds)
+    def roll(name):
+        return Metered(lambda: play(name, image=next(images), n=count))
+
+    # Only in a small fleet do the fixed costs matter, which the floor shows.
+    ours, baseline, floors = roll("site.yml"), Metered(bare), [roll("floor_roll.yml")] if count == SMALL else []
+    medians(ours, baseline, *floors, rounds=rounds)
     yield Ratio(f"processor time of a roll of {count} / targeted applies and tasks", ours.median, baseline.median, 1.5)
+    yield from (Ratio("  the floor / the same", floor.median, baseline.median) for floor in floors)
     yield Ratio("  the largest process / that of the tasks", peaks["site.yml"], peaks["tasks_alone.yml"], unit="MiB")

@@ -18,7 +18,7 @@ COMMANDS = tuple(f"echo {number} >> log" for number in range(3))
 def measure(folder, options):
     with serve_machines(folder) as machines, ExitStack() as stack:
         far = [replace(machine, port=stack.enter_context(delayed(machine.port, 0.05))) for machine in machines]
-        yield from compare(folder, machines, "16 hosts", options, rounds=3 if options.quick else 5, of_raw=1.25)
+        yield from compare(folder, machines, "16 hosts", options, rounds=3 if options.quick else 7, of_raw=1.25)
         yield from compare(folder, far, "50 ms away", options, rounds=1 if options.quick else 3, of_terraform=0.5)
 
 

@@ -57,6 +57,6 @@ def large_file(folder, machine, rounds):
     trials = [*(from_scratch([machine], run, is_done) for run in runs), tools.tasks([DEBUG])]
     ours, scp, terraform, default, scp_c, start_up = medians(*trials, rounds=rounds)
     yield Ratio("200 MB, without ssh -C: file / scp", ours, scp, 1.5)
-    yield Ratio("200 MB, without ssh -C: file, less Ansible's start-up / scp", ours - start_up, scp)
+    yield Ratio("  Ansible's start-up and scp / scp", start_up + scp, scp)
     yield Ratio("200 MB, without ssh -C: file / Terraform", ours, terraform)
     yield Ratio("200 MB, with Ansible's default -C: file / scp -C", default, scp_c, 1)

@@ -32,6 +32,7 @@ class KnownChanges:
         self._halves: dict[tuple[str, Side], dict[str, Any]] = {}
         """The deletion and the creation that each replacement consists of, by resource type. A launch parts them."""
         shown = {(one["address"], one.get("deposed", "")): one for one in plan.document.get("resource_changes", ())}
+        self._order = {address: position for position, (address, _) in enumerate(shown)}
         for change in stored.changes if stored else ():
             if entry := shown.get((change.address, change.deposed)):
                 self._whole[change.digest] = entry
@@ -48,7 +49,8 @@ class KnownChanges:
         stored = read_stored_plan(path)
         if not stored or stored.has_more or self._inputs is None or not stored.inputs <= self._inputs:
             return None
-        entries = [self._whole.get(change.digest) or self._half(change) for change in stored.changes]
+        changes = sorted(stored.changes, key=lambda change: self._order.get(change.address, len(self._order)))
+        entries = [self._whole.get(change.digest) or self._half(change) for change in changes]
         outputs = {name: self._outputs.get(name, {}) | one for name, one in announced["output_changes"].items()}
         document = self._context | {"resource_changes": entries, "output_changes": outputs}
         # Should a later format keep its changes elsewhere, the events still tell of them.

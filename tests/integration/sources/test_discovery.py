@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from ansible_collections.handoff.terraform.plugins.plugin_utils._sources.init_cache import read_init_cache
 from support.sources import Log, backend_block, labels, read, refusal, state, write
 from support.terraform import Terraform
 
@@ -70,6 +71,15 @@ def test_the_init_cache_wins_until_the_block_names_another_state(tmp_path, monke
     assert labels(tmp_path) == ["blue"]
     write(tmp_path, {"main.tf": B})
     assert "name different states, so neither is read: path changed at" in refusal(tmp_path)
+
+
+def test_a_block_on_one_line_is_matched_with_the_cache_and_its_edit_is_seen(tmp_path):
+    block = 'terraform {\n  backend "local" { path = "a.tfstate" }\n}\n'
+    write(tmp_path, {"main.tf": block})
+    Terraform(tmp_path).init()
+    assert read_init_cache(tmp_path / ".terraform").is_plainly_in(block)
+    write(tmp_path, {"main.tf": block.replace("a.tfstate", "a.tfstate }")})
+    assert "path changed at" in refusal(tmp_path)
 
 
 def test_globs_of_projects_and_one_that_fails(tmp_path):

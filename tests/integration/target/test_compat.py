@@ -127,9 +127,9 @@ def test_each_private_interface_and_difference(ansible):
     assert run.result("try")["seen"] | command.json == expected
     assert not run.stderr
     assert not list((folder / ".ansible/tmp").iterdir())
-    assert {*expected, *IN_THE_MAIN_PROCESS, "Verdict", "gather_facts_only", "head_at_start", "MARKS_TEMPLATES"} == set(
-        compat.__all__
-    )
+    between_plays = {*IN_THE_MAIN_PROCESS, "Verdict", "gather_facts_only", "head_at_start"}
+    in_test_shortcuts = {"QueuedTask", "validated_role", "watch_queue"}
+    assert {*expected, *between_plays, *in_test_shortcuts, "MARKS_TEMPLATES"} == set(compat.__all__)
 
 
 def play_of(name, hosts, *tasks):
@@ -163,3 +163,12 @@ def test_what_acts_between_plays(ansible):
     assert "b : ok=0 changed=0 unreachable=0 failed=0 skipped=3" in run.output
     assert ("TASK [headed]" in run.stdout, "TASK [unheaded]" in run.stdout) == (True, False)
     assert "a : ok=2 changed=0 unreachable=0 failed=1 skipped=2 rescued=0 ignored=1" in run.output
+
+
+@pytest.mark.every_core
+def test_our_modules_are_loaded_with_pythons_cache_of_bytecode(ansible):
+    script = (
+        "from ansible.plugins.loader import init_plugin_loader; init_plugin_loader(); "
+        "from ansible_collections.handoff.terraform.plugins.plugin_utils._state import model; print(model.__cached__)"
+    )
+    assert Path(ansible.run("python", "-c", script).stdout.strip()).is_file()
