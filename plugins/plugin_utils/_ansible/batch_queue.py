@@ -16,7 +16,7 @@ from .batch_tasks import BATCH_STEPS, BatchStep, arrival, changes_machine, turne
 from .deployment_inventory import is_readable
 from .deployment_run import SEEN, failed_steps
 from .plans_ahead import PlansAhead
-from .templating import as_data, resolve
+from .templating import as_data, has_template
 
 _LOCAL = ("local", "ansible.builtin.local")
 _ROLES = {f"handoff.terraform.{role}" for role in BATCH_STEPS}
@@ -28,7 +28,7 @@ def dispatch(queued: compat.QueuedTask, ahead: PlansAhead) -> None:
     step = task.args["step"] if task.action == "handoff.terraform._deploy" else None
     if (step or compat.validated_role(task) in _ROLES) and (result := _known_result(queued)) is not None:
         queued.answer(as_data(result | {"failed": False}))
-    elif step in BATCH_STEPS:
+    elif step in BATCH_STEPS and not BatchStep(compat.RunningPlaybook(), task, queued.variables).stored_result():
         ahead.collect()
         queued.start()
         queued.wait_for_workers()
@@ -45,7 +45,8 @@ def _known_result(queued: compat.QueuedTask) -> dict[str, Any] | None:
     if not queued.can_be_answered or task.check_mode or queued.variables["ansible_check_mode"]:
         return None
     if compat.validated_role(task):
-        return {"msg": "The arg spec validation passed"} if _has_valid_arguments(queued) else None
+        passes = not queued.inherits_conditions and _has_valid_arguments(queued)
+        return {"msg": "The arg spec validation passed"} if passes else None
     if SEEN.stop or failed_steps() or failed_steps(that_stop=True):
         return None
     playbook, step = compat.RunningPlaybook(), task.args["step"]
@@ -65,9 +66,11 @@ def _known_result(queued: compat.QueuedTask) -> dict[str, Any] | None:
 def _has_valid_arguments(queued: compat.QueuedTask) -> bool:
     spec = queued.task.args["argument_spec"]
     names = {*queued.task.args["provided_arguments"], *(spec.keys() & queued.variables.keys())}
+    given = {name: queued.variables.get(name) for name in names}
+    if any(value is None or has_template(value) for value in given.values()):
+        return False
     try:
-        given = {name: resolve(queued.templar, name, queued.variables.get(name)) for name in names}
         check_options(given, spec)
     except HandoffError:
         return False
-    return None not in given.values()
+    return True

@@ -40,10 +40,11 @@ class PlansAhead:
     def collect(self) -> None:
         """Wait for the plans, and give them to the deployment."""
         if self._running:
-            with suppress(EOFError):
+            plans = {}
+            with suppress(EOFError, OSError):  # The process has ended before or while it sent them.
                 plans = self._running[1].recv()
-                with locked(deployment_folder()), continued(deployment_folder()) as deployment:
-                    deployment.batch_plans |= plans
+            with locked(deployment_folder()), continued(deployment_folder()) as deployment:
+                deployment.batch_plans |= plans
             self.stop()
 
     def stop(self) -> None:

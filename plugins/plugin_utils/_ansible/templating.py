@@ -35,6 +35,11 @@ def as_template(text: str) -> str:
     return mark_template(text)
 
 
+def has_template(value: object) -> bool:
+    """Tell whether a variable, as it was written, holds anything that Ansible may render."""
+    return any(mark in str(value) for mark in ("{{", "{%", "#jinja2:"))
+
+
 def load_options(loader: DataLoader, path: Path) -> Any:
     """Load a YAML file of the user's, whose templates `resolve` may render."""
     return load_with_templates(loader, path)

@@ -6,7 +6,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
 
 from .._common.errors import listing
 from .._state.aside import FAILED, OLD, aside_address, home_address
@@ -103,9 +102,12 @@ class AsideActions:
     def _apply_exactly(self, stack: Stack, addresses: list[str]) -> None:
         """Destroy what is set aside, and bring what is not in line with the machines as they stand."""
         if early := self._deployment.kept_plan(stack, addresses):
-            # Since that plan an object may have gone, or a provider's token expired. A new plan allows for both.
-            with stack.opened() as project, suppress(ApplyError):
-                self._apply_unapproved(stack, project, early)
+            try:
+                with stack.opened() as project:
+                    self._apply_unapproved(stack, project, early)
+            except ApplyError as error:
+                # Since that plan an object may have gone, or a provider's token expired. A new plan allows for both.
+                self._run.events.warn(f"A plan that was made earlier has failed, so a new one is tried. {error}")
             addresses = [address for address in addresses if address in stack.resources]
         if addresses:
             with stack.opened() as project:

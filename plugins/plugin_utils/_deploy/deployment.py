@@ -33,7 +33,8 @@ from .stack import Stack
 _DEPLOYMENT, _ROSTER, _LOCK = "deployment", "roster", "lock"
 
 BatchPlans = dict[tuple[str, frozenset[str]], tuple[int, Plan]]
-"""Plans that were made ahead of their steps, by stack and addresses, each with the serial that it was made on."""
+"""Plans that were made ahead of their steps, each with the serial that it was made on. The key is a stack, with the
+machines that the plan changes or the set-aside objects that it destroys."""
 
 
 @dataclass

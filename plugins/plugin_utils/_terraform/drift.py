@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from .._state.current import read_current
-from .._state.identity import without_blanks
+
+_BLANKS: tuple[object, ...] = (None, "", [], {})
 
 
 def real_drift(plan: Path, drifted: Sequence[str]) -> list[str]:
@@ -20,11 +21,16 @@ def real_drift(plan: Path, drifted: Sequence[str]) -> list[str]:
         return list(drifted)
     with zipfile.ZipFile(plan) as archive:
         stored, found = (_attributes(archive.read(name)) for name in ("tfstate-prev", "tfstate"))
-    return [
-        address
-        for address in drifted
-        if address not in found or without_blanks(stored.get(address)) != without_blanks(found[address])
-    ]
+    return [address for address in drifted if address not in found or _differ(stored.get(address), found[address])]
+
+
+def _differ(stored: Any, found: Any) -> bool:
+    """A key or a member that has come or gone is a difference, even if its value is blank."""
+    if isinstance(stored, dict) and isinstance(found, dict):
+        return stored.keys() != found.keys() or any(_differ(stored[key], found[key]) for key in stored)
+    if isinstance(stored, list) and isinstance(found, list):
+        return len(stored) != len(found) or any(map(_differ, stored, found))
+    return bool(stored != found) and not (stored in _BLANKS and found in _BLANKS)
 
 
 def _attributes(state: bytes) -> dict[str, Any]:

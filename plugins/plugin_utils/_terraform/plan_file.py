@@ -13,21 +13,50 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from .._state.current import read_current
+from .._state.paths import select
+
 # Field numbers of the `Plan` message in planfile.proto. Both programs have the first three.
 _VARIABLES = 2
 _TARGETS = 5
 _CHANGES = 3
 _OPENTOFU_EXCLUDES = 6
 _TERRAFORM_APPLY_TIME_VARIABLES = 28
-_UNDERSTOOD = {1, 2, 3, 4, 5, 6, 13, 14, 15, 16, 17, 18, 19, 21, 22, 25, 26, 28, 29}
+_UNDERSTOOD = {
+    1: "version",
+    2: "variables",
+    3: "resource_changes",
+    4: "output_changes",
+    5: "target_addrs",
+    6: "exclude_addrs",
+    13: "backend",
+    14: "terraform_version",
+    15: "relevant_attributes",
+    16: "force_replace_addrs",
+    17: "ui_mode",
+    18: "resource_drift",
+    19: "check_results",
+    21: "timestamp",
+    22: "function_results",
+    25: "applyable",
+    26: "complete",
+    28: "apply_time_variables",
+    29: "state_store",
+}
 """The fields that cause nothing but changes of resources and outputs. That of actions, for one, is not among them."""
 
-# Those of `ResourceInstanceChange`. A plain one has only an address, a provider, private data and reasons besides.
+# Those of `ResourceInstanceChange` and its `Change`. A plain change has no move, import or deposed object.
 _ADDRESS, _DEPOSED, _CHANGE = 13, 7, 9
-_PLAIN_RESOURCE = {8, 9, 10, 11, 12, 13}
-# Those of `Change`. A plain one has only identities besides.
+_PLAIN_RESOURCE = {8: "provider", 9: "change", 10: "private", 11: "required_replace", 12: "action_reason", 13: "addr"}
 _ACTION, _VALUE, _SENSITIVE = 1, 2, {"delete": 3, "create": 4}
-_PLAIN_CHANGE = {1, 2, 3, 4, 7, 8}
+_PLAIN_CHANGE = {
+    1: "action",
+    2: "values",
+    3: "before_sensitive_paths",
+    4: "after_sensitive_paths",
+    7: "before_identity",
+    8: "after_identity",
+}
 _REPLACEMENT = ["delete", "create"]
 _ACTIONS_OF_VALUES = {b"\x01": ["create"], b"\x05": ["delete"], b"\x06": _REPLACEMENT, b"\x07": _REPLACEMENT}
 """For a creation, a deletion and a replacement in either order, what happens to each of its values."""
@@ -67,7 +96,7 @@ class StoredChange(NamedTuple):
 class StoredPlan(NamedTuple):
     changes: list[StoredChange]
     inputs: frozenset[bytes]
-    """A digest of each variable and each data source."""
+    """A digest of each variable, each data source and each sensitive value of the state."""
     has_more: bool
     """Whether it may do anything but change resources and outputs."""
 
@@ -77,10 +106,15 @@ def read_stored_plan(path: Path) -> StoredPlan | None:
     if (fields := _plan_fields(path)) is None:
         return None
     with zipfile.ZipFile(path) as archive:
-        resources = json.loads(archive.read("tfstate")).get("resources") or ()
-    inputs = [*_values(fields, _VARIABLES), *(one for one in resources if one["mode"] == "data")]
+        state = read_current(json.loads(archive.read("tfstate")))
+    inputs = [
+        *_values(fields, _VARIABLES),
+        *((resource.address, resource.attributes) for resource in state.resources if not resource.managed),
+        *(value for one in state.resources for place in one.sensitive for value in select(one.attributes, place)),
+        *(output.value for output in state.outputs.values() if output.sensitive),
+    ]
     changes = list(map(_stored_change, _values(fields, _CHANGES)))
-    return StoredPlan(changes, frozenset(map(_digest, inputs)), not _UNDERSTOOD.issuperset(dict(fields)))
+    return StoredPlan(changes, frozenset(map(_digest, inputs)), bool(dict(fields).keys() - _UNDERSTOOD))
 
 
 def read_plan_options(path: Path) -> PlanOptions | None:
@@ -110,7 +144,7 @@ def _stored_change(message: bytes) -> StoredChange:
     by_number = dict(outer)
     inner = list(_fields(by_number.get(_CHANGE, b"")))
     values = _values(inner, _VALUE)
-    is_plain = _PLAIN_RESOURCE.issuperset(by_number) and _PLAIN_CHANGE.issuperset(dict(inner))
+    is_plain = by_number.keys() <= _PLAIN_RESOURCE.keys() and dict(inner).keys() <= _PLAIN_CHANGE.keys()
     actions = _ACTIONS_OF_VALUES.get(dict(inner).get(_ACTION, b""), []) if is_plain else []
     sides = [
         Side(action, _digest([value, sorted(_values(inner, _SENSITIVE[action]))]))

@@ -94,6 +94,13 @@ def test_nothing_is_recognised_if_anything_is_new(project, plan_again):
     assert plan_again(WEB)[0] is None
 
 
+def test_nothing_is_recognised_once_the_state_has_a_new_secret(project, plan_again):
+    (project.folder / "more.tf").write_text('resource "terraform_data" "more" { input = sensitive("hush-5678") }')
+    project.apply("-target=terraform_data.more")
+    recognised, shown = plan_again(WEB)
+    assert (recognised, "hush-5678" in marked_secrets(shown)) == (None, True)
+
+
 def test_a_deposed_object_is_not_taken_for_the_old_half_of_its_replacement(project, plan_again):
     path = project.folder / "terraform.tfstate"
     state = json.loads(path.read_text())

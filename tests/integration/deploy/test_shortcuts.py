@@ -55,7 +55,8 @@ def outcome(run):
 @pytest.mark.every_core
 def test_a_batch_needs_few_workers_and_ends_as_it_would_with_all(fleet):
     told = {"name": "told", "assert": {"that": "handoff_batch.replaced == ['web-0', 'web-1']"}}
-    fleet.lay_out(WEB, site({"roles": ["handoff.terraform.replace"], "tasks": [told]})).build(n=2)
+    roles = ["handoff.terraform.replace", {"role": "handoff.terraform.switch", "when": False}]
+    fleet.lay_out(WEB, site({"roles": roles, "tasks": [told]})).build(n=2)
     fleet.ansible.write("callback_plugins/counter.py", COUNTER)
 
     def roll(image):
@@ -74,6 +75,12 @@ def test_a_batch_needs_few_workers_and_ends_as_it_would_with_all(fleet):
 def test_a_wrong_setting_of_a_role_still_fails_before_the_machine_is_replaced(fleet):
     fleet.lay_out(WEB, site({"roles": ["handoff.terraform.replace"]})).build(n=1)
     assert "handoff_cloud_init" in fleet.refusal(image="v2", n=1, handoff_cloud_init="perhaps")
+
+
+def test_a_setting_that_only_a_worker_can_render_is_not_taken_for_empty(fleet):
+    globbed = {"handoff_destroy_tasks": "{{ query('fileglob', 'drai*.yml') }}"}
+    fleet.lay_out(WEB, site(launching(vars=globbed))).build(n=1).run(image="v2", n=1)
+    assert "drain web-0 v1" in fleet.journal()
 
 
 def watched(fleet, *tasks):
@@ -100,7 +107,8 @@ def test_a_launch_shows_one_plan_and_plans_the_retirement_during_the_tasks(fleet
 
 
 def test_an_early_plan_that_cannot_be_applied_is_made_again(fleet):
-    watched(fleet, {"raw": 'touch "$NOTE.expired"'}).run(image="v2", n=1)
+    run = watched(fleet, {"raw": 'touch "$NOTE.expired"'}).run(image="v2", n=1)
+    assert "The token has expired." in run.output
     assert commands_after_launch(fleet)[:4] == ["plan-old", "apply", "plan-old", "apply"]
     assert fleet.is_settled(image="v2", n=1)
 

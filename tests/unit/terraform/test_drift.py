@@ -13,12 +13,20 @@ def state(**instances):
 
 
 def test_only_another_form_of_a_blank_is_no_drift(tmp_path):
-    stored = state(blank={"id": "a", "tags": None}, stopped={"ip": "127.0.0.2"}, off={"on": None}, gone={})
-    found = state(blank={"id": "a", "tags": {}}, stopped={"ip": ""}, off={"on": False})
+    pairs = {
+        "blank": ({"tags": None, "disks": [{"name": ""}]}, {"tags": {}, "disks": [{"name": None}]}),
+        "stopped": ({"ip": "127.0.0.2"}, {"ip": ""}),
+        "off": ({"on": None}, {"on": False}),
+        "tagged": ({"tags": None}, {"tags": {"quarantine": ""}}),
+        "tagged_again": ({"tags": {"a": "b"}}, {"tags": {"a": "b", "quarantine": ""}}),
+        "listed": ({"tags": []}, {"tags": [""]}),
+    }
+    stored = state(**{name: before for name, (before, _) in pairs.items()}, gone={})
+    found = state(**{name: after for name, (_, after) in pairs.items()})
     with zipfile.ZipFile(tmp_path / "plan", "w") as archive:
         archive.writestr("tfstate-prev", stored)
         archive.writestr("tfstate", found)
-    drifted = ["vm.blank", "vm.stopped", "vm.off", "vm.gone"]
+    drifted = [f"vm.{name}" for name in (*pairs, "gone")]
     assert real_drift(tmp_path / "plan", drifted) == drifted[1:]
 
 

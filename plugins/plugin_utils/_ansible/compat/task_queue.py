@@ -47,17 +47,18 @@ class QueuedTask:
         return Path(self.task.get_path().rpartition(":")[0])
 
     @property
+    def own_conditions(self) -> list[str]:
+        written = getattr(self.task, "_when", None)
+        return [] if isinstance(written, type) else as_list(written)  # The class Sentinel stands for none.
+
+    @property
     def inherits_conditions(self) -> bool:
         """Whether a role, a block or an import has added to the task's own `when`."""
-        return len(as_list(self.task.when)) > len(self._own_conditions)
-
-    @functools.cached_property
-    def templar(self) -> Templar:
-        return Templar(self._strategy._loader, variables=self.variables)
+        return len(as_list(self.task.when)) > len(self.own_conditions)
 
     def false_condition(self) -> str | None:
         """Return the first of the task's own conditions that does not hold. Raise `AnsibleError` for a broken one."""
-        return next((condition for condition in self._own_conditions if not self._holds(condition)), None)
+        return next((condition for condition in self.own_conditions if not self._holds(condition)), None)
 
     def answer(self, result: dict[str, Any]) -> None:
         """End the task with a result that is no failure. Ansible registers, counts and shows it as it does any."""
@@ -73,15 +74,11 @@ class QueuedTask:
         for worker in filter(None, self._strategy._workers):
             worker.join()
 
-    @property
-    def _own_conditions(self) -> list[str]:
-        written = getattr(self.task, "_when", None)
-        return [] if isinstance(written, type) else as_list(written)  # The class Sentinel stands for none.
-
     def _holds(self, condition: str) -> bool:
+        templar = Templar(self._strategy._loader, variables=self.variables)
         if MARKS_TEMPLATES:
-            return self.templar.evaluate_conditional(condition)
-        return bool(self.task._check_conditional(condition, self.templar, self.variables))
+            return templar.evaluate_conditional(condition)
+        return bool(self.task._check_conditional(condition, templar, self.variables))
 
 
 def watch_queue(handle: Callable[[QueuedTask], None]) -> None:
