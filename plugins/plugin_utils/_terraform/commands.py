@@ -10,7 +10,6 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -238,11 +237,13 @@ class Commands:
         """Whether this run has run `init` already."""
         return self._program.notes.get(self._program.question("init")) is not None
 
-    @cached_property
+    @property
     def _has_local_backend(self) -> bool:
-        # The backend is sure to be recorded only after a command that needs it.
-        self.output("state", "pull")
-        return initialised_backend(self._data_folder) in (None, "local")
+        def find_out() -> str:
+            self.output("state", "pull")  # The backend is sure to be recorded only after a command that needs it.
+            return initialised_backend(self._data_folder) or "local"
+
+        return self._program.notes.recall(self._program.question("backend"), find_out) == "local"
 
     @property
     def _lock_option(self) -> str:

@@ -35,7 +35,6 @@ pass_lock_on_success() { _lock_seconds=$1; }
 
 prepare_run() {
     make_work_folder
-    [ -z "$_script" ] || try chmod 700 "$_script"
     try mkfifo "$_work/stdout-pipe" "$_work/stderr-pipe"
 }
 
@@ -65,6 +64,8 @@ supervise() { # PROGRAM [ARGUMENT...]
     collect stderr &
     _stderr_collector=$!
     exec 4>"$_work/stdout-pipe" 5>"$_work/stderr-pipe"
+    # A script may start itself again, as with sudo. The collectors get ready meanwhile.
+    [ -z "$_script" ] || chmod 700 "$_script" 2>&5
     (
         # The program holds the lock too, in case this shell is killed before it.
         [ -z "$_lock" ] || { find_self && hold_lock "$_self"; }
@@ -76,7 +77,10 @@ supervise() { # PROGRAM [ARGUMENT...]
         offer_marker "$_success_name" "$_success_text" || _status=0-unrecorded
     fi
     # This marks where the program's own output ends. Output without it is not whole.
-    (trap '' PIPE; printf '%s' "$_token-end" >&4; printf '%s' "$_token-end" >&5)
+    trap '' PIPE
+    printf '%s' "$_token-end" >&4
+    printf '%s' "$_token-end" >&5
+    trap 'exit 1' PIPE
     exec 4>&- 5>&-
     await_collector "$_stdout_collector" stdout
     await_collector "$_stderr_collector" stderr
