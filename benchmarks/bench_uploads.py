@@ -6,7 +6,7 @@ import filecmp
 import random
 from functools import partial
 
-from benchmarks.contenders import DEBUG, RAW, Contenders, Job
+from benchmarks.contenders import DEBUG, Contenders, Job
 from benchmarks.machines import disconnected, from_scratch
 from benchmarks.measure import Ratio, medians
 from support.sshd import serve_sshd
@@ -36,11 +36,11 @@ def many_files(folder, machine, rounds):
         first(tools.scp(job)),
         first(ours),
         disconnected([machine], unchanged),
-        disconnected([machine], tools.tasks([RAW])),
+        first(tools.tasks([{"ansible.builtin.raw": f"cp -r {folder}/many/. www"}])),
     ]
     terraform, scp, fresh, again, raw = medians(*trials, rounds=rounds)
     yield Ratio("5,000 small files: first upload / Terraform", fresh, terraform, 1.5)
-    yield Ratio("  one raw task, which uploads nothing / Terraform", raw, terraform)
+    yield Ratio("  the floor, a raw task that copies them on the machine / Terraform", raw, terraform)
     yield Ratio("5,000 small files: first upload / scp", fresh, scp)
     yield Ratio("5,000 small files: unchanged / Terraform's upload", again, terraform, 2)
 
