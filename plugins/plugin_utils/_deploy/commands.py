@@ -41,11 +41,13 @@ def plan_part(
 
 
 def plan_refresh(stack: Stack, project: Project, run: Run, targets: list[str]) -> Plan:
-    """Return a plan that only stores what the providers find. It lasts as long as the project is open."""
+    """Return a plan that only stores what the providers find."""
     variables = stack.variables | stack.counts
-    return project.plan(
+    plan = project.plan(
         project.private_file("plan"), run.events, refresh_only=True, targets=targets, variables=variables
     )
+    plan.outlast_project(stack.workplace.folder)
+    return plan
 
 
 def apply_plan(stack: Stack, project: Project, plan: Plan, run: Run, *, is_approved_work: bool = True) -> None:

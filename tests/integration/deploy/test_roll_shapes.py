@@ -3,6 +3,7 @@
 import pytest
 
 from ansible_collections.handoff.terraform.plugins.plugin_utils._common.errors import HandoffError
+from ansible_collections.handoff.terraform.plugins.plugin_utils._deploy.commands import apply_plan, plan_refresh
 from support.fleet import VARIABLES, WEB, machine, part
 from support.rehearsal import Rehearsal
 
@@ -127,3 +128,16 @@ def test_what_is_held_must_exist_and_be_no_machine(fleet):
         with pytest.raises(HandoffError, match=message):
             Rehearsal(fleet, [1], image="v2", handoff_hold=pattern)
     assert Rehearsal(fleet, [1], image="v2").roll(1).turns == [(["web-0"], {"web[0]", "member[0]"})]
+
+
+def test_a_plan_that_only_refreshes_can_be_applied_after_its_project_is_closed(fleet):
+    fleet.lay_out(machine("web")).build()
+    fleet.declare(machine("web") + 'output "added" { value = "late" }')
+    rehearsal = Rehearsal(fleet)
+    (stack,), run = rehearsal.deployment.stacks, rehearsal.world().run
+    with stack.opened() as project:
+        plan = plan_refresh(stack, project, run, [])
+    with stack.opened() as project:
+        apply_plan(stack, project, plan, run)
+    rehearsal.end()
+    assert fleet.terraform.outputs() == {"added": "late"}
