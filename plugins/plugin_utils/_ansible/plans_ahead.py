@@ -43,8 +43,9 @@ class PlansAhead:
             plans = {}
             with suppress(EOFError, OSError):  # The process has ended before or while it sent them.
                 plans = self._running[1].recv()
-            with locked(deployment_folder()), continued(deployment_folder()) as deployment:
-                deployment.batch_plans |= plans
+            if plans:
+                with locked(deployment_folder()), continued(deployment_folder()) as deployment:
+                    deployment.batch_plans |= plans
             self.stop()
 
     def stop(self) -> None:

@@ -127,8 +127,8 @@ class Actions(AsideActions):
         with stack.opened() as project:
             if plan.needs_apply:
                 apply_plan(stack, project, plan, run)
-                shown = None if stack.options["include_sensitive"] else run.events.outputs
-                stack.outputs = project.outputs() if shown is None else shown
+                sensitive = stack.options["include_sensitive"]
+                stack.outputs = project.outputs_after_apply(run.events, include_sensitive=sensitive)
             elif plan is not stack.shown:
                 stack.outputs = project.outputs(plan)
         stack.is_done = True

@@ -51,8 +51,7 @@ def converge(
                 project.apply(plan, events)
             except ApplyError as error:
                 return error.result()
-            shown = None if options["include_sensitive"] else events.outputs
-            outputs = project.outputs() if shown is None else shown
+            outputs = project.outputs_after_apply(events, include_sensitive=options["include_sensitive"])
         else:
             outputs = project.outputs(plan)
     return plan.result(diff=diff) | {"outputs": shown_outputs(outputs, include_sensitive=options["include_sensitive"])}

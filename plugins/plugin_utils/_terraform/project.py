@@ -211,6 +211,10 @@ class Project:
                 return {}
             raise
 
+    def outputs_after_apply(self, events: Events, *, include_sensitive: bool) -> dict[str, dict[str, Any]]:
+        """Return the outputs that an apply has just reported. Its events may lack them, or their secrets."""
+        return self.outputs() if include_sensitive or events.outputs is None else events.outputs
+
     def pull_state(self) -> bytes | None:
         """Return the state as Terraform itself reads it, or None if there is none. No workspace is created."""
         if self._missing_workspace():
