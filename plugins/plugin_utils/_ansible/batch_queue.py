@@ -16,10 +16,11 @@ from .batch_tasks import BATCH_STEPS, BatchStep, arrival, changes_machine, turne
 from .deployment_inventory import is_readable
 from .deployment_run import SEEN, failed_steps
 from .plans_ahead import PlansAhead
+from .skipping import ROLES_AFTER_PLAN
 from .templating import as_data, has_template
 
 _LOCAL = ("local", "ansible.builtin.local")
-_ROLES = {f"handoff.terraform.{role}" for role in BATCH_STEPS}
+_ROLES = {f"handoff.terraform.{role}" for role in ROLES_AFTER_PLAN}
 
 
 def dispatch(queued: compat.QueuedTask, ahead: PlansAhead) -> None:

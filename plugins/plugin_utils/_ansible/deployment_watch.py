@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import atexit
 import functools
+import gc
 import multiprocessing
 import sys
 from collections.abc import Callable, Collection, Iterator
@@ -61,6 +62,8 @@ def _watch() -> _Watch:
     compat.watch_queue(functools.partial(dispatch, ahead=watch.ahead))
     atexit.register(end_deployment, playbook)
     SEEN.is_watching = True
+    # All that is loaded by now lasts for the run. A garbage collector that visits it after a fork copies its memory.
+    gc.freeze()
     return watch
 
 

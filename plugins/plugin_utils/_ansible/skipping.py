@@ -17,10 +17,8 @@ from . import compat
 from .folders import SHIPPED_PLAYBOOKS
 from .templating import has_template
 
-_FOLDERS = (
-    SHIPPED_PLAYBOOKS,
-    *(SHIPPED_PLAYBOOKS.parent / "roles" / role for role in ("replace", "launch", "switch", "retire")),
-)
+ROLES_AFTER_PLAN = ("replace", "launch", "switch", "retire", "apply", "finish")
+_FOLDERS = (SHIPPED_PLAYBOOKS, *(SHIPPED_PLAYBOOKS.parent / "roles" / role for role in ROLES_AFTER_PLAN))
 """No condition here may read `item` or a connection's settings, since only a worker has those."""
 
 

@@ -13,7 +13,7 @@ from .._terraform.plan import Plan
 from .._terraform.project import Project
 from .approval import foreign_changes, lost_changes, remade_objects, spent_changes
 from .changes import ChangeKind, read_changes
-from .planning import beyond_saved_plan, follow_counts, plan_whole
+from .planning import beyond_saved_plan, follow_counts, plan_or_remake
 from .run import Run
 from .saved_plan import SavedPlan
 from .stack import Stack
@@ -117,7 +117,7 @@ def _refuse_other_writers(stack: Stack, saved: SavedPlan, *, is_begun: bool, is_
 
 def _plan_the_rest(stack: Stack, project: Project, saved: SavedPlan, run: Run, *, is_begun: bool) -> Plan:
     approved = stack.approved
-    plan = plan_whole(stack, project, [label for label in stack.forced() if label not in stack.spent], run)
+    plan = plan_or_remake(stack, project, [label for label in stack.forced() if label not in stack.spent], run)
     prove_same_state(stack, project, plan, run)
     planned = read_changes(plan.document)
     if is_begun and stack.journal.ledger.has_ended:

@@ -22,7 +22,7 @@ from .stack import Stack
 _RESULT_KEYS = {"create": "created", "update": "updated", "replace": "replaced", "destroy": "destroyed"}
 
 
-def plan_all(stack: Stack, project: Project, run: Run, replace: Collection[str]) -> Plan:
+def plan_whole(stack: Stack, project: Project, run: Run, replace: Collection[str]) -> Plan:
     """Return a plan with no targets but the user's."""
     return _plan(stack, project, run, stack.targets, replace, destroy=stack.destroy)
 

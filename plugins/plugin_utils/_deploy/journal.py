@@ -158,15 +158,17 @@ class Journal:
             self.ledger.add(events)
             return
         new = [*self._unwritten, *events]
+        ledger = self.ledger
 
         def store(contents: Contents) -> None:
+            nonlocal ledger
             # The record counts, not our copy: a step that was killed may have written more than it could store here.
             ledger = Ledger() if self._starts_anew else read_ledger(contents, self._record.place)
             ledger.add(new)
             contents.events, contents.lineage = ledger.events, self._lineage
             edit(contents)
 
-        contents = self._record.change(store, holder=self._lease.holder)
-        self.ledger, self._unwritten, self._starts_anew = Ledger(contents.events), [], False
+        self._record.change(store, holder=self._lease.holder)
+        self.ledger, self._unwritten, self._starts_anew = ledger, [], False
         while self.taken_over:
             self.taken_over.pop().unlink(missing_ok=True)

@@ -17,7 +17,7 @@ from .._terraform.project import MissingInputsError, Project
 from .approval import lost_changes, unapproved_outputs
 from .blocks import output_dependencies
 from .changes import ChangeKind, read_changes
-from .commands import plan_all
+from .commands import plan_whole
 from .life import Phase
 from .run import Run
 from .stack import Stack
@@ -45,7 +45,7 @@ def plan_first(stack: Stack, project: Project, run: Run) -> None:
     if skipped := [address for address in requested if address not in replace]:
         run.log.warning(f"This roll has replaced {listing(skipped)} already, so handoff_replace goes on with the rest.")
     stack.counts = read_counts(stack, run)
-    stack.shown = plan_whole(stack, project, replace, run)
+    stack.shown = plan_or_remake(stack, project, replace, run)
     if not stack.shown.mocked:
         prove_same_state(stack, project, stack.shown, run)
     stack.approve(stack.shown, project, run)
@@ -57,10 +57,10 @@ def plan_first(stack: Stack, project: Project, run: Run) -> None:
         stack.shown.refuse_to_destroy()
 
 
-def plan_whole(stack: Stack, project: Project, replace: Collection[str], run: Run) -> Plan:
-    """Return a plan with none of a batch's targets."""
+def plan_or_remake(stack: Stack, project: Project, replace: Collection[str], run: Run) -> Plan:
+    """Return a whole plan. If none can be made while some machines are unconfigured, it replaces those too."""
     try:
-        return plan_all(stack, project, run, replace)
+        return plan_whole(stack, project, run, replace)
     except CommandError as error:
         # Once a machine exists, a data source that waits for it is read, though the play that feeds it has not passed.
         lives = stack.journal.ledger.lives
@@ -69,7 +69,7 @@ def plan_whole(stack: Stack, project: Project, replace: Collection[str], run: Ru
         if not (unfinished := [one for one in unfinished if one in stack.resources and lives[one].way != "update"]):
             raise
         try:
-            plan = plan_all(stack, project, run, [*replace, *unfinished])
+            plan = plan_whole(stack, project, run, [*replace, *unfinished])
         except CommandError:
             raise error from None
     run.log.warning(f"Terraform cannot plan while {listing(unfinished)} is unconfigured, so that is made anew.")
@@ -136,7 +136,7 @@ def plan_again(stack: Stack, project: Project, run: Run, *, guarded: Collection[
         replace = [one for one in replace if one in again or not stack.pending[one].is_triggered]
     else:
         replace = [*stack.forced(), *(one for one in stack.put_back if one in again)]
-    plan = plan_all(stack, project, run, replace)
+    plan = plan_whole(stack, project, run, replace)
     plan.file_to_apply()
     planned = read_changes(plan.document)
     faults = stack.unapproved(plan, planned)

@@ -5,14 +5,14 @@
 from __future__ import annotations
 
 import json
-import zipfile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._common.errors import HandoffError
 from .._sources.stores import find_stores
 from .._state.model import State
 from .._terraform.plan import Plan
+from .._terraform.plan_file import read_plan_state
 from .._terraform.project import Project
 from .run import Run
 from .stack import Stack
@@ -31,10 +31,8 @@ class Version(NamedTuple):
 
 def planned_on(path: Path) -> Version | None:
     """Return the state that a plan was made on, unless the plan is encrypted or remote."""
-    if not zipfile.is_zipfile(path):
-        return None
-    with zipfile.ZipFile(path) as archive:
-        return _version(archive.read("tfstate"))
+    state = read_plan_state(path, refreshed=True)
+    return _version(state) if state else None
 
 
 def check_backend(stack: Stack, state: State, run: Run) -> None:
@@ -53,7 +51,7 @@ def check_backend(stack: Stack, state: State, run: Run) -> None:
 def prove_same_state(stack: Stack, project: Project, plan: Plan | None, run: Run) -> None:
     """Refuse to go on unless the plan was made on the inventory's state."""
     state = stack.state
-    theirs = (plan and plan.path and planned_on(plan.path)) or _version(project.pull_state() or b"{}")
+    theirs = (plan and plan.path and planned_on(plan.path)) or _version(json.loads(project.pull_state() or "{}"))
     if theirs != Version.of(state):
         # Some backends store an empty state when a workspace is first used.
         state = stack.read_state(run)
@@ -69,8 +67,7 @@ def prove_same_state(stack: Stack, project: Project, plan: Plan | None, run: Run
     raise _another_state(stack, f"one with the lineage {theirs.lineage}" if theirs.lineage else "an empty one")
 
 
-def _version(data: bytes) -> Version:
-    document = json.loads(data)
+def _version(document: dict[str, Any]) -> Version:
     return Version(document.get("lineage", ""), document.get("serial", 0))
 
 

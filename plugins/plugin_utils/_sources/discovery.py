@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """From a project folder to its backend and selected workspace.
 
-Ansible compiles what we import on every run, so each rarer case is imported where it is met. Local state with no
+Every run of Ansible loads what we import, so each rarer case is imported where it is met. Local state with no
 backend block, and a block that plainly matches the init cache, are settled without parsing any HCL.
 """
 

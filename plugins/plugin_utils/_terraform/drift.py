@@ -4,23 +4,22 @@
 
 from __future__ import annotations
 
-import json
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from .._state.current import read_current
+from .plan_file import read_plan_state
 
 _BLANKS: tuple[object, ...] = (None, "", [], {})
 
 
 def real_drift(plan: Path, drifted: Sequence[str]) -> list[str]:
     """Return those of the addresses that Terraform calls `drifted` at which more than the form of a blank differs."""
-    if not drifted or not zipfile.is_zipfile(plan):  # An encrypted or remote plan shows no state.
-        return list(drifted)
-    with zipfile.ZipFile(plan) as archive:
-        stored, found = (_attributes(archive.read(name)) for name in ("tfstate-prev", "tfstate"))
+    if not drifted:
+        return []
+    # A plan that shows no state gives no attributes, so that all of its drift counts.
+    stored, found = (_attributes(read_plan_state(plan, refreshed=refreshed)) for refreshed in (False, True))
     return [address for address in drifted if address not in found or _differ(stored.get(address), found[address])]
 
 
@@ -33,5 +32,5 @@ def _differ(stored: Any, found: Any) -> bool:
     return bool(stored != found) and not (stored in _BLANKS and found in _BLANKS)
 
 
-def _attributes(state: bytes) -> dict[str, Any]:
-    return {resource.address: resource.attributes for resource in read_current(json.loads(state)).resources}
+def _attributes(state: dict[str, Any] | None) -> dict[str, Any]:
+    return {resource.address: resource.attributes for resource in read_current(state).resources} if state else {}

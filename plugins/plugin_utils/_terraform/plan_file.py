@@ -1,6 +1,6 @@
 # GNU General Public License v3.0 or later (see LICENSE)
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What a plan's file tells with no program: the options that `show -json` leaves out, and its changes as bytes."""
+"""What a plan's file tells with no program: its states, its changes as bytes, and the options that `show` omits."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._state.current import read_current
 from .._state.paths import select
@@ -101,12 +101,23 @@ class StoredPlan(NamedTuple):
     """Whether it may do anything but change resources and outputs."""
 
 
-def read_stored_plan(path: Path) -> StoredPlan | None:
-    """Return the changes in a plan's file, or None if it is encrypted or only a bookmark to a remote run."""
-    if (fields := _plan_fields(path)) is None:
+def read_plan_state(path: Path, *, refreshed: bool) -> dict[str, Any] | None:
+    """Return the state that a plan was made on, as it was stored or as the providers found it.
+
+    It is None if the plan is encrypted or only a bookmark to a remote run.
+    """
+    if not zipfile.is_zipfile(path):
         return None
     with zipfile.ZipFile(path) as archive:
-        state = read_current(json.loads(archive.read("tfstate")))
+        return dict(json.loads(archive.read("tfstate" if refreshed else "tfstate-prev")))
+
+
+def read_stored_plan(path: Path) -> StoredPlan | None:
+    """Return the changes in a plan's file, or None if it is encrypted or only a bookmark to a remote run."""
+    fields = _plan_fields(path)
+    if fields is None or not (document := read_plan_state(path, refreshed=True)):
+        return None
+    state = read_current(document)
     inputs = [
         *_values(fields, _VARIABLES),
         *((resource.address, resource.attributes) for resource in state.resources if not resource.managed),

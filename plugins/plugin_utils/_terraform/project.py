@@ -6,7 +6,6 @@ from __future__ import annotations
 
 import json
 import re
-import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -21,7 +20,7 @@ from .drift import real_drift
 from .events import Events
 from .known_changes import KnownChanges
 from .plan import Plan
-from .plan_file import read_text_variables
+from .plan_file import read_plan_state, read_text_variables
 from .private import PrivateFolder
 from .program import Program
 from .remote import unreadable_plan
@@ -195,10 +194,8 @@ class Project:
 
     def outputs(self, plan: Plan | None = None) -> dict[str, dict[str, Any]]:
         """Return the outputs in state, secrets included. Giving a new plan that is not yet applied saves a process."""
-        # A plan carries a copy of the state, unless it is encrypted or remote.
-        if plan and plan.path and zipfile.is_zipfile(plan.path):
-            with zipfile.ZipFile(plan.path) as archive:
-                return dict(json.loads(archive.read("tfstate-prev"))["outputs"])
+        if plan and plan.path and (state := read_plan_state(plan.path, refreshed=False)):
+            return dict(state["outputs"])
         try:
             return find_outputs(self._commands.output("output", "-json"))
         except MissingInputsError:
