@@ -50,7 +50,7 @@ class ActionModule(StepAction):
             data = encode(argument_text(arguments["content"]))
             tree: Tree = {"": Content(data, len(data))}
         else:
-            tree = read_tree(self.find_local("source", source), self.decrypted)
+            tree = read_tree(self.find_local("source", source), self.decrypt)
         self._copy = Copy(tree, source, destination, wanted)
 
     def provision(self, gate: Gate, arguments: dict[str, Any]) -> dict[str, Any]:

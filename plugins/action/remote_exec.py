@@ -4,13 +4,13 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any, ClassVar
 
 from ..plugin_utils._ansible.command_action import COMMAND, CommandAction
 from ..plugin_utils._ansible.step_action import ONCE, TIMEOUT
 from ..plugin_utils._steps.commands import Command
 from ..plugin_utils._steps.scripts import Script, inline_script, script_command
+from ..plugin_utils._steps.tree import read_file
 
 
 class ActionModule(CommandAction):
@@ -36,5 +36,5 @@ class ActionModule(CommandAction):
         return [script_command(script, arguments["script_path"], windows=windows) for script in self._scripts]
 
     def _read_script(self, name: str) -> Script:
-        plain = self.decrypted(str(self.find_local("script", name)))
-        return Script(Path(plain).read_bytes(), name)
+        path = self.find_local("script", name)
+        return Script(b"".join(read_file(str(path), path.stat(), self.decrypt).blocks()), name)

@@ -9,6 +9,7 @@ modules loaded by Python's ordinary loader, which uses the same cache.
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Sequence
 from importlib.machinery import FileFinder, ModuleSpec, SourceFileLoader
@@ -19,8 +20,13 @@ class _OwnModules:
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         if path and name.startswith(f"{__name__}."):
-            return FileFinder(path[0], (SourceFileLoader, [".py"])).find_spec(name)
+            return _finder_of(path[0]).find_spec(name)
         return None
+
+
+@functools.cache
+def _finder_of(folder: str) -> FileFinder:
+    return FileFinder(folder, (SourceFileLoader, [".py"]))
 
 
 for _position, _finder in enumerate(sys.meta_path):

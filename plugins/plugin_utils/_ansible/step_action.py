@@ -25,8 +25,6 @@ from .templating import resolve
 ONCE: dict[str, dict[str, Any]] = {"once": {"type": "str"}, "triggers": {"type": "raw"}}
 TIMEOUT: dict[str, dict[str, Any]] = {"timeout": {"type": "str", "default": "5m"}}
 
-_VAULT_HEADER = b"$ANSIBLE_VAULT"
-
 
 class MachineAction(Action):
     """An action that talks to a machine's shell."""
@@ -111,11 +109,9 @@ class StepAction(MachineAction):
                 "files folder, and patterns are not expanded."
             ) from error
 
-    def decrypted(self, path: str) -> str:
-        """Return the path, or that of a private plain copy if Ansible Vault encrypted the file."""
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (this runs for each file of a large tree)
-            encrypted = file.read(len(_VAULT_HEADER)) == _VAULT_HEADER
-        return os.fsdecode(self._loader.get_real_file(path)) if encrypted else path
+    def decrypt(self, path: str) -> str:
+        """Return the path of a private plain copy of a file that Ansible Vault encrypted."""
+        return os.fsdecode(self._loader.get_real_file(path))
 
     def _variable(self, variables: Mapping[str, Any], name: str, default: object = None) -> Any:
         return resolve(self._templar, name, variables.get(name, default))

@@ -4,7 +4,6 @@
 
 from __future__ import annotations
 
-import difflib
 import importlib
 import importlib.util
 import shlex
@@ -37,9 +36,16 @@ class MissingLibraries(HandoffError):
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the known names nearest to a wrong one."""
     names = sorted(known)
-    if nearest := difflib.get_close_matches(name, names):
+    if nearest := near_names(name, names):
         return f"Did you mean {' or '.join(map(repr, nearest))}?"
     return f"Choose from: {listing(names)}." if names else "There are none."
+
+
+def near_names(name: str, known: Iterable[str], *, likeness: float = 0.6) -> list[str]:
+    """Return up to three known names that look like a wrong one, the nearest first. A `likeness` of 1 is equality."""
+    import difflib  # Only a mistake needs it, and every run starts sooner without.
+
+    return difflib.get_close_matches(name, known, cutoff=likeness)
 
 
 def listing(names: Iterable[str], limit: int = 10) -> str:

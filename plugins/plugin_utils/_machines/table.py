@@ -171,14 +171,13 @@ def table_key(resource: Resource) -> str:
 
 def values(attributes: Mapping[str, Any], paths: Paths) -> list[Any]:
     """Return what the paths lead to, without nulls and empty strings."""
-    if paths is None:
-        return []
-    if isinstance(paths, list):
-        return [value for path in paths for value in values(attributes, path)]
+    if isinstance(paths, str):
+        if paths.isidentifier():  # Most paths are one name, and each machine has some twenty of them read.
+            return [] if (value := attributes.get(paths)) is None or value == "" else [value]
+        return [value for value in select(attributes, parse_path(paths)) if value is not None and value != ""]
     if isinstance(paths, Derived):
         return [result for value in values(attributes, paths.path) if (result := paths.convert(value))]
-    found = [attributes.get(paths)] if paths.isidentifier() else select(attributes, parse_path(paths))
-    return [value for value in found if value is not None and value != ""]
+    return [value for path in paths for value in values(attributes, path)] if paths else []
 
 
 def first_text(attributes: Mapping[str, Any], paths: Paths) -> str:

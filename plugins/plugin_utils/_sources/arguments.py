@@ -4,13 +4,12 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from .._common.errors import HandoffError
+from .._common.errors import HandoffError, near_names
 from .backends.base import NeedsBinary
 
 
@@ -105,7 +104,7 @@ class Arguments:
     def _unknown(self) -> Iterator[str]:
         """Yield a sentence about each argument that was not asked for."""
         for name in sorted(self._values.keys() - self._asked):
-            near = difflib.get_close_matches(name, self._asked, 1, 0.8)
+            near = near_names(name, self._asked, likeness=0.8)
             hint = f" (did you mean {near[0]!r}?)" if near else ""
             yield f"{self._prefix + name!r} is unknown{hint}."
 

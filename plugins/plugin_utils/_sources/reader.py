@@ -4,7 +4,6 @@
 
 from __future__ import annotations
 
-import difflib
 import shutil
 import time
 from collections import Counter, deque
@@ -13,7 +12,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple, TypeVar
 
-from .._common.errors import HandoffError, listing
+from .._common.errors import HandoffError, listing, near_names
 from .._common.log import Log
 from .._state import formats
 from .._state.model import State
@@ -222,7 +221,7 @@ def _warn_of_near_workspace(job: _Job, log: Log) -> None:
     workspace = job.source.workspace
     if job.listed or job.store.backend.is_created(workspace):
         return
-    if near := difflib.get_close_matches(workspace, _other_workspaces(job), 1, 0.7):
+    if near := near_names(workspace, _other_workspaces(job), likeness=0.7):
         log.warning(f"The workspace {workspace!r} has no state, so it counts as empty. Did you mean {near[0]!r}?")
 
 

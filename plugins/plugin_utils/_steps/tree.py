@@ -20,6 +20,12 @@ from .payload import Piece, Span
 
 _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _LARGEST_READ_AHEAD = 64 << 10
+_VAULT_HEADER = b"$ANSIBLE_VAULT"
+_FIRST_READ = 2048
+"""Each file's start is read to see whether it is encrypted. A file that ends there is kept, and not read again."""
+
+Decrypt = Callable[[str], str]
+"""Takes the path of a file that Ansible Vault encrypted, and returns that of a private plain copy."""
 
 
 class Content(NamedTuple):
@@ -69,8 +75,19 @@ Tree = dict[str, Content | None]
 """The entries by name. The root's is empty, and others start with a slash. A folder is None, and precedes its files."""
 
 
-def read_tree(root: Path, decrypted: Callable[[str], str]) -> Tree:
-    """Return everything at `root`, with links followed. `decrypted` gives the path of a file's plain text."""
+def read_file(path: str, status: os.stat_result, decrypt: Decrypt) -> Content:
+    """Return the plain content of a file."""
+    mode = stat.S_IMODE(status.st_mode)
+    with open(path, "rb", buffering=0) as file:
+        start = file.read(_FIRST_READ)
+    if start.startswith(_VAULT_HEADER):
+        plain = decrypt(path)
+        return Content(plain, os.stat(plain).st_size, mode)
+    return Content(start if len(start) == status.st_size else path, status.st_size, mode)
+
+
+def read_tree(root: Path, decrypt: Decrypt) -> Tree:
+    """Return everything at `root`, with links followed."""
     tree: Tree = {}
 
     def visit(path: str, name: str, parents: tuple[os.stat_result, ...]) -> None:
@@ -87,9 +104,7 @@ def read_tree(root: Path, decrypted: Callable[[str], str]) -> Tree:
             for child in sorted(os.listdir(path)):
                 visit(f"{path}/{child}", f"{name}/{child}", (*parents, status))
         elif stat.S_ISREG(status.st_mode):
-            plain = decrypted(path)
-            size = status.st_size if plain == path else Path(plain).stat().st_size
-            tree[name] = Content(plain, size, stat.S_IMODE(status.st_mode))
+            tree[name] = read_file(path, status, decrypt)
         else:
             raise HandoffError(f"{path} is neither a file nor a folder. Remove it from the source.")
 
