@@ -6,13 +6,21 @@ To be checked, a plan must be saved before it is applied, and the first must be 
 """
 
 PLAN = "{{ terraform }} plan -out=saved -var=image={{ handoff_variables.image }} -var=n={{ handoff_variables.n }}"
-TARGETS = "{% for host in ansible_play_batch %} '-target={{ hostvars[host].tf_address }}'{% endfor %}"
+PLAN_BATCH = PLAN + "{% for host in ansible_play_batch %} '-target={{ hostvars[host].tf_address }}'{% endfor %}"
 SHOW, APPLY = "{{ terraform }} show -json saved", "{{ terraform }} apply saved"
 REFRESH = {"ansible.builtin.meta": "refresh_inventory"}
+# Ansible loads a task's action even if the task is skipped.
+LOAD_OUR_CODE = {"handoff.terraform._deploy": {"step": "plan"}, "when": False}
 
 
-def write_floors(fleet, *, serial, drain=(), roles=()):
-    """Write `floor_at_once.yml` and `floor_roll.yml`. The latter has the user's roles before and after each apply."""
+def write_floors(fleet, *, serial, drain=(), roles=(), task_seconds=0):
+    """Write the playbooks `floor_NAME.yml`.
+
+    at_once  One apply.
+    roll     An apply for each batch, between the user's roles `drain` and `roles`.
+    loaded   The same, in a run that loads the code of a deployment and never calls it.
+    launch   Two applies for each batch. The second is planned during the user's tasks, which take `task_seconds`.
+    """
     common = {"gather_facts": False, "vars": {"terraform": f"{fleet.terraform.binary} -chdir=terraform"}}
 
     def on_localhost(*tasks):
@@ -21,10 +29,21 @@ def write_floors(fleet, *, serial, drain=(), roles=()):
     def imports(names):
         return [{"ansible.builtin.import_role": {"name": name}} for name in names]
 
-    batch = [*imports(drain), _run(PLAN + TARGETS, APPLY), REFRESH, *imports(roles)]
-    roll = common | {"hosts": "terraform", "serial": serial, "tasks": batch}
-    fleet.ansible.write("floor_at_once.yml", [on_localhost(_run(PLAN, SHOW, APPLY), REFRESH)])
-    fleet.ansible.write("floor_roll.yml", [on_localhost(_run(PLAN, SHOW)), roll, on_localhost(_run(PLAN))])
+    def roll(batch, *first):
+        batches = common | {"hosts": "terraform", "serial": serial, "tasks": batch}
+        return [on_localhost(*first, _run(PLAN, SHOW)), batches, on_localhost(_run(PLAN))]
+
+    replace = [*imports(drain), _run(PLAN_BATCH, APPLY), REFRESH, *imports(roles)]
+    # The order of the two applies costs nothing, and this one needs no second address.
+    launch = [_run(f"{PLAN_BATCH} -destroy", APPLY, f"{{ {PLAN_BATCH} & sleep {task_seconds}; wait $!; }}", APPLY)]
+    playbooks = {
+        "at_once": [on_localhost(_run(PLAN, SHOW, APPLY), REFRESH)],
+        "roll": roll(replace),
+        "loaded": roll(replace, LOAD_OUR_CODE),
+        "launch": roll([*launch, REFRESH]),
+    }
+    for name, plays in playbooks.items():
+        fleet.ansible.write(f"floor_{name}.yml", plays)
 
 
 def _run(*commands):

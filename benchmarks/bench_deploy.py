@@ -57,7 +57,7 @@ def compare(fleet, kind, images, *, task_seconds, targets):
     fleet.ansible.write("at_once.yml", [plan, apply, finish])
     fleet.ansible.write("replace.yml", [plan, ROLL | {"roles": ["handoff.terraform.replace"]}, apply, finish])
     fleet.ansible.write("launch.yml", [plan, ROLL | {"roles": ["handoff.terraform.launch"]} | own_tasks, apply, finish])
-    write_floors(fleet, serial=1)
+    write_floors(fleet, serial=1, task_seconds=task_seconds)
     fleet.build(image=next(images), n=MACHINES)
     addresses = [f"-target={kind}.web[{number}]" for number in range(MACHINES)]
 
@@ -98,5 +98,7 @@ def compare(fleet, kind, images, *, task_seconds, targets):
     roles, least, baseline = timed(*rolls, share=MACHINES)
     yield Ratio("one batch under replace / one targeted apply", roles, baseline, targets[1])
     yield Ratio("  the floor / the same", least, baseline)
-    seconds = timed(partial(ours, "launch.yml"), two_applies_each, share=MACHINES)
-    yield Ratio("one batch under launch / two targeted applies and the tasks", *seconds, targets[2])
+    launches = partial(ours, "launch.yml"), partial(floor, "floor_launch.yml"), two_applies_each
+    roles, least, baseline = timed(*launches, share=MACHINES)
+    yield Ratio("one batch under launch / two targeted applies and the tasks", roles, baseline, targets[2])
+    yield Ratio("  the floor / the same", least, baseline)

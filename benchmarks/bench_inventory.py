@@ -2,8 +2,8 @@
 
 import json
 import os
-from pathlib import Path
 
+from benchmarks.contenders import WITH_FLOOR
 from benchmarks.estate import grow
 from benchmarks.measure import Ratio, medians, peak_megabytes
 from support.front_door import Ansible
@@ -36,8 +36,7 @@ class Listing:
 
 def measure(folder, options):
     ansible, state = Ansible("default", folder), folder / "terraform.tfstate"
-    paths = [os.environ["ANSIBLE_COLLECTIONS_PATH"], Path(__file__).with_name("floor"), folder]
-    ansible.env["ANSIBLE_COLLECTIONS_PATH"] = os.pathsep.join(map(str, paths))
+    ansible.env["ANSIBLE_COLLECTIONS_PATH"] = f"{WITH_FLOOR}{os.pathsep}{folder}"
     # Listing only checks that the tunnel's program is there.
     ansible.env["PATH"] = f"{write_program(folder / 'aws', 'exit 1').parent}{os.pathsep}{os.environ['PATH']}"
     configs = [
@@ -47,7 +46,7 @@ def measure(folder, options):
         ansible.configure("everything.yml", **EVERYTHING),
         *([_peer(ansible, options.peer, state)] if options.peer else []),
     ]
-    for count, rounds in ({10: 3, 1000: 3} if options.quick else {10: 25, 1000: 11, 10000: 3}).items():
+    for count, rounds in ({10: 3, 1000: 3} if options.quick else {10: 41, 1000: 21, 10000: 3}).items():
         state.write_text(_with_a_key(grow(count)))
         (folder / "earlier.tfstate").write_text(_with_a_key(grow(count, start=count // 10)))
         _check_everything(ansible.inventory(configs[3]), count)

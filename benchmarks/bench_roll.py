@@ -8,24 +8,53 @@ import itertools
 from benchmarks.bare_roll import write_floors
 from benchmarks.measure import Metered, Ratio, medians, peak_megabytes
 from support.fleet import WEB, Fleet, as_settings, on_localhost
+from support.sshd import serve_sshd
 
 BATCHES, SMALL = 5, 20
 PLAY = {"serial": f"{100 // BATCHES}%", "gather_facts": False}
 ROLL = PLAY | {"hosts": "tf_replacing", "roles": ["drain", "handoff.terraform.replace", "web", "check"]}
 TASKS_ALONE = PLAY | {"hosts": "terraform", "roles": ["drain", "web", "check"]}
+# Each host has a connection of its own, which a roll by hand must also close when its machine is replaced.
+OWN_CONNECTION = {"ansible_connection": "ssh", "ansible_control_path": "%(directory)s/{{ inventory_hostname }}"}
+TASKS_OVER_SSH = PLAY | {
+    "hosts": "terraform",
+    "pre_tasks": [{"ansible.builtin.import_role": {"name": "drain"}}, {"ansible.builtin.meta": "reset_connection"}],
+    "roles": ["web", "check"],
+}
+FLOORS = {"floor_roll.yml": "the floor", "floor_loaded.yml": "the floor, with our code loaded"}
 
 
 def measure(folder, options):
-    for count, rounds in ({SMALL: 3} if options.quick else {SMALL: 7, 200: 1, 1000: 1}).items():
-        yield from compare(folder / str(count), count, rounds)
+    # Only in a small fleet do the fixed costs matter, which the floors show.
+    small = lay_out(folder / "small", SMALL)
+    yield from compare(small, SMALL, rounds=2 if options.quick else 11, floors=FLOORS)
+    if options.quick:
+        return
+    for count in (200, 1000):
+        yield from compare(lay_out(folder / str(count), count), count)
+    with serve_sshd(folder / "server") as server:
+        yield from compare(over_ssh(lay_out(folder / "ssh", 200), server), 200, how=" over SSH")
 
 
-def compare(folder, count, rounds):
+def lay_out(folder, count):
     plays = [on_localhost("plan"), ROLL, on_localhost("apply"), on_localhost("finish")]
     fleet = Fleet("default", folder).lay_out(WEB, plays).build(n=count)
     fleet.ansible.write("ansible.cfg", "")
     fleet.ansible.write("tasks_alone.yml", [TASKS_ALONE])
     write_floors(fleet, serial=PLAY["serial"], drain=["drain"], roles=["web", "check"])
+    return fleet
+
+
+def over_ssh(fleet, server):
+    """Have every host log in to the server, and the roll wait for each new machine."""
+    fleet.ansible.write("group_vars/terraform.yml", server.variables | OWN_CONNECTION | {"handoff_wait": True})
+    fleet.ansible.write("tasks_alone.yml", [TASKS_OVER_SSH])
+    for tasks in fleet.root.glob("roles/*/tasks/main.yml"):
+        tasks.write_text(tasks.read_text().replace("$NOTE", str(fleet.outside / "note")))
+    return fleet
+
+
+def compare(fleet, count, *, rounds=1, floors=(), how=""):
     images, peaks = (f"image{number}" for number in itertools.count()), {}
 
     def play(name, **variables):
@@ -43,9 +72,8 @@ def compare(folder, count, rounds):
     def roll(name):
         return Metered(lambda: play(name, image=next(images), n=count))
 
-    # Only in a small fleet do the fixed costs matter, which the floor shows.
-    ours, baseline, floors = roll("site.yml"), Metered(bare), [roll("floor_roll.yml")] if count == SMALL else []
-    medians(ours, baseline, *floors, rounds=rounds)
-    yield Ratio(f"processor time of a roll of {count} / targeted applies and tasks", ours.median, baseline.median, 1.5)
-    yield from (Ratio("  the floor / the same", floor.median, baseline.median) for floor in floors)
+    ours, baseline, lowest = roll("site.yml"), Metered(bare), {name: roll(name) for name in floors}
+    medians(ours, baseline, *lowest.values(), rounds=rounds)
+    yield Ratio(f"processor time of a roll of {count}{how} / applies and tasks", ours.median, baseline.median, 1.5)
+    yield from (Ratio(f"  {floors[name]} / the same", one.median, baseline.median) for name, one in lowest.items())
     yield Ratio("  the largest process / that of the tasks", peaks["site.yml"], peaks["tasks_alone.yml"], unit="MiB")

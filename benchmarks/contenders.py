@@ -3,8 +3,10 @@
 """One job, written for each tool that can do it. Each method returns a function that runs the whole command."""
 
 import json
+import os
 import subprocess
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from support.front_door import Ansible
@@ -16,6 +18,8 @@ from support.terraform import Terraform
 FORKS = 10
 RAW = {"ansible.builtin.raw": "true"}
 DEBUG = {"ansible.builtin.debug": {}}
+WITH_FLOOR = os.pathsep.join([os.environ["ANSIBLE_COLLECTIONS_PATH"], str(Path(__file__).with_name("floor"))])
+"""Where Ansible finds our collection, and `bench.floor` too."""
 
 
 class Job(NamedTuple):
@@ -31,6 +35,7 @@ class Contenders:
     def __init__(self, folder, machines):
         self.folder, self.machines = folder, machines
         self.ansible = Ansible("default", folder)
+        self.ansible.env["ANSIBLE_COLLECTIONS_PATH"] = WITH_FLOOR
         self.known_hosts = folder / "known_hosts"
         self.known_hosts.write_text("".join(f"[{one.address}]:{one.port} {_host_key(one)}" for one in machines))
         self.variables = {"ansible_ssh_common_args": f"-F /dev/null -o UserKnownHostsFile={self.known_hosts}"}

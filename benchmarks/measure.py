@@ -1,5 +1,6 @@
 """How a benchmark times and reports. Each `bench_*.py` has a `measure(folder, options)` that yields `Ratio`s."""
 
+import operator
 import os
 import statistics
 import subprocess
@@ -8,7 +9,18 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 
+class Median(float):
+    """The median of a figure that was taken once in each round."""
+
+    def __new__(cls, rounds):
+        median = super().__new__(cls, statistics.median(rounds))
+        median.rounds = rounds
+        return median
+
+
 class Ratio(NamedTuple):
+    """A machine's speed drifts, so two `Median`s are compared round by round, and the median of those ratios counts."""
+
     label: str
     ours: float
     baseline: float
@@ -16,8 +28,13 @@ class Ratio(NamedTuple):
     unit: str = "s"
 
     def __str__(self):
-        ratio = self.ours / self.baseline
+        ours, baseline = (getattr(figure, "rounds", ()) for figure in (self.ours, self.baseline))
+        is_paired = ours and len(ours) == len(baseline)
+        ratios = list(map(operator.truediv, ours, baseline)) if is_paired else [self.ours / self.baseline]
+        ratio = statistics.median(ratios)
         line = f"{self.label:<66} {self.ours:8.2f} / {self.baseline:8.2f} {self.unit:<3} = {ratio:6.3f}"
+        if len(ratios) >= 5:
+            line += " (half of the rounds: {0:.2f} to {2:.2f})".format(*statistics.quantiles(ratios))
         if self.at_most is None:
             return line
         return f"{line}  target {self.at_most:g}: {'met' if ratio <= self.at_most else 'MISSED'}"
@@ -47,7 +64,7 @@ class Metered:
 
     @property
     def median(self):
-        return statistics.median(self._seconds)
+        return Median(self._seconds)
 
 
 def peak_megabytes(command, env, folder=None):
@@ -71,7 +88,7 @@ def peak_megabytes(command, env, folder=None):
 
 
 def medians(*actions, rounds=5):
-    """The median seconds of each action. They take turns, so that a busy moment slows them alike."""
+    """The median seconds of each action. They take turns, so give those that are compared one after the other."""
     seconds = [[] for _ in actions]
     for _ in range(rounds):
         for action, taken in zip(actions, seconds, strict=True):
@@ -81,4 +98,4 @@ def medians(*actions, rounds=5):
             trial.run()
             taken.append(time.perf_counter() - start)
             assert trial.is_done()
-    return [statistics.median(taken) for taken in seconds]
+    return list(map(Median, seconds))
