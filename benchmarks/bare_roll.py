@@ -3,12 +3,13 @@
 """The floor of a deployment: a playbook that runs only Terraform's commands for a checked roll, and checks nothing.
 
 To be checked, a plan must be saved before it is applied, and the first must be shown. A roll ends with a whole plan.
+It has the four plays of the user's playbook, and runs the handlers of a drain before the machine goes.
 """
 
 PLAN = "{{ terraform }} plan -out=saved -var=image={{ handoff_variables.image }} -var=n={{ handoff_variables.n }}"
 PLAN_BATCH = PLAN + "{% for host in ansible_play_batch %} '-target={{ hostvars[host].tf_address }}'{% endfor %}"
 SHOW, APPLY = "{{ terraform }} show -json saved", "{{ terraform }} apply saved"
-REFRESH = {"ansible.builtin.meta": "refresh_inventory"}
+REFRESH, FLUSH, NOTHING = ({"ansible.builtin.meta": name} for name in ("refresh_inventory", "flush_handlers", "noop"))
 # Ansible loads a task's action even if the task is skipped.
 LOAD_OUR_CODE = {"handoff.terraform._deploy": {"step": "plan"}, "when": False}
 
@@ -31,9 +32,9 @@ def write_floors(fleet, *, serial, drain=(), roles=(), task_seconds=0):
 
     def roll(batch, *first):
         batches = common | {"hosts": "terraform", "serial": serial, "tasks": batch}
-        return [on_localhost(*first, _run(PLAN, SHOW)), batches, on_localhost(_run(PLAN))]
+        return [on_localhost(*first, _run(PLAN, SHOW)), batches, on_localhost(_run(PLAN)), on_localhost(NOTHING)]
 
-    replace = [*imports(drain), _run(PLAN_BATCH, APPLY), REFRESH, *imports(roles)]
+    replace = [*imports(drain), FLUSH, _run(PLAN_BATCH, APPLY), REFRESH, *imports(roles)]
     # The order of the two applies costs nothing, and this one needs no second address.
     launch = [_run(f"{PLAN_BATCH} -destroy", APPLY, f"{{ {PLAN_BATCH} & sleep {task_seconds}; wait $!; }}", APPLY)]
     playbooks = {

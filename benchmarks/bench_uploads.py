@@ -17,7 +17,7 @@ WITHOUT_COMPRESSION = "-o ControlMaster=auto -o ControlPersist=60s"
 
 def measure(folder, options):
     with serve_sshd(folder / "web") as machine:
-        yield from many_files(folder, machine, rounds=3 if options.quick else 15)
+        yield from many_files(folder, machine, rounds=5 if options.quick else 21)
         yield from large_file(folder, machine, rounds=2 if options.quick else 5)
 
 
@@ -32,16 +32,14 @@ def many_files(folder, machine, rounds):
         assert "changed=0" in ours().stdout
 
     trials = [
-        first(tools.tasks([{"ansible.builtin.raw": f"cp -r {folder}/many/. www"}])),
+        first(tools.tasks([{"bench.floor.upload": {"source": str(folder / "many"), "destination": "www"}}])),
         first(tools.terraform(job)),
         first(ours),
         disconnected([machine], unchanged),
-        first(tools.scp(job)),
     ]
-    raw, terraform, fresh, again, scp = medians(*trials, rounds=rounds)
+    floor, terraform, fresh, again = medians(*trials, rounds=rounds)
     yield Ratio("5,000 small files: first upload / Terraform", fresh, terraform, 1.5)
-    yield Ratio("  the floor, a raw task that copies them on the machine / Terraform", raw, terraform)
-    yield Ratio("5,000 small files: first upload / scp", fresh, scp)
+    yield Ratio("  the floor / the same", floor, terraform)
     yield Ratio("5,000 small files: unchanged / Terraform's upload", again, terraform, 2)
 
 
