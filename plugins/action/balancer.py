@@ -4,13 +4,12 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any, ClassVar
-from unittest.mock import patch
 
 from ..plugin_utils._ansible.action import Action
 from ..plugin_utils._ansible.progress import displayed_progress
 from ..plugin_utils._aws.membership import Membership, find_machine
+from ..plugin_utils._aws.session import settings_from
 from ..plugin_utils._aws.targets import INSTANCE_TYPES
 from ..plugin_utils._common.duration import parse_duration
 from ..plugin_utils._common.errors import HandoffError
@@ -44,8 +43,7 @@ class ActionModule(Action):
         change = membership.drain if drains else membership.serve
         progress = displayed_progress(self.host, no_log=bool(self._task.no_log))
         try:
-            # The SDK reads its settings from the environment of this process.
-            with patch.dict(os.environ, self.task_environment()):
+            with settings_from(self.task_environment()):
                 change(progress, timeout, check=bool(self._task.check_mode))
         except HandoffError as error:
             return {"changed": membership.changed, "failed": True, "msg": str(error)}

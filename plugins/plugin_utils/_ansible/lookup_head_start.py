@@ -26,12 +26,14 @@ _JOBS_BY_SIGN = {
     "handoff.terraform.expression": ("expression", "parser", "corrections"),
     "related_to=": ("relations",),
 }
+_COMMON_SYNTAX = '[for k, v in f(a.b[0], "c${d}e", 1, { g = h[*].i }) : { for l in m : l => n } if o == p ? !q : null]'
+"""The parser compiles the patterns for each construct when it first meets that construct."""
 
 
 @cache
 def head_start() -> HeadStart:
     """Return the one `HeadStart`. It serves workers only if the inventory has called this before they were forked."""
-    # Loading a lookup compiles its modules and parses its documentation.
+    # Loading a lookup imports its modules and parses its documentation.
     loading = {name: partial(lookup_loader.get, f"handoff.terraform.{name}", class_only=True) for name in _LOOKUPS}
     return HeadStart(
         {
@@ -57,7 +59,7 @@ def _load_parser() -> None:
     from .._hcl.parser import parse_expression
 
     with suppress(HandoffError):  # Without python-hcl2, the lookup reports that.
-        parse_expression("null", "")
+        parse_expression(_COMMON_SYNTAX, "")
 
 
 def _catch_up() -> None:

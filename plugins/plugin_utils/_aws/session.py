@@ -181,3 +181,16 @@ def aws_errors(attempt: str) -> Iterator[None]:
         yield
     except (faults.BotoCoreError, faults.ClientError, ValueError) as error:
         raise HandoffError(f"Cannot {attempt}: {explain(error)}") from None
+
+
+@contextmanager
+def settings_from(environment: Mapping[str, str]) -> Iterator[None]:
+    """Add a task's variables to the environment of this process for a while, since the SDK reads its settings there."""
+    before = {name: os.environ[name] for name in environment if name in os.environ}
+    os.environ.update(environment)
+    try:
+        yield
+    finally:
+        for name in environment:
+            del os.environ[name]
+        os.environ.update(before)

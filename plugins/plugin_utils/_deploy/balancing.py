@@ -4,10 +4,9 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
-from unittest.mock import patch
 
+from .._aws.session import settings_from
 from .._aws.targets import Target, instance_id, private_addresses, targets_of
 from .._state.aside import OLD, aside_address
 from .run import Run
@@ -44,13 +43,12 @@ class Balancing:
         if targets:
             from .._aws.balancers import wait_until_healthy
 
-            # The SDK reads its settings from the environment of this process.
-            with patch.dict(os.environ, self._stack.workplace.environment):
+            with settings_from(self._stack.workplace.environment):
                 wait_until_healthy(targets, self._stack.state, self._run.log, self._run.progress)
 
     def wait_until_unused(self, targets: list[Target]) -> None:
         if targets:
             from .._aws.balancers import wait_until_unused
 
-            with patch.dict(os.environ, self._stack.workplace.environment):
+            with settings_from(self._stack.workplace.environment):
                 wait_until_unused(targets, self._stack.state, self._run.log, self._run.progress)

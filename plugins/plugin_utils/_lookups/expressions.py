@@ -48,7 +48,8 @@ class Expressions:
     """Evaluates expressions against one state and its configuration."""
 
     def __init__(self, source: Source, state: State, request: Request, run_folder: Path) -> None:
-        corrected = partial(index_of(source, state).corrected, include_sensitive=request.include_sensitive)
+        self._index = index_of(source, state)
+        corrected = partial(self._index.corrected, include_sensitive=request.include_sensitive)
         folder = source.folder or source.options.base
         binary_path = request.binary_path or source.options.binary_path
         self._evaluation = Evaluation(
@@ -140,9 +141,9 @@ class Expressions:
         return scope
 
     def _find_resource(self, address: str) -> Resource:
-        *_, last = parts = parse_address(address)
-        for resource in self._state.resources:
-            if resource.name == last.name and resource.key == last.key and parse_address(resource.address) == parts:
+        parts = parse_address(address)
+        for resource in self._index.matches(address):
+            if parse_address(resource.address) == parts:  # Here `*` and a missing key match nothing.
                 return resource
         known = suggest(address, [resource.address for resource in self._state.resources])
         raise HandoffError(f"There is no instance {address} in {self._origin}. {known}")

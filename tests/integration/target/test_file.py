@@ -144,14 +144,15 @@ def test_a_fault_midway_leaves_the_old_files_whole(ansible, machine, fault, stat
 
 
 def test_vault_and_structured_content(ansible, machine):
-    write_tree(ansible.folder, {"password": "p", "d/key": "secret"})
-    ansible.run("ansible-vault", "encrypt", "--vault-password-file", "password", "d/key")
+    write_tree(ansible.folder, {"password": "p", "d/key": "secret", "d/long": "secret" * 999, "job": "echo >ran"})
+    ansible.run("ansible-vault", "encrypt", "--vault-password-file", "password", "d/key", "d/long", "job")
     steps = {
         "vault": step("file", {"no_log": True}, source="d/", destination="~"),
         "json": step("file", content={"a": [True]}, destination="json"),
+        "script": step("remote_exec", script="job"),
     }
     run = run_steps(ansible, machine, steps, "--vault-password-file", "password", "--diff")
-    assert read_tree(machine.home) == {"key": "secret", "json": '{"a": [true]}'}
+    assert read_tree(machine.home) == {"key": "secret", "long": "secret" * 999, "json": '{"a": [true]}', "ran": "\n"}
     assert "secret" not in run.output
 
 

@@ -19,6 +19,8 @@ BYTES = bytes(range(256)).decode(errors="surrogateescape")
 ODD = {
     "every byte": BYTES,
     "larger": BYTES * 600,
+    "ends with the first read": BYTES * 8,
+    "ends just after it": BYTES * 8 + "x",
     "escapes": "\\c \\0101 %s \x001 \\\x007 \\' $x\n\n",
     "-n/*": "",
     "back\\slash": "B",

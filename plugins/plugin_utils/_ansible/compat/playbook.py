@@ -152,10 +152,12 @@ class RunningPlaybook:
 
     @contextmanager
     def _missing_groups_ignored(self) -> Iterator[None]:
-        from unittest.mock import patch
-
-        with patch.object(constants, "HOST_PATTERN_MISMATCH", "ignore"):
+        usual = vars(constants)["HOST_PATTERN_MISMATCH"]
+        constants.set_constant("HOST_PATTERN_MISMATCH", "ignore")
+        try:
             yield
+        finally:
+            constants.set_constant("HOST_PATTERN_MISMATCH", usual)
         self.inventory.clear_caches()
 
     def _play_variables(self, play: Any) -> Any:
