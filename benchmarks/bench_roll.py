@@ -21,7 +21,7 @@ TASKS_OVER_SSH = PLAY | {
     "pre_tasks": [{"ansible.builtin.import_role": {"name": "drain"}}, {"ansible.builtin.meta": "reset_connection"}],
     "roles": ["web", "check"],
 }
-FLOORS = {"floor_roll.yml": "the floor", "floor_loaded.yml": "the floor, with our code loaded"}
+FLOORS = {"floor_roll.yml": "the floor", "floor_loaded.yml": "the floor, plus only loading our code"}
 
 
 def measure(folder, options):
@@ -47,7 +47,8 @@ def lay_out(folder, count):
 
 def over_ssh(fleet, server):
     """Have every host log in to the server, and the roll wait for each new machine."""
-    fleet.ansible.write("group_vars/terraform.yml", server.variables | OWN_CONNECTION | {"handoff_wait": True})
+    variables = OWN_CONNECTION | {"ansible_control_path_dir": str(fleet.outside / "cp"), "handoff_wait": True}
+    fleet.ansible.write("group_vars/terraform.yml", server.variables | variables)
     fleet.ansible.write("tasks_alone.yml", [TASKS_OVER_SSH])
     for tasks in fleet.root.glob("roles/*/tasks/main.yml"):
         tasks.write_text(tasks.read_text().replace("$NOTE", str(fleet.outside / "note")))

@@ -8,7 +8,7 @@ from functools import partial
 
 from benchmarks.contenders import DEBUG, Contenders, Job
 from benchmarks.machines import disconnected, from_scratch
-from benchmarks.measure import Ratio, medians
+from benchmarks.measure import Median, Ratio, medians
 from support.sshd import serve_sshd
 from support.steps import read_tree, write_tree
 
@@ -55,6 +55,7 @@ def large_file(folder, machine, rounds):
     trials = [*(from_scratch([machine], run, is_done) for run in runs), tools.tasks([DEBUG])]
     ours, scp, terraform, default, scp_c, start_up = medians(*trials, rounds=rounds)
     yield Ratio("200 MB, without ssh -C: file / scp", ours, scp, 1.5)
-    yield Ratio("  Ansible's start-up and scp / scp", start_up + scp, scp)
+    floor = Median([sum(seconds) for seconds in zip(start_up.rounds, scp.rounds, strict=True)])
+    yield Ratio("  the floor, Ansible's start-up and scp / scp", floor, scp)
     yield Ratio("200 MB, without ssh -C: file / Terraform", ours, terraform)
     yield Ratio("200 MB, with Ansible's default -C: file / scp -C", default, scp_c, 1)

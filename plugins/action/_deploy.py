@@ -96,6 +96,8 @@ class ActionModule(Action):
         return result
 
     def _show(self) -> dict[str, Any]:
+        if "handoff_plan" not in self._variables:
+            raise HandoffError("The task that makes the plan was left out. Run all tasks of the role plan.")
         lines = resolve(self._templar, "handoff_plan", self._variables["handoff_plan"].get("summary", []))
         if not self._task.no_log:
             self._display.display("\n".join(lines), stderr=not compat.prints_text())

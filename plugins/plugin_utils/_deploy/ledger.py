@@ -75,7 +75,7 @@ class Ledger:
                 if life.phase is Phase.SETTLED:
                     del self.lives[address]
             case {"event": "spend", "labels": list() as labels}:
-                self.spent.update(labels)
+                self.spent.update(() if self.has_ended else labels)
             case {"event": "unspend", "labels": list() as labels}:
                 self.spent.difference_update(labels)
             case {"event": "force", "objects": dict() as objects}:

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -142,9 +143,10 @@ class Expressions:
 
     def _find_resource(self, address: str) -> Resource:
         parts = parse_address(address)
-        for resource in self._index.matches(address):
-            if parse_address(resource.address) == parts:  # Here `*` and a missing key match nothing.
-                return resource
+        with suppress(HandoffError):  # What is no resource's address at all gets the same suggestion.
+            for resource in self._index.matches(address):
+                if parse_address(resource.address) == parts:  # Here `*` and a missing key match nothing.
+                    return resource
         known = suggest(address, [resource.address for resource in self._state.resources])
         raise HandoffError(f"There is no instance {address} in {self._origin}. {known}")
 

@@ -8,12 +8,13 @@ It runs the command and passes its output on. Writing to a pipe that nobody read
 goes on reading after Ansible has died. Standard input is its line to Ansible: a byte there asks for a gentle stop, and
 its end means that Ansible is dead. Either way Terraform gets one interrupt, since a second would make it quit unsaved.
 
-The guard runs before every command, so it imports little, and nothing from the collection.
+The guard runs before every command, so it imports little, and nothing from the collection. It takes the built-in core
+of the module `signal`, whose enumerations alone would double the time that it needs to start.
 """
 
+import _signal as signal  # type: ignore[import-not-found]
 import os
 import select
-import signal
 import sys
 
 CANNOT_START = 126

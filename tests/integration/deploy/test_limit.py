@@ -16,3 +16,8 @@ def test_a_limit_without_localhost_warns_and_with_an_approved_plan_stops(fleet):
     assert SAID in " ".join(fleet.run("--limit", "web-0", image="v2").stderr.split())
     assert fleet.journal() == ["web web-0 v1"]
     assert SAID in " ".join(fleet.refusal("--limit", "web-0", handoff_plan_file="approved.tfplan").split())
+
+
+def test_a_run_that_starts_after_the_task_that_plans_says_so(fleet):
+    fleet.lay_out().build()
+    assert "Run all tasks of the role plan" in fleet.refusal("--start-at-task", "Show the plan*", image="v2")

@@ -107,6 +107,12 @@ def test_what_is_spent_counts_only_while_the_same_deployment_goes_on():
     assert spent_after(ledger.ended(), ledger.began("p1", {})) == set()
 
 
+def test_a_ledger_that_has_ended_still_means_what_it_stores():
+    record = Ledger([ledger.began("plan", {}), ledger.ended()])
+    record.add([ledger.spent(["vm.a"])])
+    assert meaning(record) == meaning(stored(record))
+
+
 def test_the_same_command_replaces_no_machine_twice():
     both, halfway = ["vm.a", "vm.b"], machines(a=3, b=2)
     record = Ledger([ledger.began("", identities(machines(a=1, b=2))), ledger.began("", identities(halfway))])

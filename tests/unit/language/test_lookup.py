@@ -86,6 +86,8 @@ def test_the_options(value, text, options, expected):
     [
         ("self.id", {}, "self has no meaning here"),
         ("count.index", {"resource": 'terraform_data.db["a"]'}, "has no count"),
+        ("1", {"resource": "terraform_data.web.0"}, "Did you mean 'terraform_data.web["),
+        ("1", {"resource": "terraform_data.web[*]"}, "There is no instance terraform_data.web[*]"),
         ("1", {"resource": "terraform_data.web[9]"}, "There is no instance terraform_data.web[9]"),
         ("1", {"module": "module.counted"}, "give the key too"),
         ("1", {"given": Given({"wrod": 1}, [])}, "Did you mean 'word'"),
