@@ -46,7 +46,7 @@ def measure(folder, options):
         ansible.configure("everything.yml", **EVERYTHING),
         *([_peer(ansible, options.peer, state)] if options.peer else []),
     ]
-    for count, rounds in ({10: 3, 1000: 3} if options.quick else {10: 41, 1000: 21, 10000: 3}).items():
+    for count, rounds in ({10: 3, 1000: 3} if options.quick else {10: 41, 1000: 21, 10000: 9}).items():
         state.write_text(_with_a_key(grow(count)))
         (folder / "earlier.tfstate").write_text(_with_a_key(grow(count, start=count // 10)))
         _check_everything(ansible.inventory(configs[3]), count)
