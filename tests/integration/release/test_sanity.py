@@ -83,9 +83,10 @@ def test_those_that_need_no_tool(collection, tmp_path):
     require("shellcheck", "install shellcheck")
     python = "{}.{}".format(*sys.version_info)
     chosen = [f"--test={name}" for name in NEED_NO_TOOL]
-    run = Ansible("default", tmp_path).run(
-        "ansible-test", "sanity", "--local", "--python", python, *chosen, cwd=collection
-    )
+    ansible = Ansible("default", tmp_path)
+    # ansible-test keeps an environment in the home, which links to the Python of whichever checkout ran it first.
+    ansible.env["HOME"] = str(tmp_path)
+    run = ansible.run("ansible-test", "sanity", "--local", "--python", python, *chosen, cwd=collection)
     assert [name for name in NEED_NO_TOOL if f'Running sanity test "{name}"' not in run.output] == []
 
 
